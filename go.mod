@@ -1,0 +1,3 @@
+module github.com/heddle-sm/heddle
+
+go 1.26

@@ -1,0 +1,189 @@
+package routing
+
+import (
+	"iter"
+	"slices"
+)
+
+const (
+	// NoRoute is the entry of a LID that the switch discards.
+	NoRoute uint8 = 0xFF
+	// BlockSize is the number of entries that one packet reads or writes.
+	BlockSize = 64
+
+	pageSize      = 1024
+	blocksPerPage = pageSize / BlockSize
+)
+
+// A Block holds the exit ports of BlockSize consecutive LIDs.
+type Block [BlockSize]uint8
+
+// Tables holds each switch's table under its node GUID.
+type Tables map[GUID]*Table
+
+// A Table is one switch's linear forwarding table. It is immutable, and shares
+// unchanged pages with the table it was edited from. A nil Table is empty.
+type Table struct {
+	top   LID
+	pages []*page // cover 0 to top; nil is blank, and so is every entry above top
+}
+
+type page [pageSize]uint8
+
+func blankPage() *page {
+	p := new(page)
+	blank(p[:])
+	return p
+}
+
+func blank(entries []uint8) {
+	entries[0] = NoRoute
+	for done := 1; done < len(entries); done *= 2 {
+		copy(entries[done:], entries[:done])
+	}
+}
+
+// Top returns the highest LID that the switch looks up: its LinearFDBTop.
+func (t *Table) Top() LID {
+	if t == nil {
+		return 0
+	}
+	return t.top
+}
+
+// Blocks returns the number of blocks that cover the LIDs up to Top.
+func (t *Table) Blocks() int {
+	if t.Top() == 0 {
+		return 0
+	}
+	return int(t.top)/BlockSize + 1
+}
+
+func (t *Table) page(index int) *page {
+	if t == nil || index >= len(t.pages) {
+		return nil
+	}
+	return t.pages[index]
+}
+
+// Port returns the exit port for lid, or NoRoute.
+func (t *Table) Port(lid LID) uint8 {
+	if p := t.page(int(lid) / pageSize); p != nil {
+		return p[lid%pageSize]
+	}
+	return NoRoute
+}
+
+// Block returns the entries from LID index*BlockSize on.
+func (t *Table) Block(index int) (b Block) {
+	if p := t.page(index / blocksPerPage); p != nil {
+		return Block(p[index%blocksPerPage*BlockSize:])
+	}
+	blank(b[:])
+	return b
+}
+
+// Entries yields each routed LID with its exit port, in order.
+func (t *Table) Entries() iter.Seq2[LID, uint8] {
+	return func(yield func(LID, uint8) bool) {
+		for lid := range int(t.Top()) + 1 {
+			if port := t.Port(LID(lid)); port != NoRoute && !yield(LID(lid), port) {
+				return
+			}
+		}
+	}
+}
+
+// ChangedBlocks yields the index of each block that differs from old's, in
+// order. Shared pages are skipped unread, so it costs little after a repair.
+func (t *Table) ChangedBlocks(old *Table) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if t == old {
+			return
+		}
+		for p := range int(max(t.Top(), old.Top()))/pageSize + 1 {
+			if t.page(p) == old.page(p) {
+				continue
+			}
+			for b := p * blocksPerPage; b < (p+1)*blocksPerPage; b++ {
+				if t.Block(b) != old.Block(b) && !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// An Editor derives one Table from another, copying only the pages it changes.
+type Editor struct {
+	base  *Table
+	draft Table
+}
+
+// Edit starts a new table from t, which stays as it is.
+func (t *Table) Edit() *Editor {
+	e := &Editor{base: t}
+	if t != nil {
+		e.draft = Table{top: t.top, pages: slices.Clone(t.pages)}
+	}
+	return e
+}
+
+// Port returns the exit port for lid as edited so far.
+func (e *Editor) Port(lid LID) uint8 { return e.draft.Port(lid) }
+
+// SetTop moves the top, and forgets the entries above it.
+func (e *Editor) SetTop(top LID) {
+	for lid := int(top) + 1; lid <= int(e.draft.top) && lid%pageSize != 0; lid++ {
+		e.Set(LID(lid), NoRoute)
+	}
+	pages := int(top)/pageSize + 1
+	kept := e.draft.pages[:min(pages, len(e.draft.pages))]
+	e.draft = Table{top: top, pages: append(kept, make([]*page, pages-len(kept))...)}
+}
+
+// Set routes lid out of port, and raises the top to lid if it must.
+func (e *Editor) Set(lid LID, port uint8) {
+	if e.draft.Port(lid) == port {
+		return
+	}
+	if lid > e.draft.top || e.draft.pages == nil {
+		e.SetTop(lid)
+	}
+	e.own(int(lid) / pageSize)[lid%pageSize] = port
+}
+
+// SetBlock replaces one block. Entries above the top are left out, as a switch
+// would ignore them: call SetTop first.
+func (e *Editor) SetBlock(index int, b Block) {
+	if index >= e.draft.Blocks() {
+		return
+	}
+	if used := int(e.draft.top) + 1 - index*BlockSize; used < BlockSize {
+		blank(b[used:])
+	}
+	if e.draft.Block(index) != b {
+		copy(e.own(index / blocksPerPage)[index%blocksPerPage*BlockSize:], b[:])
+	}
+}
+
+// own returns a page that no finished table shares.
+func (e *Editor) own(index int) *page {
+	switch p := e.draft.pages[index]; p {
+	case nil:
+		e.draft.pages[index] = blankPage()
+	case e.base.page(index):
+		private := *p
+		e.draft.pages[index] = &private
+	}
+	return e.draft.pages[index]
+}
+
+// Table returns the table as edited so far: the original itself if nothing was
+// changed. Later edits do not reach it.
+func (e *Editor) Table() *Table {
+	if e.base == nil || e.base.top != e.draft.top || !slices.Equal(e.base.pages, e.draft.pages) {
+		e.base = &Table{top: e.draft.top, pages: slices.Clone(e.draft.pages)}
+	}
+	return e.base
+}
