@@ -1,0 +1,46 @@
+package routing
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An Engine is a way of choosing routes.
+type Engine string
+
+const (
+	// Auto is FatTree on a tree and General on anything else.
+	Auto Engine = "auto"
+	// FatTree is sound, and frees every shift of contention on a whole tree.
+	FatTree Engine = "fattree"
+	// General is sound and balanced on any graph.
+	General Engine = "general"
+	// MinHop takes shortest paths, which may make a credit loop.
+	MinHop Engine = "minhop"
+	// UpDown is sound on any graph: no route turns from down to up.
+	UpDown Engine = "updown"
+	// DOR takes the shortest path by the lowest port: dimension order on a mesh.
+	DOR Engine = "dor"
+	// File takes Options.File as it is.
+	File Engine = "file"
+)
+
+// Engines lists every engine, the default first.
+func Engines() []Engine { return []Engine{Auto, FatTree, General, MinHop, UpDown, DOR, File} }
+
+// ParseEngine finds an engine by name, in any letter case. It knows OpenSM's
+// names too, and takes the empty name for Auto.
+func ParseEngine(name string) (Engine, error) {
+	switch e := Engine(strings.ToLower(strings.TrimSpace(name))); {
+	case e == "":
+		return Auto, nil
+	case e == "ftree":
+		return FatTree, nil
+	case e == "updn":
+		return UpDown, nil
+	case slices.Contains(Engines(), e):
+		return e, nil
+	}
+	return "", fmt.Errorf("unknown routing engine %q: choose one of %v", name, Engines())
+}
