@@ -1,0 +1,56 @@
+package fabric
+
+import "github.com/heddle-sm/heddle/routing"
+
+// Classes says which end ports are compute and which I/O, by port or node GUID.
+// With no Compute list, every adapter that is not I/O is compute.
+type Classes struct {
+	Compute, IO map[GUID]bool
+}
+
+func (c Classes) of(e Endpoint) routing.Class {
+	listed := func(set map[GUID]bool) bool { return set[e.Port().GUID] || set[e.Node.GUID] }
+	switch {
+	case listed(c.Compute):
+		return routing.Compute
+	case listed(c.IO), e.Node.Type == Router:
+		return routing.IO
+	case len(c.Compute) > 0, e.Node.IsAggregationNode():
+		return routing.Other
+	}
+	return routing.Compute
+}
+
+// Graph returns what there is to route: the switches and end ports that hold a
+// LID, and the switch-to-switch cables that are active at both ends.
+func (t *Topology) Graph(classes Classes) *routing.Graph {
+	g := &routing.Graph{EndPorts: make([]routing.EndPort, 0, len(t.nodes))}
+	var switches []*Node
+	position := map[GUID]int32{}
+	for n := range t.Switches() {
+		if n.Ports[0].LID != 0 {
+			position[n.GUID] = int32(len(switches))
+			switches = append(switches, n)
+		}
+	}
+	for i, n := range switches {
+		s := routing.Switch{GUID: n.GUID, System: n.System, LID: n.Ports[0].LID, Trunks: make([]routing.Trunk, len(n.Ports))}
+		for number := range n.Ports {
+			near := &n.Ports[number]
+			if peer, ok := position[near.Peer.Node]; ok {
+				if far := &switches[peer].Ports[near.Peer.Number]; near.State == Active && far.State == Active {
+					rate := leastKnown(near.Rate(), far.Rate())
+					s.Trunks[number] = routing.Trunk{Peer: peer, PeerPort: near.Peer.Number, Rate: float32(rate)}
+				}
+			} else if far := t.Node(near.Peer.Node); far != nil && far.Type != Switch && far.Ports[near.Peer.Number].LID != 0 {
+				e := Endpoint{Node: far, Number: near.Peer.Number}
+				g.EndPorts = append(g.EndPorts, routing.EndPort{
+					GUID: e.Port().GUID, Name: far.Description, LID: e.Port().LID, LMC: e.Port().LMC,
+					Class: classes.of(e), Switch: int32(i), Port: uint8(number),
+				})
+			}
+		}
+		g.Switches = append(g.Switches, s)
+	}
+	return g
+}
