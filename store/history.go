@@ -1,0 +1,127 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+const (
+	indexBucket  = "snapshots" // generation to an entry, written after its chunks
+	chunksBucket = "chunks"    // generation and position to part of a difference
+	eventsBucket = "events"    // sequence number to an event
+
+	queuedSnapshots = 16
+	queuedEvents    = 1 << 16
+	cachedSnapshots = 2
+)
+
+// Retention bounds the history. The newest snapshot is kept whatever it says.
+type Retention struct {
+	MaxBytes int64
+	MaxAge   time.Duration
+}
+
+// DefaultRetention returns the limits of `heddle serve` with no flags.
+func DefaultRetention() Retention { return Retention{MaxBytes: 1 << 30, MaxAge: 90 * 24 * time.Hour} }
+
+// History is history.db: snapshots and events. Record, Log and Err never wait
+// for the disk, and what they queue can be read at once. It is safe for
+// concurrent use.
+type History struct {
+	file *file // nil if nothing is stored
+
+	wake    chan struct{}
+	stop    chan struct{}
+	stopped sync.WaitGroup
+
+	replaying sync.Mutex // one replay at a time bounds the memory and the CPU that readers take
+	cache     *lru.Cache[uint64, *fabric.Snapshot]
+
+	mu        sync.Mutex // never held across I/O
+	err       error
+	stored    []entry            // oldest first; elements are never changed
+	snapshots []*fabric.Snapshot // not stored yet, oldest first
+	events    []fabric.Event     // likewise
+	sequence  uint64             // of the newest event
+	logged    chan struct{}      // closed and replaced by Log
+}
+
+func newHistory() *History {
+	cache, _ := lru.New[uint64, *fabric.Snapshot](cachedSnapshots) // fails only for a size below 1
+	return &History{wake: make(chan struct{}, 1), stop: make(chan struct{}), logged: make(chan struct{}), cache: cache}
+}
+
+// OpenHistory opens history.db in dir, and makes both if they are absent.
+func OpenHistory(dir string, keep Retention) (*History, error) {
+	f, err := openFile(dir, "history", indexBucket, chunksBucket, eventsBucket)
+	if err != nil {
+		return nil, err
+	}
+	h := newHistory()
+	h.file = f
+	if err := f.view(h.load); err != nil {
+		f.db.Close()
+		return nil, err
+	}
+	h.stopped.Go((&writer{History: h, keep: keep}).run)
+	return h, nil
+}
+
+// WithoutHistory returns a History that stores nothing, and whose Err is cause.
+// It still answers for the latest snapshots and events.
+func WithoutHistory(cause error) *History {
+	h := newHistory()
+	h.err = cause
+	return h
+}
+
+func (h *History) load(tx *bolt.Tx) error {
+	h.sequence = bucketOf(tx, eventsBucket).Sequence()
+	return bucketOf(tx, indexBucket).scan(nil, func(_, value []byte) (bool, error) {
+		h.stored = append(h.stored, entry{})
+		return true, json.Unmarshal(value, &h.stored[len(h.stored)-1])
+	})
+}
+
+// Close writes what is queued, and releases the file.
+func (h *History) Close() error {
+	close(h.stop)
+	h.stopped.Wait()
+	if h.file == nil {
+		return nil
+	}
+	return h.file.db.Close()
+}
+
+// Record queues a snapshot, whose generation must be above all before it. If the
+// writer has fallen behind, the oldest in the queue is skipped.
+func (h *History) Record(s *fabric.Snapshot) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.snapshots) == queuedSnapshots {
+		h.snapshots = slices.Delete(h.snapshots, 0, 1)
+	}
+	h.snapshots = append(h.snapshots, s)
+	h.wakeWriter()
+}
+
+// Err returns why the latest write failed, or nil if it did not.
+func (h *History) Err() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.err
+}
+
+func (h *History) wakeWriter() {
+	select {
+	case h.wake <- struct{}{}:
+	default:
+	}
+}
