@@ -1,0 +1,34 @@
+# The REST route of each RPC. A name matches ** because descriptions can hold slashes.
+type: google.api.Service
+config_version: 3
+http:
+  rules:
+    - selector: heddle.v1.StatusService.GetStatus
+      get: /v1/status
+    - selector: heddle.v1.SweepService.CreateSweep
+      post: /v1/sweeps
+      body: "*"
+    - selector: heddle.v1.TopologyService.ListNodes
+      get: /v1/nodes
+    - selector: heddle.v1.TopologyService.GetNode
+      get: /v1/nodes/{node=**}
+    - selector: heddle.v1.TopologyService.ListLinks
+      get: /v1/links
+    - selector: heddle.v1.ForwardingService.GetLft
+      get: /v1/switches/{switch=**}/lft
+    - selector: heddle.v1.ForwardingService.StreamLfts
+      get: /v1/lfts
+    - selector: heddle.v1.TraceService.Trace
+      get: /v1/trace
+    - selector: heddle.v1.RoutingService.GetRoutingReport
+      get: /v1/routing
+    - selector: heddle.v1.RoutingService.GetSwitchRouting
+      get: /v1/switches/{switch=**}/routing
+    - selector: heddle.v1.RoutingService.GetHostOrder
+      get: /v1/host-order
+    - selector: heddle.v1.SnapshotService.ListSnapshots
+      get: /v1/snapshots
+    - selector: heddle.v1.EventService.ListEvents
+      get: /v1/events
+    - selector: heddle.v1.EventService.WatchEvents
+      get: /v1/events:watch
