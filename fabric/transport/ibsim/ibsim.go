@@ -1,0 +1,206 @@
+// Package ibsim is a client of ibsim, the fabric simulator of the linux-rdma
+// project. It speaks the simulator's socket protocol, and needs no preloaded library.
+package ibsim
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// livenessInterval is how often a reader checks that ibsim still runs. A
+// datagram socket tells only its writer.
+const livenessInterval = time.Second
+
+type client struct {
+	*session
+	name, node string
+	closed     atomic.Bool
+
+	claiming sync.Mutex // orders Claim and Close
+	claimed  bool
+
+	sending sync.Mutex
+	out     datagram
+
+	receiving sync.Mutex
+	in        datagram
+}
+
+// Open attaches to the ibsim whose IBSIM_SOCKNAME is name, at the first port of
+// node. That is an id or a description from its file, or empty for the file's first.
+func Open(name, node string) (transport.Transport, error) {
+	switch {
+	case name == "" || len(name) > maxSocketName:
+		return nil, fmt.Errorf("ibsim's socket name must have 1 to %d bytes, not %d: its default is \"sim\"", maxSocketName, len(name))
+	case len(node) > maxNodeName:
+		return nil, fmt.Errorf("ibsim takes node names of up to %d bytes, not %d: give the node's id, such as H-0002c90300100000", maxNodeName, len(node))
+	}
+	s, err := attach(name, node)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.data.SetReadDeadline(time.Now().Add(livenessInterval)); err != nil {
+		return nil, errors.Join(err, s.detach())
+	}
+	return &client{session: s, name: name, node: node}, nil
+}
+
+func (c *client) Send(p *transport.Packet) error {
+	if len(p.MAD) < mad.HeaderSize {
+		return fmt.Errorf("a MAD of %d bytes is shorter than its header", len(p.MAD))
+	}
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	if c.closed.Load() {
+		return transport.ErrClosed
+	}
+	c.out.encode(p)
+	_, err := c.data.Write(c.out[:])
+	return c.explain(err)
+}
+
+func (c *client) Receive(p *transport.Packet) error {
+	c.receiving.Lock()
+	defer c.receiving.Unlock()
+	for !c.closed.Load() {
+		n, err := c.data.Read(c.in[:])
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			err = c.checkAlive()
+		}
+		if err != nil {
+			return c.explain(err)
+		}
+		if n == len(c.in) && c.accept() {
+			c.in.decode(p)
+			return nil
+		}
+	}
+	return transport.ErrClosed
+}
+
+// accept reports whether the datagram just read is worth passing on. ibsim hands
+// back two kinds of response: ours to another client, which nobody waits for, and
+// one to us that found no way home, which means that the request is lost.
+func (c *client) accept() bool {
+	m := c.in.mad()
+	if !c.in.undelivered() || !m.Method().IsResponse() {
+		return true
+	}
+	m.SetMethod(mad.Get)
+	return m.TID()>>48 == uint64(c.slot)
+}
+
+func (c *client) checkAlive() error {
+	probe, err := net.DialUnix("unixgram", nil, abstract(c.name, "ctl"))
+	if err == nil {
+		probe.Close()
+	} else if isGone(err) {
+		return err
+	}
+	return c.data.SetReadDeadline(time.Now().Add(livenessInterval))
+}
+
+func (c *client) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case c.closed.Load():
+		return transport.ErrClosed
+	case isGone(err):
+		return fmt.Errorf("%w: ibsim %q has stopped", transport.ErrDeviceLost, c.name)
+	}
+	return fmt.Errorf("ibsim %q: %w", c.name, err)
+}
+
+func (c *client) Claim() error {
+	c.claiming.Lock()
+	defer c.claiming.Unlock()
+	switch {
+	case c.closed.Load():
+		return transport.ErrClosed
+	case c.claimed:
+		return nil
+	}
+	if err := c.checkAlive(); err != nil {
+		return c.explain(err)
+	}
+	if err := c.evictDeadManagers(); err != nil {
+		return err
+	}
+	err := c.setIsSM(1)
+	c.claimed = err == nil
+	return c.explain(err)
+}
+
+// evictDeadManagers clears the port of managers that were killed. Each keeps its
+// slot until ibsim fails to write to it: it would swallow a request meant for
+// us, and its eviction would then clear our IsSM. So each is sent a request now,
+// from a second slot, because the first belongs to Receive.
+func (c *client) evictDeadManagers() (err error) {
+	s, err := attach(c.name, c.node)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.explain(s.detach())) }()
+
+	var request mad.MAD
+	request.Reset(mad.ClassDirectedRoute)
+	request.Ask(mad.Get, mad.AttrSMInfo, 0)
+	request.SetPath("")
+	if err := s.data.SetDeadline(time.Now().Add(controlTimeout)); err != nil {
+		return err
+	}
+	for range maxClients - 2 {
+		var d datagram
+		d.encode(&transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: request[:]})
+		if _, err = s.data.Write(d[:]); err == nil {
+			_, err = s.data.Read(d[:])
+		}
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return c.explain(err)
+		}
+		if !d.undelivered() {
+			return fmt.Errorf("another subnet manager holds this port of ibsim %q: stop it, or attach to another node", c.name)
+		}
+	}
+	return nil
+}
+
+func (c *client) Close() error {
+	c.claiming.Lock()
+	defer c.claiming.Unlock()
+	if c.closed.Swap(true) {
+		return nil
+	}
+	// A deadline that has passed wakes Send and Receive. It can fail only on a closed socket.
+	_ = c.data.SetDeadline(time.Now())
+	c.receiving.Lock()
+	defer c.receiving.Unlock()
+	_ = c.data.SetReadDeadline(time.Time{})
+
+	// ibsim hears nothing while it is retrying a write to a full socket.
+	var draining sync.WaitGroup
+	defer draining.Wait()
+	draining.Go(func() {
+		for err := error(nil); err == nil; {
+			_, err = c.data.Read(c.in[:])
+		}
+	})
+
+	var err error
+	if c.claimed { // disconnecting alone would leave the port's IsSM set
+		err = c.setIsSM(0)
+	}
+	if err = errors.Join(err, c.detach()); err != nil && !isGone(err) {
+		return fmt.Errorf("leaving ibsim %q: %w", c.name, err)
+	}
+	return nil
+}
