@@ -1,0 +1,151 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// transmit carries a client's packet, and acts on it where it arrives. It
+// reports whether a Set took effect.
+func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied bool) {
+	at := f.carry(m, c.agent, p.Address)
+	switch {
+	case at == nil || at.node.silent:
+	case m.Method() == mad.TrapRepress:
+		f.repress(at.agent, m)
+	case m.Method().IsResponse():
+		f.deliverReply(at.agent, m)
+	case m.Class().IsSMP() && m.Method() != mad.Trap && m.Attribute() != mad.AttrSMInfo:
+		return f.serve(c, at, m, p.Timeout)
+	default:
+		f.offerToManager(at.agent, m)
+	}
+	return false
+}
+
+// deliverReply finds the requester as the kernel does, by the transaction id.
+func (f *Fabric) deliverReply(a *agent, m *message) (place uint64) {
+	if c := f.clients[uint32(m.TID()>>32)]; c != nil && c.agent == a {
+		return f.deliver(c, m)
+	}
+	return 0
+}
+
+// answer turns m into its response, and sends it back from a.
+func (f *Fabric) answer(a *agent, m *message, status mad.Status) (place uint64) {
+	if status != 0 {
+		f.counts.Refused++
+	}
+	m.Answer(status)
+	m.whole = nil
+	if at := f.carry(m, a, m.from); at != nil {
+		return f.deliverReply(at.agent, m)
+	}
+	return 0
+}
+
+// offerToManager passes on a request that only software can answer.
+func (f *Fabric) offerToManager(a *agent, m *message) {
+	class, method := m.Class(), m.Method()
+	if class.IsSMP() && method != mad.Trap && f.checkMKey(a, &m.MAD) == denied {
+		return
+	}
+	served := (class.IsSMP() || class == mad.ClassSubnAdm) && m.BaseVersion() == 1 && m.ClassVersion() == class.Version()
+	switch {
+	case served && a.manager != nil:
+		f.deliver(a.manager, m)
+	case method == mad.Get || method == mad.Set:
+		f.answer(a, m, mad.StatusUnsupportedAttribute)
+	}
+}
+
+// serve is a node's subnet management agent.
+func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (applied bool) {
+	a, set := at.agent, m.Method() == mad.Set
+	var held *buffer
+	// NodeInfo takes no buffer: until it is answered, no manager can know whom it is asking.
+	if m.Attribute() != mad.AttrNodeInfo {
+		if held = a.freeBuffer(c); held == nil {
+			f.counts.Overflows++
+			return false
+		}
+	}
+	if set {
+		f.counts.Sets++
+	} else {
+		f.counts.Gets++
+	}
+	access := f.checkMKey(a, &m.MAD)
+	if access == denied {
+		return false
+	}
+	status := f.execute(at, &m.MAD)
+	if access == keyHidden && m.Attribute() == mad.AttrPortInfo {
+		(*mad.PortInfo)(m.Data()).SetMKey(0)
+	}
+	if at.node.garbled {
+		status = 0
+		for i := range m.Data() {
+			m.Data()[i] = uint8(f.random.Uint32())
+		}
+	}
+	place := f.answer(a, m, status)
+	if held != nil {
+		*held = buffer{c, place, time.Now().Add(timeout)}
+	}
+	return set && status == 0 && !at.node.garbled
+}
+
+// A buffer stands for one request that a node is working on. Answers are instant
+// here, so it is held until the requester reads the reply or gives up on it.
+type buffer struct {
+	requester *client
+	reply     uint64 // its place in the requester's inbox
+	until     time.Time
+}
+
+// freeBuffer counts only c's own requests, because managers cannot pace each other.
+func (a *agent) freeBuffer(c *client) *buffer {
+	for i := range a.buffers {
+		if b := &a.buffers[i]; b.requester != c || c.inbox.hasRead(b.reply) || !time.Now().Before(b.until) {
+			return b
+		}
+	}
+	return nil
+}
+
+// An access is what a packet's M_Key entitles it to.
+type access uint8
+
+const (
+	denied access = iota
+	keyHidden
+	granted
+)
+
+func (f *Fabric) checkMKey(a *agent, m *mad.MAD) access {
+	info := &a.port.info
+	if !a.leaseEnd.IsZero() && !time.Now().Before(a.leaseEnd) {
+		a.leaseEnd = time.Time{}
+		info.SetMKeyProtectBits(0)
+	}
+	switch get := m.Method() == mad.Get; {
+	case info.MKey() == 0 || info.MKey() == m.MKey():
+		a.leaseEnd = time.Time{}
+		return granted
+	case get && info.MKeyProtectBits() == 0:
+		return granted
+	case get && info.MKeyProtectBits() == 1:
+		return keyHidden
+	}
+	info.SetMKeyViolations(saturatingIncrement(info.MKeyViolations()))
+	if lease := info.MKeyLeasePeriod(); lease != 0 && a.leaseEnd.IsZero() {
+		a.leaseEnd = time.Now().Add(time.Duration(lease) * time.Second)
+	}
+	if m.Method() != mad.TrapRepress { // or a manager without the key would never hear the end of it
+		f.raise(a, mad.TrapBadMKey, 0)
+	}
+	return denied
+}
