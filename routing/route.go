@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 )
 
@@ -35,8 +36,24 @@ type Result struct {
 	// credit loop to Tables.
 	MulticastSound bool
 
+	request
+	traffic
 	net      *network
-	backbone []int32
+	tables   []*Table
+	turns    *turnGraph // holds those of tables; nil if they have a credit loop
+	verified turnSet    // the verifier's own record of them
+	backbone backbone
+	// home is the last result before the present damage, or nil if there is none.
+	// When a cable returns, its routes are taken from there.
+	home *Result
+	// planned is the number of end ports when the engine was chosen.
+	planned int
+}
+
+// A request is the part of Options that a repair cannot change.
+type request struct {
+	engine Engine
+	roots  []GUID // sorted
 }
 
 // A HostSlot is a place in the host order.
@@ -49,71 +66,122 @@ type HostSlot struct {
 // Route computes tables for g, and verifies them. Tables that are not sound are
 // no error: see the Verdict.
 func Route(g *Graph, o Options) (*Result, error) {
-	if _, err := ParseEngine(string(o.Engine)); err != nil {
+	engine, err := ParseEngine(string(o.Engine))
+	if err != nil {
 		return nil, err
 	}
 	n, err := newNetwork(g)
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Tables: Tables{}, Engine: UpDown, Reason: "up*/down* is sound on any graph", net: n, MulticastSound: true}
-	place, order := filled(len(n.nodes), none), []int32(nil)
-	r.backbone = filled(len(n.nodes), none)
-	editors := make([]*Editor, len(n.nodes))
-	for s := range n.nodes {
-		editors[s] = (*Table)(nil).Edit()
-		editors[s].SetTop(n.top())
-		if place[s] == none {
-			_, part := n.distances(int32(s))
-			for _, at := range part {
-				for _, c := range n.nodes[at].trunks {
-					if place[n.channels[c].to] != none {
-						r.backbone[at] = c
-					}
-				}
-				place[at], order = int32(len(order)), append(order, at)
+	q := request{engine: engine, roots: slices.Compact(slices.Sorted(slices.Values(o.Roots)))}
+	previous, found := o.Previous, o.Found
+	if previous != nil {
+		found = previous.Tables
+	}
+	var result *Result
+	switch {
+	case engine == File:
+		result, err = fromFile(n, q, o.File)
+	case previous != nil && previous.net != nil:
+		result, err = previous.follow(n, q)
+	default:
+		result, err = takeOver(n, q, n.bySwitch(found))
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.publish(found)
+	return result, nil
+}
+
+func takeOver(n *network, q request, found []*Table) (*Result, error) {
+	p, err := newPlan(n, q)
+	if err != nil {
+		return nil, err
+	}
+	if p.worthAdopting(found) {
+		return p.result(p.adopt(found, false)), nil
+	}
+	return p.result(p.fromNothing(found)), nil
+}
+
+// worthAdopting reports whether any route in found crosses a cable and arrives.
+func (p *plan) worthAdopting(found []*Table) bool {
+	n := p.net
+	return slices.ContainsFunc(n.lids(), func(lid LID) bool {
+		to := n.targets[lid]
+		return found[to.at].Port(lid) == to.port && slices.ContainsFunc(n.nodes[to.at].trunks, func(c int32) bool {
+			return found[n.channels[c].to].Port(lid) == n.port(n.channels[c].back)
+		})
+	})
+}
+
+func fromFile(n *network, q request, file Tables) (*Result, error) {
+	if len(file) == 0 && len(n.nodes) > 0 {
+		return nil, errors.New("the file engine was given no tables")
+	}
+	p, err := newPlan(n, q)
+	if err != nil {
+		return nil, err
+	}
+	r := newRouter(n, n.bySwitch(file), traffic{})
+	r.sheet.vacateAll()
+	return p.result(r), nil
+}
+
+// replanFloor is the fewest new end ports that can be a reason to route afresh.
+const replanFloor = 16
+
+// follow routes n, which is what old's network has become.
+func (old *Result) follow(n *network, q request) (*Result, error) {
+	d := compare(old.net, n)
+	// Ranks and balance that were worked out for under half of the hosts, as when
+	// the manager starts before them, are not worth keeping.
+	afresh := old.engine != q.engine || !slices.Equal(old.roots, q.roots) || len(n.ends) > 2*old.planned+replanFloor
+	if !afresh {
+		from, since := old, d
+		if d.grew && old.home != nil {
+			from, since = old.home, compare(old.home.net, n)
+		}
+		if !since.grew {
+			if r := repair(from, since); r != nil {
+				return from.repaired(r, since), nil
 			}
 		}
 	}
-	for d := range n.nodes {
-		hops, exits := filled(len(n.nodes), int32(1<<20)), make([][]uint8, len(n.nodes))
-		hops[d] = 0
-		settle := func(s int32, down bool) {
-			if hops[s] < 1<<20 {
-				return
-			}
-			for _, c := range n.nodes[s].trunks {
-				if far := n.channels[c].to; place[far] > place[s] == down && hops[far] < hops[s] {
-					if hops[far]+1 < hops[s] {
-						hops[s], exits[s] = hops[far]+1, nil
-					}
-					exits[s] = append(exits[s], n.port(c))
-				}
-			}
-		}
-		for _, s := range slices.Backward(order) {
-			settle(s, true)
-		}
-		for _, s := range order {
-			settle(s, false)
-		}
-		for _, e := range append([]EndPort{{LID: n.nodes[d].lid}}, n.nodes[d].ends...) {
-			for lid := e.LID; lid < e.LID+1<<e.LMC; lid++ {
-				editors[d].Set(lid, e.Port)
-				for s, ports := range exits {
-					if len(ports) > 0 {
-						editors[s].Set(lid, ports[int(lid)%len(ports)])
-					}
-				}
+	p, err := newPlan(n, q)
+	if err != nil {
+		return nil, err
+	}
+	tables := carryOver(old.tables, d.switchTo, len(n.nodes))
+	if afresh || p.completes(d) {
+		return p.result(p.fromNothing(tables)), nil
+	}
+	r := p.adopt(tables, old.MulticastSound)
+	if d.grew {
+		busy, _ := n.lidsByWeight()
+		r.share(busy, d.gained)
+	}
+	result := p.result(r)
+	if result.planned = max(result.planned, old.planned); !d.grew {
+		result.home = cmp.Or(old.home, old)
+	}
+	return result, nil
+}
+
+// completes reports whether d makes a tree whole, other than by adding leaves.
+// Only routing afresh then frees every shift of contention.
+func (p *plan) completes(d *change) bool {
+	if p.engine != FatTree || !p.tree.whole() {
+		return false
+	}
+	for c, gained := range d.gained {
+		if ch := p.net.channels[c]; gained && p.tree.level[ch.from] < p.tree.level[ch.to] {
+			if _, known := d.old.index[p.net.nodes[ch.from].guid]; known || p.tree.level[ch.from] > 0 {
+				return true
 			}
 		}
 	}
-	for s, e := range editors {
-		r.Tables[n.nodes[s].guid] = e.Table()
-	}
-	if o.Engine == File {
-		r.Tables, r.Engine = o.File, cmp.Or(o.Engine, Auto)
-	}
-	r.Verdict = Verify(g, r.Tables)
-	return r, nil
+	return false
 }

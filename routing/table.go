@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 )
@@ -26,6 +27,8 @@ type Tables map[GUID]*Table
 type Table struct {
 	top   LID
 	pages []*page // cover 0 to top; nil is blank, and so is every entry above top
+
+	proof *proof // on one table of each Result, for Transition to find
 }
 
 type page [pageSize]uint8
@@ -60,7 +63,7 @@ func (t *Table) Blocks() int {
 }
 
 func (t *Table) page(index int) *page {
-	if t == nil || index >= len(t.pages) {
+	if t == nil || uint(index) >= uint(len(t.pages)) {
 		return nil
 	}
 	return t.pages[index]
@@ -76,7 +79,7 @@ func (t *Table) Port(lid LID) uint8 {
 
 // Block returns the entries from LID index*BlockSize on.
 func (t *Table) Block(index int) (b Block) {
-	if p := t.page(index / blocksPerPage); p != nil {
+	if p := t.page(index / blocksPerPage); p != nil && index >= 0 {
 		return Block(p[index%blocksPerPage*BlockSize:])
 	}
 	blank(b[:])
@@ -107,6 +110,46 @@ func (t *Table) ChangedBlocks(old *Table) iter.Seq[int] {
 			}
 			for b := p * blocksPerPage; b < (p+1)*blocksPerPage; b++ {
 				if t.Block(b) != old.Block(b) && !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Equal reports whether t and other have the same top and entries.
+func (t *Table) Equal(other *Table) bool {
+	for range t.ChangedBlocks(other) {
+		return false
+	}
+	return t.Top() == other.Top()
+}
+
+// changes yields each LID whose entry differs from old's, in order.
+func (t *Table) changes(old *Table) iter.Seq[LID] {
+	return func(yield func(LID) bool) {
+		for index := range t.ChangedBlocks(old) {
+			before := old.Block(index)
+			for i, port := range t.Block(index) {
+				if port != before[i] && !yield(LID(index*BlockSize+i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// through yields each LID that is routed out of port, in order.
+func (t *Table) through(port uint8) iter.Seq[LID] {
+	return func(yield func(LID) bool) {
+		for index := range int(t.Top())/pageSize + 1 {
+			p := t.page(index)
+			for at := 0; p != nil; at++ {
+				skip := bytes.IndexByte(p[at:], port)
+				if skip < 0 {
+					break
+				}
+				if at += skip; !yield(LID(index*pageSize + at)) {
 					return
 				}
 			}
@@ -156,7 +199,7 @@ func (e *Editor) Set(lid LID, port uint8) {
 // SetBlock replaces one block. Entries above the top are left out, as a switch
 // would ignore them: call SetTop first.
 func (e *Editor) SetBlock(index int, b Block) {
-	if index >= e.draft.Blocks() {
+	if index < 0 || index >= e.draft.Blocks() {
 		return
 	}
 	if used := int(e.draft.top) + 1 - index*BlockSize; used < BlockSize {

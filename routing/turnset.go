@@ -49,16 +49,22 @@ func (t *turnSet) after(in int32) iter.Seq[int32] {
 	}
 }
 
-// sort orders the channels so that every turn leads forward. If there is no
-// such order, it returns a cycle instead.
-func (t *turnSet) sort() (order, cycle []int32) {
-	waiting := make([]int32, len(t.net.channels)) // turns into each channel, from those not yet in order
-	for in := range waiting {
+// inDegrees counts the turns into each channel.
+func (t *turnSet) inDegrees() []int32 {
+	counts := make([]int32, len(t.net.channels))
+	for in := range counts {
 		for out := range t.after(int32(in)) {
-			waiting[out]++
+			counts[out]++
 		}
 	}
-	order = make([]int32, 0, len(waiting))
+	return counts
+}
+
+// cycle returns the channels of a cycle, or nil if they can all be put in an
+// order in which every turn leads forward.
+func (t *turnSet) cycle() []int32 {
+	waiting := t.inDegrees() // less the turns from channels already in order
+	order := make([]int32, 0, len(waiting))
 	for c, count := range waiting {
 		if count == 0 {
 			order = append(order, int32(c))
@@ -72,12 +78,12 @@ func (t *turnSet) sort() (order, cycle []int32) {
 		}
 	}
 	if len(order) < len(waiting) {
-		return nil, t.cycleAmong(waiting)
+		return t.cycleAmong(waiting)
 	}
-	return order, nil
+	return nil
 }
 
-// cycleAmong finds a cycle in the channels that sort left waiting. Each waits
+// cycleAmong finds a cycle in the channels left waiting. Each waits
 // for another, so walking backwards must come round.
 func (t *turnSet) cycleAmong(waiting []int32) []int32 {
 	before, at := make([]int32, len(waiting)), none

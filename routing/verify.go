@@ -93,9 +93,9 @@ func (v *verifier) verdict() Verdict {
 		BrokenHostRoutes: v.hostRoutes.count, BrokenSwitchRoutes: v.switchRoutes.count,
 		Broken: broken[:min(len(broken), maxBrokenListed)],
 	}
-	_, cycle := v.turns.sort()
+	cycle := v.turns.cycle()
 	if cycle != nil {
-		if _, among := v.hostTurns().sort(); among != nil {
+		if among := v.hostTurns().cycle(); among != nil {
 			cycle, verdict.HostCreditLoop = among, true
 		}
 	}

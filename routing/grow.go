@@ -1,0 +1,168 @@
+package routing
+
+import (
+	"math"
+	"slices"
+)
+
+// A frontier is the state of a breadth-first search that spreads from the
+// switches that have a route to those that have none.
+type frontier struct {
+	labels []label
+	byHops [][]int32 // switches with an offer, some of them since bettered
+	joined []int32   // in the order in which they were given a route
+}
+
+// A label describes a switch's route, or the best that it has been offered.
+type label struct {
+	known, waiting bool
+	hops           int32
+	price          float32
+	via            int32
+}
+
+// complete routes the LID in hand from the switches in open, which must be all
+// that lack a route. It fails only if the backbone is not fitted.
+func (r *router) complete(open []int32) bool {
+	for attempt := 0; !r.grow(open); attempt++ {
+		if !r.fitted {
+			return false
+		}
+		// Some neighbour chose an exit that leaves no legal turn into it. Routes
+		// along the backbone are always legal, and never undone, so this ends.
+		stranded := r.unrouted(r.lid)
+		col := r.survey(r.lid)
+		r.weigh(-1)
+		exits := r.backbone.towards(r.net, r.to.at)
+		for _, s := range stranded[:min(len(stranded), 1<<min(attempt, 16))] {
+			for ; s != r.to.at; s = r.net.channels[exits[s]].to {
+				col[s] = r.net.port(exits[s])
+			}
+		}
+		r.admit(r.lid, false)
+		open = r.unrouted(r.lid)
+	}
+	return true
+}
+
+// grow gives each switch in open the shortest legal route on offer, and the
+// cheapest of those. It reports whether all of them got one.
+func (r *router) grow(open []int32) bool {
+	f := &r.frontier
+	clear(f.labels)
+	f.joined, f.labels[r.to.at].known = f.joined[:0], true
+	for _, s := range open {
+		f.labels[s], r.exit[s] = label{waiting: true, hops: math.MaxInt32}, none
+	}
+	r.firstOffers(open)
+	r.acceptOffers()
+	for len(f.joined) < len(open) && (r.breakThrough(open, true) || r.breakThrough(open, false)) {
+		r.acceptOffers()
+	}
+	if r.to.busy {
+		for _, s := range f.joined {
+			r.carry(s, r.senders[s])
+		}
+	}
+	return len(f.joined) == len(open)
+}
+
+// firstOffers looks across the edge of open from whichever side is smaller.
+func (r *router) firstOffers(open []int32) {
+	n := r.net
+	if 2*len(open) > len(n.nodes) {
+		for s := range int32(len(n.nodes)) {
+			if r.routed(s) {
+				r.offerAround(s)
+			}
+		}
+		return
+	}
+	for _, s := range open {
+		for _, c := range n.nodes[s].trunks {
+			if r.routed(n.channels[c].to) {
+				r.offer(c)
+			}
+		}
+	}
+}
+
+func (r *router) offerAround(s int32) {
+	channels, labels, hops := r.net.channels, r.frontier.labels, r.labelOf(s).hops
+	for _, c := range r.net.nodes[s].trunks {
+		if l := &labels[channels[c].to]; l.waiting && l.hops > hops {
+			r.offer(channels[c].back)
+		}
+	}
+}
+
+// offer lets a waiting switch consider its channel c, whose far end has a route.
+func (r *router) offer(c int32) {
+	f, ch := &r.frontier, &r.net.channels[c]
+	l, onward := &f.labels[ch.from], r.labelOf(ch.to)
+	hops := onward.hops + 1
+	if hops > l.hops || !r.permits(c) {
+		return
+	}
+	price := r.crowding(c)
+	if r.to.busy {
+		price += onward.price + r.price(c, r.senders[ch.from], 0)
+	} else {
+		price += r.scatter(c)
+	}
+	if hops < l.hops {
+		for int(hops) >= len(f.byHops) {
+			f.byHops = append(f.byHops, nil)
+		}
+		f.byHops[hops] = append(f.byHops[hops], ch.from)
+	} else if price >= l.price {
+		return
+	}
+	l.hops, l.price, l.via = hops, price, c
+}
+
+// labelOf describes the route of a switch that has one.
+func (r *router) labelOf(s int32) *label {
+	if !r.frontier.labels[s].known {
+		r.describe(s)
+	}
+	return &r.frontier.labels[s]
+}
+
+func (r *router) describe(s int32) {
+	c := r.exitOf(s)
+	onward := r.labelOf(r.net.channels[c].to)
+	r.frontier.labels[s] = label{known: true, hops: onward.hops + 1, price: onward.price + r.price(c, r.senders[s], 0)}
+}
+
+func (r *router) acceptOffers() {
+	f := &r.frontier
+	for hops := 0; hops < len(f.byHops); hops++ {
+		for _, s := range f.byHops[hops] {
+			if l := &f.labels[s]; l.waiting {
+				r.claim(l.via, false)
+				r.setExit(s, l.via)
+				r.describe(s)
+				f.joined = append(f.joined, s)
+				r.offerAround(s)
+			}
+		}
+		f.byHops[hops] = f.byHops[hops][:0]
+	}
+}
+
+// breakThrough searches the turn graph for one turn that lets a waiting switch
+// join. The backbone is the place to try first: a few such turns, all in one
+// place, are the least likely to close a cycle.
+func (r *router) breakThrough(open []int32, onBackbone bool) bool {
+	n := r.net
+	return slices.ContainsFunc(open, func(s int32) bool {
+		return r.frontier.labels[s].waiting && slices.ContainsFunc(n.nodes[s].trunks, func(c int32) bool {
+			if r.backbone.has(n, c) != onBackbone || !r.routed(n.channels[c].to) || !r.claim(c, true) {
+				return false
+			}
+			r.offer(c)
+			return true
+		})
+	})
+}

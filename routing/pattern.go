@@ -1,0 +1,163 @@
+package routing
+
+import "slices"
+
+// A pattern proposes routes to the compute ports on a tree's leaves. Each has a
+// main path, from its leaf to a top switch, which all traffic to it joins on the
+// way up. Consecutive slots take consecutive uplinks, like the digits of a
+// counter, so on a whole tree no two flows of a shift ever meet.
+//
+// On a damaged tree some proposals lead nowhere. The router drops and replaces those.
+type pattern struct {
+	*tree
+	slots    []int32 // see tree.slots
+	perLeaf  int
+	slowness []float32 // by channel
+	climbs   []int32   // by channel: the main paths that take it up
+
+	leaf     int32  // the one that descent is for
+	descent  column // for the switches above leaf, a way down to it
+	joins    []int8 // by switch: the step of the main path that it joins, from 1
+	main     []int32
+	position []int // by step: where main's channel is among its switch's uplinks
+	queue    []int32
+}
+
+func newPattern(t *tree, slowness []float32) *pattern {
+	p := &pattern{
+		tree: t, slowness: slowness, climbs: make([]int32, len(t.net.channels)),
+		leaf: none, descent: make(column, len(t.level)), joins: make([]int8, len(t.level)),
+	}
+	p.slots, p.perLeaf = t.slots()
+	return p
+}
+
+// even reports whether the pattern is as balanced as routes can be: the tree is
+// whole, mostly populated, and its leaves can share their uplinks out equally.
+func (p *pattern) even() bool {
+	if len(p.slots) == 0 || !p.whole() {
+		return false
+	}
+	absent, uplinks := 0, max(1, len(p.up[p.leaves[0]]))
+	for _, end := range p.slots {
+		if end == none {
+			absent++
+		}
+	}
+	return 4*absent <= len(p.slots) && (p.perLeaf < uplinks || p.perLeaf%uplinks == 0)
+}
+
+// maxSteps bounds a main path, far above the height of any real tree.
+const maxSteps = 63
+
+// climb chooses the main path of a slot, or of the LID that is offset above the
+// slot's first. With share set, it leaves the counter's choice for an uplink
+// that has had less than its share.
+func (p *pattern) climb(slot, offset int, share bool) {
+	p.main, p.position = p.main[:0], p.position[:0]
+	burden := func(c int32) float32 { return float32(p.climbs[c]+1) * p.slowness[c] }
+	for s, digits := p.leaves[slot/p.perLeaf], slot+offset; len(p.up[s]) > 0 && len(p.main) < maxSteps; {
+		up := p.up[s]
+		best := digits % len(up)
+		if share {
+			for i := range up {
+				if next := (digits + i) % len(up); burden(up[next]) < burden(up[best]) {
+					best = next
+				}
+			}
+			p.climbs[up[best]]++
+		}
+		p.main, p.position = append(p.main, up[best]), append(p.position, best)
+		s, digits = p.net.channels[up[best]].to, digits/p.parents[s]
+	}
+}
+
+// propose fills col with routes to the slot that was last climbed from.
+func (p *pattern) propose(slot int, col column) {
+	n := p.net
+	p.descendTo(p.leaves[slot/p.perLeaf])
+	copy(col, p.descent)
+	clear(p.joins)
+	for step, c := range p.main {
+		top := n.channels[c].to
+		col[top] = n.port(n.channels[c].back)
+		p.gather(top, int8(step+1), col)
+	}
+	for s, up := range p.up { // the rest carry no hosts' traffic to it, until something fails
+		if col[s] == NoRoute && len(up) > 0 {
+			col[s] = uint8(up[uint32(slot/p.perLeaf+slot)%uint32(len(up))] - n.first[s])
+		}
+	}
+}
+
+// gather leads everything below top, that has no route yet, up to it.
+func (p *pattern) gather(top int32, step int8, col column) {
+	n := p.net
+	p.joins[top], p.queue = step, append(p.queue[:0], top)
+	for i := 0; i < len(p.queue); i++ {
+		for _, c := range p.down[p.queue[i]] {
+			if far := n.channels[c].to; p.joins[far] == 0 && col[far] == NoRoute {
+				p.joins[far], p.queue = step, append(p.queue, far)
+			}
+		}
+	}
+	for _, s := range p.queue[1:] {
+		up := p.up[s]
+		at := p.position[min(max(0, int(p.level[s])), len(p.position)-1)]
+		for ; at >= len(up) || p.joins[n.channels[up[at]].to] != step; at++ {
+			if at >= len(up) {
+				at = -1
+			}
+		}
+		col[s] = uint8(up[at] - n.first[s])
+	}
+}
+
+func (p *pattern) descendTo(leaf int32) {
+	if p.leaf == leaf {
+		return
+	}
+	p.leaf = leaf
+	blank(p.descent)
+	p.descent[leaf] = 0
+	for _, s := range p.closure([]int32{leaf}, p.up) {
+		for _, c := range p.up[s] {
+			if ch := p.net.channels[c]; p.descent[ch.to] == NoRoute {
+				p.descent[ch.to] = p.net.port(ch.back)
+			}
+		}
+	}
+}
+
+// proposeAll writes the whole pattern into sh.
+func (p *pattern) proposeAll(sh *sheet, even bool) {
+	for slot, end := range p.slots {
+		if p.climb(slot, 0, true); end == none {
+			continue
+		}
+		host := &p.net.ends[end]
+		p.propose(slot, sh.fresh(host.LID))
+		// Where first LIDs are yet to be balanced, the others must wait to avoid them.
+		for offset := 1; even && offset < 1<<host.LMC; offset++ {
+			p.climb(slot, offset, false)
+			p.propose(slot, sh.fresh(host.LID+LID(offset)))
+		}
+	}
+}
+
+// proposeOne writes the routes to a host that has come to a routed tree, unless
+// other hosts have the link that its slot would come down by.
+func (p *pattern) proposeOne(sh *sheet, slot int, load []int32) {
+	host := &p.net.ends[p.slots[slot]]
+	if p.climb(slot, 0, false); len(p.main) == 0 {
+		return
+	}
+	loadDown := func(c int32) int32 { return load[p.net.channels[c].back] }
+	if slices.ContainsFunc(p.up[host.Switch], func(c int32) bool { return loadDown(p.main[0])-loadDown(c) > int32(len(p.slots)/2) }) {
+		return
+	}
+	for offset := range 1 << host.LMC {
+		p.climb(slot, offset, false)
+		p.propose(slot, sh.fresh(host.LID+LID(offset)))
+	}
+}
