@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -48,20 +49,21 @@ func (h *History) contents() (stored []entry, queued []*fabric.Snapshot) {
 	return h.stored, slices.Clone(h.snapshots)
 }
 
-// Snapshots lists up to limit snapshots, newest first, from generation newest down.
-func (h *History) Snapshots(newest uint64, limit int) (list []SnapshotInfo) {
-	stored, queued := h.contents()
-	for _, s := range slices.Backward(queued) {
-		if s.Generation <= newest && len(list) < limit {
-			list = append(list, describe(s))
+// Snapshots yields what is kept, newest first.
+func (h *History) Snapshots() iter.Seq[SnapshotInfo] {
+	return func(yield func(SnapshotInfo) bool) {
+		stored, queued := h.contents()
+		for _, s := range slices.Backward(queued) {
+			if !yield(describe(s)) {
+				return
+			}
+		}
+		for _, e := range slices.Backward(stored) {
+			if !yield(e.SnapshotInfo) {
+				return
+			}
 		}
 	}
-	for _, e := range slices.Backward(stored) {
-		if e.Generation <= newest && len(list) < limit {
-			list = append(list, e.SnapshotInfo)
-		}
-	}
-	return list
 }
 
 // SnapshotAt returns the last snapshot kept from that time or before.

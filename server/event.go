@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// watchBatch is all that a stalled watcher holds: it reads the log at its own pace.
+const watchBatch = 256
+
+type eventService struct {
+	pb.UnimplementedEventServiceServer
+	source
+	stopping <-chan struct{}
+}
+
+func (s *eventService) ListEvents(_ context.Context, r *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
+	c, err := newCursor(r)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.history.Events(max(r.GetAfter(), c.Position), c.size+1)
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.ListEventsResponse{Generation: s.latestGeneration()}
+	reply.LastSequence, _ = s.history.LastEvent()
+	for i, e := range events {
+		if isPast(r, e.Generation, e.Time) {
+			break
+		}
+		if i == c.size {
+			reply.NextPageToken = c.token(events[i-1].Sequence)
+			break
+		}
+		reply.Events = append(reply.Events, event(e))
+	}
+	return reply, nil
+}
+
+func (s *eventService) WatchEvents(r *pb.WatchEventsRequest, stream grpc.ServerStreamingServer[pb.Event]) error {
+	after := r.GetAfter()
+	if last, _ := s.history.LastEvent(); after > last {
+		return status.Errorf(codes.OutOfRange, "the newest event is number %d, not %d: the history may have been replaced", last, after)
+	}
+	if err := stream.SendHeader(nil); err != nil {
+		return err
+	}
+	for {
+		_, newer := s.history.LastEvent()
+		events, err := s.history.Events(after, watchBatch)
+		if err != nil {
+			return err
+		}
+		for _, e := range events {
+			if err := stream.Send(event(e)); err != nil {
+				return err
+			}
+			after = e.Sequence
+		}
+		if len(events) == watchBatch {
+			continue
+		}
+		select {
+		case <-newer:
+		case <-stream.Context().Done():
+			return stream.Context().Err()
+		case <-s.stopping:
+			return status.Errorf(codes.Unavailable, "the server is stopping: resume after event %d", after)
+		}
+	}
+}
+
+func event(e fabric.Event) *pb.Event {
+	return &pb.Event{
+		Sequence: e.Sequence, CreateTime: timestamppb.New(e.Time), Generation: e.Generation, Kind: string(e.Kind),
+		Port: namedPort(e.Port, e.PortName), Peer: namedPort(e.Peer, e.PeerName), Message: e.Message,
+	}
+}

@@ -1,0 +1,129 @@
+// Package server answers for a manager over gRPC and REST. It maps to protobuf,
+// and decides nothing.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"golang.org/x/net/netutil"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/test/bufconn"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/routing"
+	"github.com/heddle-sm/heddle/store"
+)
+
+const (
+	maxConnections = 512 // on each listener, and streams on each connection
+	maxRequestSize = 64 << 10
+	readTimeout    = 10 * time.Second
+	writeTimeout   = time.Minute // for each write, so that a stream can last
+	idleTimeout    = 2 * time.Minute
+	callTimeout    = 10 * time.Minute
+	shutdownGrace  = 2 * time.Second
+)
+
+// A Manager is the engine, as the API sees it.
+type Manager interface {
+	Status() fabric.Status
+	Snapshot() *fabric.Snapshot
+	Sweep(context.Context) (fabric.SweepReport, error)
+	ReadTable(ctx context.Context, switchGUID fabric.GUID) (*routing.Table, error)
+}
+
+// Config is what a server answers from.
+type Config struct {
+	Manager Manager
+	History *store.History
+	// Classes and Routing are those that the manager routes with.
+	Classes fabric.Classes
+	Routing routing.Options
+	Log     *slog.Logger
+}
+
+// Serve answers on both listeners until ctx ends or one of them fails. It then
+// gives the requests under way a moment to finish, and closes the listeners.
+func Serve(ctx context.Context, c Config, on Listeners) error {
+	group, ctx := errgroup.WithContext(ctx)
+	rpc := newGRPCServer(c, ctx.Done())
+
+	// The gateway is a client like any other, so that interceptors and streams work.
+	pipe := bufconn.Listen(gatewayWindow)
+	conn, err := dialGateway(pipe)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	handler, err := newGateway(ctx, conn, c.Manager)
+	if err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelWarn),
+		ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxRequestSize,
+	}
+
+	serve := func(what string, run func(net.Listener) error, l net.Listener) {
+		group.Go(func() error {
+			if err := run(netutil.LimitListener(l, maxConnections)); ctx.Err() == nil {
+				return fmt.Errorf("serving %s: %w", what, err)
+			}
+			return nil
+		})
+	}
+	serve("gRPC", rpc.Serve, on.GRPC)
+	serve("the gateway", rpc.Serve, pipe)
+	serve("HTTP", web.Serve, on.HTTP)
+	<-ctx.Done()
+	shutDown(web, rpc)
+	return group.Wait()
+}
+
+func shutDown(web *http.Server, rpc *grpc.Server) {
+	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+	defer cancel()
+	if errors.Is(web.Shutdown(grace), context.DeadlineExceeded) {
+		web.Close()
+	}
+	defer context.AfterFunc(grace, rpc.Stop)()
+	rpc.GracefulStop()
+}
+
+func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
+	recovered := recovery.WithRecoveryHandler(func(fault any) error { return panicked(c.Log, fault) })
+	s := grpc.NewServer(
+		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(recovered), interceptCall),
+		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(recovered), interceptStream),
+		grpc.MaxRecvMsgSize(maxRequestSize),
+		grpc.MaxHeaderListSize(2*maxRequestSize),
+		grpc.MaxConcurrentStreams(maxConnections),
+		grpc.ConnectionTimeout(readTimeout),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
+	)
+	from := source{c.Manager, c.History}
+	pb.RegisterStatusServiceServer(s, &statusService{source: from})
+	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
+	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
+	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
+	pb.RegisterTraceServiceServer(s, &traceService{source: from})
+	pb.RegisterRoutingServiceServer(s, &routingService{source: from, classes: c.Classes, options: c.Routing, turn: make(chan struct{}, 1)})
+	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from})
+	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
+	grpc_health_v1.RegisterHealthServer(s, health.NewServer())
+	reflection.Register(s)
+	return s
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+type statusService struct {
+	pb.UnimplementedStatusServiceServer
+	source
+}
+
+func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (*pb.Status, error) {
+	now := s.manager.Status()
+	if !isLatest(r) {
+		then, err := s.snapshot(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		now.Snapshot, now.Problems = then, then.Problems
+	}
+	reply := &pb.Status{
+		Role: role(now.Self.Role), RoleReason: now.RoleReason, Self: manager(now.Self), Up: now.Up, Packets: packets(now.Packets),
+	}
+	for _, m := range now.Others {
+		reply.OtherManagers = append(reply.OtherManagers, manager(m))
+	}
+	if p := now.Progress; p.Phase != "" {
+		reply.Progress = &pb.Progress{Phase: p.Phase, Done: uint32(p.Done), Total: uint32(p.Total)}
+	}
+	if !now.LastSweep.Start.IsZero() {
+		reply.LastSweep = sweep(now.LastSweep)
+	}
+	topology := new(fabric.Topology)
+	if snapshot := now.Snapshot; snapshot != nil {
+		topology = snapshot.Topology
+		reply.Generation, reply.SnapshotTime = snapshot.Generation, timestamppb.New(snapshot.Time)
+		reply.RoutingEngine, reply.RoutingReason = string(snapshot.Routing.Engine), snapshot.Routing.Reason
+		reply.Summary = summary(topology.Summary())
+	}
+	for _, p := range now.Problems {
+		reply.Problems = append(reply.Problems, &pb.Problem{
+			Kind: string(p.Kind), Port: portRef(topology, p.Port), Message: p.Message, StartTime: timestamppb.New(p.Since),
+		})
+	}
+	return reply, nil
+}
+
+// role relies on the API listing the roles in the same order, after "unspecified".
+func role(r fabric.Role) pb.Role { return pb.Role(r) + pb.Role_ROLE_NOT_ACTIVE }
+
+func manager(m fabric.Manager) *pb.Manager {
+	return &pb.Manager{Guid: guid(m.GUID), Name: m.Name, Priority: uint32(m.Priority), Role: role(m.Role)}
+}
+
+func summary(s fabric.Summary) *pb.FabricSummary {
+	return &pb.FabricSummary{
+		Switches: uint32(s.Switches), Adapters: uint32(s.Adapters), Routers: uint32(s.Routers),
+		EndPorts: uint32(s.EndPorts), Links: uint32(s.Cables),
+		MinMtu: uint32(s.MinMTU), MinRate: s.MinRate, MinVirtualLanes: uint32(s.MinVLs),
+	}
+}

@@ -1,0 +1,138 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// maxPagePorts keeps a page of nodes under the 4 MiB that gRPC clients accept by default.
+const maxPagePorts = 8000
+
+type topologyService struct {
+	pb.UnimplementedTopologyServiceServer
+	source
+}
+
+func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
+	if _, known := pb.NodeType_name[int32(r.GetType())]; !known {
+		return nil, invalid("type: %d is not a NodeType", r.GetType())
+	}
+	c, snapshot, err := s.page(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	t := snapshot.Topology
+	nodes := t.Nodes()
+	if r.GetType() != pb.NodeType_NODE_TYPE_UNSPECIFIED {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *fabric.Node) bool { return pb.NodeType(n.Type) != r.GetType() })
+	}
+	page, next := cut(c, nodes)
+	reply := &pb.ListNodesResponse{
+		Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(nodes)), Origin: portRef(t, t.Origin()),
+	}
+	ports := 0
+	for i, n := range page {
+		if ports += len(n.Ports); ports > maxPagePorts {
+			reply.NextPageToken = c.token(c.Position + uint64(i))
+			break
+		}
+		reply.Nodes = append(reply.Nodes, node(snapshot, n))
+	}
+	return reply, nil
+}
+
+func (s *topologyService) GetNode(ctx context.Context, r *pb.GetNodeRequest) (*pb.Node, error) {
+	snapshot, err := s.snapshot(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	n, err := snapshot.Topology.Find(r.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	return node(snapshot, n), nil
+}
+
+func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest) (*pb.ListLinksResponse, error) {
+	c, snapshot, err := s.page(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := cableEnds(snapshot.Topology, r.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	page, next := cut(c, ends)
+	reply := &pb.ListLinksResponse{Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(ends))}
+	for _, end := range page {
+		reply.Links = append(reply.Links, link(snapshot.Topology, end))
+	}
+	return reply, nil
+}
+
+// cableEnds returns one end of each cable of the named node, or with no name of the fabric.
+func cableEnds(t *fabric.Topology, name string) (ends []fabric.PortID, _ error) {
+	if name == "" {
+		for end := range t.Cables() {
+			ends = append(ends, end)
+		}
+		return ends, nil
+	}
+	n, err := t.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	for number, p := range n.Ports {
+		if end := n.PortID(uint8(number)); !p.Peer.IsZero() && (p.Peer.Node != n.GUID || end.Less(p.Peer)) {
+			ends = append(ends, end)
+		}
+	}
+	return ends, nil
+}
+
+// NodeType and PortState have the specification's values, in the API as in fabric.
+func node(s *fabric.Snapshot, n *fabric.Node) *pb.Node {
+	out := &pb.Node{
+		Generation: s.Generation, Guid: guid(n.GUID), Description: n.Description, Type: pb.NodeType(n.Type), SystemGuid: guid(n.System),
+		VendorId: n.VendorID, DeviceId: uint32(n.DeviceID), EnhancedPort0: n.EnhancedPort0, LftCapacity: uint32(n.TableCapacity),
+	}
+	for number := range n.Ports {
+		if number > 0 || n.Type == fabric.Switch {
+			out.Ports = append(out.Ports, port(s, number, &n.Ports[number]))
+		}
+	}
+	return out
+}
+
+func port(s *fabric.Snapshot, number int, p *fabric.Port) *pb.Port {
+	out := &pb.Port{
+		Number: uint32(number), State: pb.PortState(p.State), Peer: portRef(s.Topology, p.Peer),
+		Guid: guid(p.GUID), Lid: uint32(p.LID), Lmc: uint32(p.LMC), Pkeys: widen(p.PKeys),
+		Speed: speed(p.Speed), Width: uint32(p.Width), Rate: p.Rate(),
+		Mtu: uint32(p.MTU), MaxMtu: uint32(p.MTUCap), VirtualLanes: uint32(p.VLs), MaxVirtualLanes: uint32(p.VLCap),
+	}
+	if p.GUID != 0 {
+		out.Gid = fabric.NewGID(s.SubnetPrefix, p.GUID).String()
+	}
+	return out
+}
+
+func link(t *fabric.Topology, end fabric.PortID) *pb.Link {
+	a := t.Port(end)
+	b := t.Port(a.Peer)
+	return &pb.Link{
+		A: portRef(t, end), B: portRef(t, a.Peer), State: pb.PortState(min(a.State, b.State)),
+		Speed: speed(min(a.Speed, b.Speed)), Width: uint32(min(a.Width, b.Width)), Rate: min(a.Rate(), b.Rate()),
+		Mtu: uint32(min(a.MTU, b.MTU)), VirtualLanes: uint32(min(a.VLs, b.VLs)),
+	}
+}
+
+func speed(s fabric.Speed) string {
+	if s == 0 {
+		return ""
+	}
+	return s.String()
+}
