@@ -1,11 +1,12 @@
 package routing
 
 import (
+	"iter"
 	"math"
 	"slices"
 )
 
-var (
+const (
 	// balanceEffort bounds the links that balancing may price. It is a count, not
 	// a time, so that the tables do not depend on the machine.
 	balanceEffort = 40_000_000
@@ -13,25 +14,28 @@ var (
 	balancePasses = 8
 	// hotShare is the share of the highest load above which a link is worth
 	// relieving, when there is not time to reconsider every route.
-	hotShare float32 = 0.75
+	hotShare = 0.75
 )
 
 // balance reconsiders the routes to lids, pass after pass, until none moves.
-func (r *router) balance(lids []LID, search bool) {
+// If r is daring, they must be the only LIDs that have routes.
+func (r *router) balance(lids []LID, passes int) {
 	limit, trunks := r.effort+balanceEffort, 0
 	for s := range r.net.nodes {
 		trunks += len(r.net.nodes[s].trunks)
 	}
 	thorough := 2*trunks*len(lids) < balanceEffort
 	heat := make([]float32, len(r.net.nodes)) // by switch: the highest load on its route
-	for pass, moved := 0, true; moved && pass < balancePasses; pass++ {
+	for pass, moved := 0, true; moved && pass < passes; pass++ {
 		r.rescale()
 		hot := float32(0)
 		if !thorough {
 			hot = hotShare * r.peak()
 		}
-		moved = false
-		for lid := range strided(lids) {
+		if moved = false; r.daring {
+			r.dropUnusedTurns(lids)
+		}
+		for lid := range strided(lids, wideStride) {
 			if r.effort += len(heat) / 2; r.effort > limit {
 				return
 			}
@@ -41,7 +45,7 @@ func (r *router) balance(lids []LID, search bool) {
 			for _, s := range r.trace.senders() {
 				c := r.exit[s]
 				heat[s] = max(heat[r.net.channels[c].to], float32(r.load[c])*r.slowness[c])
-				if heat[s] >= hot && r.reconsider(s, search, nil) {
+				if heat[s] >= hot && r.reconsider(s, r.daring, nil) {
 					moved = true
 				}
 			}
@@ -49,10 +53,24 @@ func (r *router) balance(lids []LID, search bool) {
 	}
 }
 
+// dropUnusedTurns makes room for others, by keeping only the turns of the
+// backbone and of the routes to lids.
+func (r *router) dropUnusedTurns(lids []LID) {
+	r.turns.empty()
+	for _, lid := range lids {
+		col := r.survey(lid)
+		r.turns.addRoutes(r.trace, col)
+	}
+	r.backbone, r.fitted = r.backbone.fit(r.turns)
+}
+
+// wideStride is a prime above the number of hosts on most switches.
+const wideStride = 61
+
 // strided yields every LID once, from all over the list, so that a pass that is
 // cut short has favoured no part of the fabric.
-func strided(lids []LID) func(func(LID) bool) {
-	const stride = 61
+func strided(lids []LID, stride int) iter.Seq[LID] {
+
 	return func(yield func(LID) bool) {
 		for start := range stride {
 			for i := start; i < len(lids); i += stride {
@@ -90,7 +108,7 @@ func (r *router) share(lids []LID, gained []bool) {
 	spread := make([]bool, len(n.nodes)) // its neighbours have been queued
 	var queue []int32
 	r.rescale()
-	for lid := range strided(lids) {
+	for lid := range strided(lids, wideStride) {
 		r.survey(lid)
 		r.weigh(0)
 		clear(spread)
@@ -117,7 +135,7 @@ func (r *router) reconsider(s int32, search bool, eligible func(c int32) bool) b
 	r.carry(s, -routes)
 	best, least := present, loyalty*r.routePrice(present, routes, math.MaxFloat32)
 	for _, c := range r.net.nodes[s].trunks {
-		if c == present || !search && !r.permits(c) || eligible != nil && !eligible(c) {
+		if c == present || !r.permits(c, search) || eligible != nil && !eligible(c) {
 			continue
 		}
 		if price := r.routePrice(c, routes, least); price < least && r.clears(c, search) {
@@ -135,7 +153,7 @@ func (r *router) reconsider(s int32, search bool, eligible func(c int32) bool) b
 // and on a route that comes back.
 func (r *router) routePrice(c, routes int32, limit float32) float32 {
 	channels := r.net.channels
-	start, price := channels[c].from, r.price(c, routes, 0)
+	start, price := channels[c].from, r.price(c, routes, 0)+r.novelty(c)
 	if len(r.siblings) > 0 {
 		price += r.crowding(c)
 	}
@@ -154,7 +172,7 @@ func (r *router) routePrice(c, routes int32, limit float32) float32 {
 // out of c, and those into it from the switches that route this way, are legal.
 func (r *router) clears(c int32, search bool) bool {
 	if r.turns == nil {
-		return r.permits(c)
+		return r.permits(c, false)
 	}
 	legal := func(in, out int32) bool { return r.turns.ascends(in, out) || search && r.turns.rerank(in, out) }
 	return r.everyTurn(c, legal)

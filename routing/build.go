@@ -49,6 +49,7 @@ func (n *network) addTrunks(g *Graph) error {
 		place[i] = n.index[sw.GUID]
 	}
 	n.channels = make([]channel, n.first[len(n.nodes)])
+	n.far = filled(len(n.channels), deadEnd)
 	trunks := make([]int32, 0, len(n.channels))
 	for i, sw := range g.Switches {
 		s, start := place[i], len(trunks)
@@ -64,7 +65,7 @@ func (n *network) addTrunks(g *Graph) error {
 			}
 			c, far := n.first[s]+int32(port), place[t.Peer]
 			n.channels[c] = channel{from: s, to: far, back: n.first[far] + int32(t.PeerPort), rate: t.Rate}
-			if far != s {
+			if n.far[c] = uint16(far); far != s {
 				trunks = append(trunks, c)
 			}
 		}

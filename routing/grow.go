@@ -8,9 +8,12 @@ import (
 // A frontier is the state of a breadth-first search that spreads from the
 // switches that have a route to those that have none.
 type frontier struct {
-	labels []label
-	byHops [][]int32 // switches with an offer, some of them since bettered
-	joined []int32   // in the order in which they were given a route
+	labels    []label
+	byHops    [][]int32 // switches with an offer, some of them since bettered
+	unoffered int       // waiting switches that have had no offer
+	// hasty takes the first of the shortest offers, which saves looking at most links.
+	hasty  bool
+	joined []int32 // in the order in which they were given a route
 }
 
 // A label describes a switch's route, or the best that it has been offered.
@@ -51,6 +54,7 @@ func (r *router) grow(open []int32) bool {
 	f := &r.frontier
 	clear(f.labels)
 	f.joined, f.labels[r.to.at].known = f.joined[:0], true
+	f.unoffered, f.hasty = len(open), r.negligible() && !r.daring && len(open) == len(r.net.nodes)-1
 	for _, s := range open {
 		f.labels[s], r.exit[s] = label{waiting: true, hops: math.MaxInt32}, none
 	}
@@ -67,6 +71,15 @@ func (r *router) grow(open []int32) bool {
 	return len(f.joined) == len(open)
 }
 
+// largeNetwork is the number of channels from which spreading the routes to
+// ports of class Other costs more than it is worth.
+const largeNetwork = 10_000
+
+// negligible reports whether the routes to the LID in hand need not be spread.
+func (r *router) negligible() bool {
+	return r.to.end == none || r.net.ends[r.to.end].Class == Other && len(r.net.channels) > largeNetwork
+}
+
 // firstOffers looks across the edge of open from whichever side is smaller.
 func (r *router) firstOffers(open []int32) {
 	n := r.net
@@ -79,19 +92,37 @@ func (r *router) firstOffers(open []int32) {
 		return
 	}
 	for _, s := range open {
-		for _, c := range n.nodes[s].trunks {
-			if r.routed(n.channels[c].to) {
-				r.offer(c)
-			}
+		r.seekOffers(s, 0)
+	}
+}
+
+// seekOffers starts s afresh, with the routes of at least so many hops.
+func (r *router) seekOffers(s, hops int32) {
+	r.frontier.labels[s].hops = math.MaxInt32
+	for _, c := range r.net.nodes[s].trunks {
+		if far := r.net.channels[c].to; r.routed(far) && (hops == 0 || r.labelOf(far).hops+1 >= hops) {
+			r.offer(c)
 		}
 	}
 }
 
 func (r *router) offerAround(s int32) {
-	channels, labels, hops := r.net.channels, r.frontier.labels, r.labelOf(s).hops
-	for _, c := range r.net.nodes[s].trunks {
-		if l := &labels[channels[c].to]; l.waiting && l.hops > hops {
-			r.offer(channels[c].back)
+	f, far, trunks := &r.frontier, r.net.far, r.net.nodes[s].trunks
+	if len(trunks) == 0 {
+		return
+	}
+	labels, beaten, turn := f.labels, r.labelOf(s).hops, 0
+	if f.hasty {
+		if f.unoffered == 0 {
+			return
+		}
+		beaten, turn = beaten+1, int(r.lid)%len(trunks) // each LID favours other links
+	}
+	for _, half := range [2][]int32{trunks[turn:], trunks[:turn]} {
+		for _, c := range half {
+			if l := &labels[far[c]]; l.hops > beaten && l.waiting {
+				r.offer(r.net.channels[c].back)
+			}
 		}
 	}
 }
@@ -99,12 +130,18 @@ func (r *router) offerAround(s int32) {
 // offer lets a waiting switch consider its channel c, whose far end has a route.
 func (r *router) offer(c int32) {
 	f, ch := &r.frontier, &r.net.channels[c]
-	l, onward := &f.labels[ch.from], r.labelOf(ch.to)
-	hops := onward.hops + 1
-	if hops > l.hops || !r.permits(c) {
+	if !r.permits(c, r.daring) {
 		return
 	}
-	price := r.crowding(c)
+	l, onward := &f.labels[ch.from], r.labelOf(ch.to)
+	hops := onward.hops + 1
+	if hops > l.hops {
+		return
+	}
+	if l.hops == math.MaxInt32 {
+		f.unoffered--
+	}
+	price := r.crowding(c) + r.novelty(c)
 	if r.to.busy {
 		price += onward.price + r.price(c, r.senders[ch.from], 0)
 	} else {
@@ -132,19 +169,27 @@ func (r *router) labelOf(s int32) *label {
 func (r *router) describe(s int32) {
 	c := r.exitOf(s)
 	onward := r.labelOf(r.net.channels[c].to)
-	r.frontier.labels[s] = label{known: true, hops: onward.hops + 1, price: onward.price + r.price(c, r.senders[s], 0)}
+	l := label{known: true, hops: onward.hops + 1}
+	if r.to.busy {
+		l.price = onward.price + r.price(c, r.senders[s], 0)
+	}
+	r.frontier.labels[s] = l
 }
 
 func (r *router) acceptOffers() {
 	f := &r.frontier
 	for hops := 0; hops < len(f.byHops); hops++ {
-		for _, s := range f.byHops[hops] {
-			if l := &f.labels[s]; l.waiting {
-				r.claim(l.via, false)
+		for i := 0; i < len(f.byHops[hops]); i++ {
+			s := f.byHops[hops][i]
+			switch l := &f.labels[s]; {
+			case !l.waiting || int(l.hops) != hops:
+			case r.claim(l.via, r.daring):
 				r.setExit(s, l.via)
 				r.describe(s)
 				f.joined = append(f.joined, s)
 				r.offerAround(s)
+			default:
+				r.seekOffers(s, int32(hops))
 			}
 		}
 		f.byHops[hops] = f.byHops[hops][:0]

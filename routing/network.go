@@ -9,6 +9,8 @@ const (
 	maxLMC = 7
 	// none stands for a missing switch, channel or end port.
 	none int32 = -1
+	// deadEnd is none in network.far. No switch has so high an index: each has a LID.
+	deadEnd uint16 = 0xFFFF
 )
 
 // A network is a Graph that has been checked, and put in an order that depends
@@ -19,6 +21,7 @@ const (
 type network struct {
 	nodes    []node    // by GUID
 	channels []channel // by switch, then port
+	far      []uint16  // channel.to again, or deadEnd: small enough for the inner loops' cache
 	first    []int32   // by switch: the channel of its port 0; then len(channels)
 	ends     []EndPort // by switch, then port; Switch indexes nodes
 	targets  []target  // by LID, up to the highest in use
@@ -56,7 +59,7 @@ func (n *network) port(c int32) uint8 { return uint8(c - n.first[n.channels[c].f
 
 // trunk returns the channel of a port that leads to a switch, or none.
 func (n *network) trunk(s int32, port uint8) int32 {
-	if c := n.first[s] + int32(port); c < n.first[s+1] && n.channels[c].to != none {
+	if c := n.first[s] + int32(port); c < n.first[s+1] && n.far[c] != deadEnd {
 		return c
 	}
 	return none

@@ -83,9 +83,13 @@ func (p *pattern) propose(slot int, col column) {
 		col[top] = n.port(n.channels[c].back)
 		p.gather(top, int8(step+1), col)
 	}
-	for s, up := range p.up { // the rest carry no hosts' traffic to it, until something fails
-		if col[s] == NoRoute && len(up) > 0 {
-			col[s] = uint8(up[uint32(slot/p.perLeaf+slot)%uint32(len(up))] - n.first[s])
+	choices, choice := 0, 0
+	for _, s := range p.topDown { // the rest carry no hosts' traffic to it, until something fails
+		if up := p.up[s]; col[s] == NoRoute && len(up) > 0 {
+			if len(up) != choices {
+				choices, choice = len(up), (slot/p.perLeaf+slot)%len(up)
+			}
+			col[s] = uint8(up[choice] - n.first[s])
 		}
 	}
 }
@@ -96,7 +100,7 @@ func (p *pattern) gather(top int32, step int8, col column) {
 	p.joins[top], p.queue = step, append(p.queue[:0], top)
 	for i := 0; i < len(p.queue); i++ {
 		for _, c := range p.down[p.queue[i]] {
-			if far := n.channels[c].to; p.joins[far] == 0 && col[far] == NoRoute {
+			if far := int32(n.far[c]); p.joins[far] == 0 && col[far] == NoRoute {
 				p.joins[far], p.queue = step, append(p.queue, far)
 			}
 		}
@@ -104,7 +108,7 @@ func (p *pattern) gather(top int32, step int8, col column) {
 	for _, s := range p.queue[1:] {
 		up := p.up[s]
 		at := p.position[min(max(0, int(p.level[s])), len(p.position)-1)]
-		for ; at >= len(up) || p.joins[n.channels[up[at]].to] != step; at++ {
+		for ; at >= len(up) || p.joins[n.far[up[at]]] != step; at++ {
 			if at >= len(up) {
 				at = -1
 			}
@@ -129,20 +133,27 @@ func (p *pattern) descendTo(leaf int32) {
 	}
 }
 
-// proposeAll writes the whole pattern into sh.
-func (p *pattern) proposeAll(sh *sheet, even bool) {
-	for slot, end := range p.slots {
-		if p.climb(slot, 0, true); end == none {
-			continue
+// proposeAll has r admit the routes to each host's first LID, and with siblings
+// set writes the others' too. It lists the busy LIDs that still lack routes.
+func (p *pattern) proposeAll(r *router, siblings bool) (incomplete []LID) {
+	done := make([]bool, len(p.net.targets))
+	r.delegate(len(p.slots), func(helper *router, from, to int) {
+		own := newPattern(p.tree.fork(), p.slowness)
+		for slot, end := range p.slots[:to] {
+			if own.climb(slot, 0, true); end == none || slot < from {
+				continue
+			}
+			host := &p.net.ends[end]
+			own.propose(slot, helper.sheet.fresh(host.LID))
+			done[host.LID] = helper.admit(host.LID, false)
+			for offset := 1; siblings && offset < 1<<host.LMC; offset++ {
+				own.climb(slot, offset, false)
+				own.propose(slot, helper.sheet.fresh(host.LID+LID(offset)))
+			}
 		}
-		host := &p.net.ends[end]
-		p.propose(slot, sh.fresh(host.LID))
-		// Where first LIDs are yet to be balanced, the others must wait to avoid them.
-		for offset := 1; even && offset < 1<<host.LMC; offset++ {
-			p.climb(slot, offset, false)
-			p.propose(slot, sh.fresh(host.LID+LID(offset)))
-		}
-	}
+	})
+	busy, _ := p.net.lidsByWeight()
+	return slices.DeleteFunc(busy, func(lid LID) bool { return done[lid] })
 }
 
 // proposeOne writes the routes to a host that has come to a routed tree, unless

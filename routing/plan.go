@@ -99,24 +99,38 @@ func (p *plan) start(base []*Table, turns turnSet) *router {
 	return r
 }
 
-// fromNothing routes every LID afresh. The new tables share pages with base.
-func (p *plan) fromNothing(base []*Table) *router {
+// blank returns a router whose routes cross no cable. Its tables will share pages with base.
+func (p *plan) blank(base []*Table) *router {
 	r := p.start(base, newTurnSet(p.net))
+	for _, lid := range p.net.lids() {
+		to := p.net.targets[lid]
+		r.sheet.fresh(lid)[to.at] = to.port
+	}
+	return r
+}
+
+// fromNothing routes every LID afresh: the busy ones first, as well as it can,
+// and then the others around them.
+func (p *plan) fromNothing(base []*Table) (r *router) {
 	busy, light := p.net.lidsByWeight()
-	for _, lid := range slices.Concat(busy, light) {
-		r.sheet.fresh(lid)
-	}
 	even := false
-	if p.engine == FatTree {
+	switch p.engine {
+	case General:
+		r = p.bestTrial(base, busy)
+	case FatTree:
+		r = p.blank(base)
 		pattern := newPattern(p.tree, r.slowness)
-		even = pattern.even()
-		pattern.proposeAll(r.sheet, even)
+		even = pattern.even() // if not, first LIDs will move, and their siblings must wait to avoid them
+		r.mendAll(pattern.proposeAll(r, even))
+	default:
+		r = p.blank(base)
+		r.fill(busy)
 	}
-	r.fill(busy)
 	if !even {
-		r.balance(busy, p.engine == General)
+		r.balance(busy, balancePasses)
 	}
-	r.fill(light)
+	r.fillLight(slices.DeleteFunc(light, func(lid LID) bool { return p.net.targets[lid].end == none }))
+	r.fillLight(r.borrowForSwitches())
 	return r
 }
 
@@ -139,54 +153,6 @@ func (p *plan) adopt(found []*Table, needBackbone bool) *router {
 	r.sheet.readAll()
 	r.fill(slices.Concat(busy, light))
 	return r
-}
-
-// fill admits the routes to lids, and then grows those that are missing. It
-// fails only if the backbone is not fitted.
-func (r *router) fill(lids []LID) bool {
-	var incomplete []LID
-	for _, lid := range lids {
-		if !r.admit(lid, true) {
-			incomplete = append(incomplete, lid)
-		}
-	}
-	done := 0
-	for lid := range strided(incomplete) {
-		if done++; done&(done-1) == 0 || done%256 == 0 { // often while the load grows fast
-			r.rescale()
-		}
-		if !r.mend(lid, r.unrouted(lid)) {
-			return false
-		}
-	}
-	return true
-}
-
-// mend routes lid from the switches in open, and spreads the new routes: as they
-// were grown, each was priced without the others.
-func (r *router) mend(lid LID, open []int32) bool {
-	r.aim(lid)
-	if !r.complete(open) {
-		return false
-	}
-	if r.to.busy && len(open) > 1 && r.effort < balanceEffort {
-		for _, s := range r.frontier.joined {
-			r.reconsider(s, false, nil)
-		}
-	}
-	return true
-}
-
-// lidsByWeight splits the LIDs in use into those whose load counts, and the rest.
-func (n *network) lidsByWeight() (busy, light []LID) {
-	for _, lid := range n.lids() {
-		if n.targets[lid].busy {
-			busy = append(busy, lid)
-		} else {
-			light = append(light, lid)
-		}
-	}
-	return busy, light
 }
 
 // hostOrder lists the compute ports: slot by slot on a tree, and then by switch.

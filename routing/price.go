@@ -2,16 +2,16 @@ package routing
 
 // The price of a link has three parts, whose weights were found by trial on
 // trees, tori, dragonflies and random graphs.
-var (
+const (
 	// hopPrice keeps routes short where links are idle.
-	hopPrice float32 = 0.1
+	hopPrice = 1.0
 	// sharingPrice is for the routes to other destinations. In a permutation
 	// only those can compete, so this part decides bandwidth.
-	sharingPrice float32 = 1.0
+	sharingPrice = 1.0
 	// peakPrice is for a high power of the whole load, and so decides the maximum.
-	peakPrice float32 = 0.3
+	peakPrice = 0.15
 	// loyalty discounts a switch's present route, so that nothing moves for a trifle.
-	loyalty float32 = 0.99
+	loyalty = 0.99
 )
 
 // price returns the cost, for each route, of adding some to channel c, which
@@ -72,4 +72,15 @@ func (r *router) crowding(c int32) (price float32) {
 		}
 	}
 	return price
+}
+
+// novelty prices the turn from channel c into its far switch's route.
+func (r *router) novelty(c int32) float32 {
+	if !r.daring {
+		return 0
+	}
+	if onward := r.exitOf(r.net.channels[c].to); onward == none || r.turns.has(c, r.net.port(onward)) {
+		return 0
+	}
+	return r.noveltyPrice
 }

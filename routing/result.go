@@ -27,7 +27,7 @@ func (old *Result) repaired(r *router, d *change) *Result {
 		result.home = cmp.Or(old.home, old)
 	}
 	var sound bool
-	if result.verified, sound = reverify(old, d, result.tables); !sound {
+	if result.verified, sound = reverify(old, d, result.tables, r.turns); !sound {
 		result.verify()
 	}
 	if !d.sameHosts() || r.turns == nil {

@@ -3,13 +3,14 @@ package routing
 import "slices"
 
 // reverify proves tables sound from the proof of old's, at a cost in proportion
-// to the entries that differ. It takes nothing from the router. It returns the
-// turns that the tables may take, or false if they need a full check.
+// to the entries that differ. It returns the turns that the tables may take, or
+// false if they need a full check. The router is not trusted: the ranks of
+// witness, if there is one, are checked as a quick proof that there is no cycle.
 //
 // A route that meets no changed entry and no lost cable arrives as it did. One
 // that meets a changed entry arrives if that entry's route does. Turns that are
 // no longer taken stay in the set, which can only hide a proof, never a loop.
-func reverify(old *Result, d *change, tables []*Table) (turnSet, bool) {
+func reverify(old *Result, d *change, tables []*Table, witness *turnGraph) (turnSet, bool) {
 	if d.grew || !old.Verdict.Sound() {
 		return turnSet{}, false
 	}
@@ -35,7 +36,8 @@ func reverify(old *Result, d *change, tables []*Table) (turnSet, bool) {
 			}
 		}
 	}
-	return v.turns, v.hostRoutes.count+v.switchRoutes.count == 0 && v.turns.cycle() == nil
+	acyclic := witness != nil && v.turns.ascend(witness.rank) || v.turns.cycle() == nil
+	return v.turns, acyclic && v.hostRoutes.count+v.switchRoutes.count == 0
 }
 
 // checkEntry reports whether the route to lid from s arrives. It adds the

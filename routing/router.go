@@ -16,6 +16,13 @@ type router struct {
 	// Exactly one of these says what is legal.
 	turns    *turnGraph
 	shortest *shortestPaths
+	// daring searches the turn graph for the sake of better routes, and not only
+	// when there is no other.
+	daring bool
+	// noveltyPrice is what a daring router pays for a turn that no route has
+	// taken. Each rules out others, which later destinations may need more.
+	noveltyPrice float32
+	stride       int // the order in which to grow routes: see strided
 
 	backbone backbone
 	fitted   bool // turns holds the backbone's
@@ -24,7 +31,11 @@ type router struct {
 	scale    float32   // one over the load of a typical busy link
 	effort   int       // links priced so far, the measure of work
 
-	// The destination in hand.
+	focus
+}
+
+// focus is the destination in hand, and the space to work on it.
+type focus struct {
 	lid      LID
 	to       target
 	siblings []LID   // other LIDs of the same port, whose routes it should avoid
@@ -33,6 +44,14 @@ type router struct {
 	unread   []int32 // exit, as it starts
 	trace    *trace
 	frontier frontier
+}
+
+func newFocus(n *network) focus {
+	count := len(n.nodes)
+	return focus{
+		exit: make([]int32, count), flow: make([]int32, count), unread: filled(count, unread),
+		trace: newTrace(n), frontier: frontier{labels: make([]label, count)},
+	}
 }
 
 // traffic is the model of load: every busy port sends to every other.
@@ -55,11 +74,9 @@ func newTraffic(n *network) traffic {
 const unread int32 = -2
 
 func newRouter(n *network, base []*Table, t traffic) *router {
-	count := len(n.nodes)
 	r := &router{
-		net: n, sheet: newSheet(n, base), traffic: t, part: n.parts(), slowness: filled(len(n.channels), float32(1)),
-		exit: make([]int32, count), flow: make([]int32, count), unread: filled(count, unread), trace: newTrace(n),
-		frontier: frontier{labels: make([]label, count)},
+		net: n, sheet: newSheet(n, base), traffic: t, focus: newFocus(n),
+		stride: wideStride, part: n.parts(), slowness: filled(len(n.channels), float32(1)),
 	}
 	fastest := float32(0)
 	for _, ch := range n.channels {
@@ -119,20 +136,20 @@ func (r *router) carry(s, routes int32) {
 	}
 }
 
-// permits reports whether a route may take c and go on as its far switch does,
-// without a search of the turn graph.
-func (r *router) permits(c int32) bool {
+// permits reports whether a route may take c and go on as its far switch does.
+// With search set, it gives the benefit of the doubt to a turn that needs one.
+func (r *router) permits(c int32, search bool) bool {
 	if r.turns == nil {
 		return r.shortest.permits(c, r.to.at)
 	}
 	onward := r.exitOf(r.net.channels[c].to)
-	return onward == none || r.turns.ascends(c, onward)
+	return onward == none || r.turns.ascends(c, onward) || search && r.turns.worthSearching(c, onward)
 }
 
 // claim is permits for a route that will take c: it records the turn.
 func (r *router) claim(c int32, search bool) bool {
 	if r.turns == nil {
-		return r.permits(c)
+		return r.permits(c, false)
 	}
 	onward := r.exitOf(r.net.channels[c].to)
 	return onward == none || r.turns.take(c, onward, search)

@@ -38,6 +38,13 @@ func newTree(n *network, level []int32) *tree {
 	return t
 }
 
+// fork returns the same tree, for another goroutine.
+func (t *tree) fork() *tree {
+	other := *t
+	other.seen = make([]bool, len(t.seen))
+	return &other
+}
+
 // orderUplinks makes the same position mean the same plane on every switch of a
 // level, however they are cabled: a plane is known by the first top switch in it.
 // Neighbouring positions lead to different systems where they can, and then to

@@ -71,6 +71,12 @@ func (g *turnGraph) clone() *turnGraph {
 	return &turnGraph{turnSet: g.turnSet.clone(), rank: slices.Clone(g.rank)}
 }
 
+// empty removes every turn, and keeps the ranks.
+func (g *turnGraph) empty() {
+	clear(g.bits)
+	clear(g.refused.bits)
+}
+
 // ascends reports whether the turn from in to out is in the graph, or could be
 // added as the ranks stand.
 func (g *turnGraph) ascends(in, out int32) bool { return g.rank[in] < g.rank[out] }
@@ -84,17 +90,19 @@ func (g *turnGraph) take(in, out int32, search bool) bool {
 	return true
 }
 
+// worthSearching reports whether rerank could yet succeed.
+func (g *turnGraph) worthSearching(in, out int32) bool {
+	return g.patience > 0 && (g.visited == nil || !g.refused.has(in, g.net.port(out)))
+}
+
 // rerank moves in, and all that leads to it, below out and all that it leads to.
 // It fails if out leads to in.
 func (g *turnGraph) rerank(in, out int32) bool {
-	if g.patience <= 0 {
+	if !g.worthSearching(in, out) {
 		return false
 	}
 	if g.visited == nil {
 		g.visited, g.refused = make([]bool, len(g.rank)), newTurnSet(g.net)
-	}
-	if g.refused.has(in, g.net.port(out)) {
-		return false
 	}
 	later, cyclic := g.descendants(out, in)
 	if cyclic {

@@ -28,6 +28,12 @@ func (t *turnSet) add(in int32, port uint8) {
 	t.bits[int(in)*t.words+int(port/64)] |= 1 << (port % 64)
 }
 
+func (t *turnSet) addAll(other *turnSet) {
+	for i, word := range other.bits {
+		t.bits[i] |= word
+	}
+}
+
 func (t *turnSet) remove(in int32, port uint8) {
 	t.bits[int(in)*t.words+int(port/64)] &^= 1 << (port % 64)
 }
@@ -47,6 +53,23 @@ func (t *turnSet) after(in int32) iter.Seq[int32] {
 			}
 		}
 	}
+}
+
+// ascend reports whether every turn increases rank, which rules out a cycle.
+func (t *turnSet) ascend(rank []int32) bool {
+	for i, word := range t.bits {
+		if word == 0 {
+			continue
+		}
+		in := i / t.words
+		onward := rank[int(t.net.first[t.net.channels[in].to])+i%t.words*64:]
+		for ; word != 0; word &= word - 1 {
+			if onward[bits.TrailingZeros64(word)] <= rank[in] {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // inDegrees counts the turns into each channel.

@@ -36,6 +36,25 @@ func newVerifier(n *network, tables []*Table) *verifier {
 
 // check follows the routes to lids.
 func (v *verifier) check(lids []LID) {
+	if len(lids) == 0 {
+		return
+	}
+	for _, share := range inShares(v.net, len(lids), func(from, to int) *verifier {
+		helper := newVerifier(v.net, v.tables)
+		helper.checkAlone(lids[from:to])
+		return helper
+	}) {
+		v.turns.addAll(&share.turns)
+		v.hostRoutes.add(share.hostRoutes)
+		v.switchRoutes.add(share.switchRoutes)
+	}
+}
+
+func (t *tally) add(other tally) {
+	t.count, t.first = t.count+other.count, append(t.first, other.first...)
+}
+
+func (v *verifier) checkAlone(lids []LID) {
 	for lid, col := range columns(v.tables, lids) {
 		v.trace.follow(col, v.net.targets[lid])
 		v.turns.addRoutes(v.trace, col)
@@ -47,9 +66,10 @@ func (v *verifier) check(lids []LID) {
 
 // addRoutes adds the turns of the routes that deliver.
 func (t *turnSet) addRoutes(tr *trace, col column) {
-	for _, s := range tr.senders() {
-		if far := tr.next[s]; far != tr.order[0] {
-			t.add(tr.exit[s], col[far])
+	turns, exit, next, state := *t, tr.exit[:len(col)], tr.next[:len(col)], tr.state[:len(col)]
+	for s, in := range exit {
+		if in != none && state[s] == delivers && exit[next[s]] != none {
+			turns.add(in, col[next[s]])
 		}
 	}
 }
