@@ -1,6 +1,10 @@
 package server
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -17,7 +21,7 @@ func RoutingReport(s *fabric.Snapshot, classes fabric.Classes) *pb.RoutingReport
 	verdict, load := routing.Verify(graph, s.Tables), routing.Measure(graph, s.Tables)
 	linkRef := func(l routing.Link) *pb.PortRef { return portRef(t, fabric.PortID{Node: l.Switch, Number: l.Port}) }
 	r := &pb.RoutingReport{
-		Generation: s.Generation, Sound: verdict.Sound(), RoutingEngine: string(s.Routing.Engine), RoutingReason: s.Routing.Reason,
+		Generation: s.Generation, RoutingEngine: string(s.Routing.Engine), RoutingReason: s.Routing.Reason,
 		Switches: uint32(len(graph.Switches)), EndPorts: uint32(len(graph.EndPorts)),
 		BrokenHostRoutes: uint32(verdict.BrokenHostRoutes), BrokenSwitchRoutes: uint32(verdict.BrokenSwitchRoutes),
 		HostCreditLoop: verdict.HostCreditLoop,
@@ -25,9 +29,15 @@ func RoutingReport(s *fabric.Snapshot, classes fabric.Classes) *pb.RoutingReport
 		MeanHops: load.MeanHops, MaxHops: uint32(load.MaxHops), HopCounts: widen(load.HopCounts),
 		ShiftCongestion: uint32(load.ShiftCongestion), RandomBandwidth: load.RandomBandwidth,
 	}
+	var faults []string
 	if err := verdict.Err(); err != nil {
-		r.Reason = err.Error()
+		faults = append(faults, err.Error())
 	}
+	if missing := withoutLID(t); len(missing) > 0 {
+		r.PortsWithoutLid = uint32(len(missing))
+		faults = append(faults, fmt.Sprintf("%d of the ports have no LID (first, %v)", len(missing), missing[0]))
+	}
+	r.Sound, r.Reason = len(faults) == 0, strings.Join(faults, ", and ")
 	for _, b := range verdict.Broken {
 		r.BrokenRoutes = append(r.BrokenRoutes, &pb.BrokenRoute{
 			SwitchGuid: guid(b.Switch), SwitchName: t.Node(b.Switch).Name(), Lid: uint32(b.LID), Fault: linkRef(b.At), Cause: string(b.Cause),
@@ -37,6 +47,11 @@ func RoutingReport(s *fabric.Snapshot, classes fabric.Classes) *pb.RoutingReport
 		r.CreditLoop = append(r.CreditLoop, linkRef(l))
 	}
 	return r
+}
+
+// withoutLID returns the ports that the graph, and so the verifier, leaves out.
+func withoutLID(t *fabric.Topology) []fabric.Endpoint {
+	return slices.DeleteFunc(slices.Collect(t.Endpoints()), func(e fabric.Endpoint) bool { return e.LID != 0 })
 }
 
 // SwitchRouting gives the hop counts and path counts of the named switch.

@@ -83,7 +83,8 @@ type RoutingReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The generation read. Zero for a file.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
-	// True if every route arrives, with no credit loop on one virtual lane.
+	// True if every cabled port has a LID and every route arrives, with
+	// no credit loop on one virtual lane.
 	Sound bool `protobuf:"varint,2,opt,name=sound,proto3" json:"sound,omitempty"`
 	// Why the tables are not sound.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -125,6 +126,8 @@ type RoutingReport struct {
 	// The mean share of a link that a flow gets, over 128 random permutations.
 	// Zero if a host route is broken.
 	RandomBandwidth float64 `protobuf:"fixed64,21,opt,name=random_bandwidth,json=randomBandwidth,proto3" json:"random_bandwidth,omitempty"`
+	// The switches and cabled end ports that hold no LID, so that no route leads to them.
+	PortsWithoutLid uint32 `protobuf:"varint,22,opt,name=ports_without_lid,json=portsWithoutLid,proto3" json:"ports_without_lid,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -302,6 +305,13 @@ func (x *RoutingReport) GetShiftCongestion() uint32 {
 func (x *RoutingReport) GetRandomBandwidth() float64 {
 	if x != nil {
 		return x.RandomBandwidth
+	}
+	return 0
+}
+
+func (x *RoutingReport) GetPortsWithoutLid() uint32 {
+	if x != nil {
+		return x.PortsWithoutLid
 	}
 	return 0
 }
@@ -863,7 +873,7 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xa4\x06\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xd0\x06\n" +
 	"\rRoutingReport\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -890,7 +900,8 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\n" +
 	"hop_counts\x18\x13 \x03(\rR\thopCounts\x12)\n" +
 	"\x10shift_congestion\x18\x14 \x01(\rR\x0fshiftCongestion\x12)\n" +
-	"\x10random_bandwidth\x18\x15 \x01(\x01R\x0frandomBandwidth\"\xa1\x01\n" +
+	"\x10random_bandwidth\x18\x15 \x01(\x01R\x0frandomBandwidth\x12*\n" +
+	"\x11ports_without_lid\x18\x16 \x01(\rR\x0fportsWithoutLid\"\xa1\x01\n" +
 	"\vBrokenRoute\x12\x1f\n" +
 	"\vswitch_guid\x18\x01 \x01(\tR\n" +
 	"switchGuid\x12\x1f\n" +

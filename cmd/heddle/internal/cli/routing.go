@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+)
+
+func routingCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "routing",
+		Short: "Verify and measure the running fabric's routes",
+		Long:  "Verify and measure the tables that the switches acknowledged.\nThe exit status is 1 if they are not sound.",
+		Args:  arguments(0, 0),
+	}
+	c, when, out, sw := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd), switchFlag(cmd)
+	must(cmd.RegisterFlagCompletionFunc("switch", c.completeNodes(pb.NodeType_NODE_TYPE_SWITCH, 0)))
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) (err error) {
+		service := pb.NewRoutingServiceClient(conn)
+		if *sw != "" {
+			counts, err := service.GetSwitchRouting(ctx, &pb.GetSwitchRoutingRequest{Switch: *sw, Generation: when.generation, At: when.at})
+			if err != nil {
+				return err
+			}
+			return show(out, counts, (*view.Page).SwitchRouting)
+		}
+		var report *pb.RoutingReport
+		progress(cmd).During("verifying", func() {
+			report, err = service.GetRoutingReport(ctx, &pb.GetRoutingReportRequest{Generation: when.generation, At: when.at})
+		})
+		if err != nil {
+			return err
+		}
+		return finding(report.GetSound(), show(out, report, (*view.Page).RoutingReport))
+	})
+	return cmd
+}
+
+func switchFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("switch", "", "show the hop counts and path counts of this `SWITCH` instead of the report")
+}
+
+func exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print the fabric in the form that another program reads",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return errors.New("say what to export: host-order") },
+	}
+	cmd.AddCommand(hostOrderCommand())
+	return cmd
+}
+
+func hostOrderCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "host-order", Short: "Print the hosts in the order in which to place MPI ranks", Args: arguments(0, 0)}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd, "hostfile", "opensm", jsonFormat)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
+		order, err := pb.NewRoutingServiceClient(conn).GetHostOrder(ctx, &pb.GetHostOrderRequest{Generation: when.generation, At: when.at})
+		if err != nil {
+			return err
+		}
+		if out.format == "opensm" {
+			return show(out, order, (*view.Page).HostSlots)
+		}
+		return show(out, order, (*view.Page).Hostfile)
+	})
+	return cmd
+}

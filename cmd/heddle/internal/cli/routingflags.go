@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// routingFiles are the files that routing flags name. They are read once the flags are settled.
+type routingFiles struct{ roots, compute, io, tables string }
+
+// routingFlags adds the flags that serve and route share.
+func routingFlags(cmd *cobra.Command, s *engine.Settings) *routingFiles {
+	var engines []string
+	for _, e := range routing.Engines() {
+		engines = append(engines, string(e))
+	}
+	f := cmd.Flags()
+	f.Var(parsedFlag(&s.Routing, routing.ParseEngine, "string", string(s.Routing)), "routing", "the routing `ENGINE`: "+strings.Join(engines, ", "))
+	must(cmd.RegisterFlagCompletionFunc("routing", cobra.FixedCompletions(engines, cobra.ShellCompDirectiveNoFileComp)))
+	f.Uint8Var(&s.LMC, "lmc", s.LMC, "give each end port 2^`N` LIDs, and so that many paths: 0 to 7")
+	named := classFlags(f)
+	f.StringVar(&named.roots, "root-guids", "", "`FILE` of the top switches' GUIDs, one a line (default: found from the hosts)")
+	f.StringVar(&named.tables, "routing-file", "", "`FILE` or folder of tables for --routing file")
+	f.BoolVar(&s.AllowCreditLoops, "allow-credit-loops", s.AllowCreditLoops, "write tables that have a credit loop, which can deadlock the fabric")
+	return named
+}
+
+func classFlags(f *pflag.FlagSet) *routingFiles {
+	named := new(routingFiles)
+	f.StringVar(&named.compute, "compute-guids", "", "`FILE` of the compute ports' GUIDs (default: every adapter that is not I/O)")
+	f.StringVar(&named.io, "io-guids", "", "`FILE` of the I/O ports' GUIDs")
+	return named
+}
+
+func (r *routingFiles) read(s *engine.Settings) (err error) {
+	if s.Roots, err = input.GUIDs(r.roots); err != nil {
+		return fmt.Errorf("root-guids: %w", err)
+	}
+	if s.Classes.Compute, err = guidSet(r.compute); err != nil {
+		return fmt.Errorf("compute-guids: %w", err)
+	}
+	if s.Classes.IO, err = guidSet(r.io); err != nil {
+		return fmt.Errorf("io-guids: %w", err)
+	}
+	if (r.tables != "") != (s.Routing == routing.File) {
+		return usageError{errors.New("routing-file and `routing: file` go together: give both or neither")}
+	}
+	if r.tables != "" {
+		dump, err := input.Tables(r.tables)
+		if err != nil {
+			return fmt.Errorf("routing-file: %w", err)
+		}
+		s.RoutingFile = dump.Tables
+	}
+	return nil
+}
+
+func guidSet(path string) (map[fabric.GUID]bool, error) {
+	guids, err := input.GUIDs(path)
+	set := map[fabric.GUID]bool{}
+	for _, guid := range guids {
+		set[guid] = true
+	}
+	return set, err
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/settings"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/server"
+	"github.com/heddle-sm/heddle/store"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Manage a fabric, and answer for it",
+		Long: "Manage a fabric, and answer for it over gRPC and REST.\n\n" +
+			"Every flag is also a key of the --config file, and a variable: --data-dir is HEDDLE_DATA_DIR.\n" +
+			"A flag outranks a variable, which outranks the file.",
+		Example:           "  heddle serve\n  heddle serve --fabric sim\n  heddle serve --fabric umad:mlx5_0/1 --read-only",
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().SortFlags = false
+	o := &daemon.Options{Settings: engine.DefaultSettings(), Retention: store.DefaultRetention()}
+	var level slog.Level
+	processFlags(cmd.Flags(), o, &level)
+	named := routingFlags(cmd, &o.Settings)
+	keys := subnetFlags(cmd.Flags(), &o.Settings)
+	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
+		if err := settings.Load(cmd.Flags()); err != nil {
+			return usageError{err}
+		}
+		if err := named.read(&o.Settings); err != nil {
+			return err
+		}
+		if err := cmp.Or(keys.read(&o.Settings), o.Validate()); err != nil {
+			return usageError{err}
+		}
+		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
+		o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level}))
+		return daemon.Run(cmd.Context(), *o)
+	})
+	return cmd
+}
+
+func processFlags(f *pflag.FlagSet, o *daemon.Options, level *slog.Level) {
+	f.Var(parsedFlag(&o.Fabric, daemon.ParseFabric, "string", "umad"), "fabric",
+		"where the port is: umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE")
+	f.String(settings.FileFlag, "", "read settings from this YAML `FILE`")
+	f.StringVar(&o.DataDir, "data-dir", "", "keep the databases in this `DIR` (default: one for each fabric, printed at the start)")
+	f.Var(parsedFlag(&o.HTTPListen, parseListen, "string", "127.0.0.1:7420"), "http-listen", "serve REST on this loopback `ADDRESS`; port 0 picks a free one")
+	f.Var(parsedFlag(&o.GRPCListen, parseListen, "string", defaultGRPCAddress), "grpc-listen", "serve gRPC on this loopback `ADDRESS`")
+	f.BoolVar(&o.Once, "once", false, "bring the fabric up and exit, with 0 only if all of it is up")
+	f.BoolVar(&o.ReadOnly, "read-only", false, "observe beside any master, and never change the fabric")
+	f.Var(parsedFlag(&o.Retention.MaxBytes, parseSize, "size", humanize.IBytes(uint64(o.Retention.MaxBytes))), "history-size", "keep at most this much history")
+	f.DurationVar(&o.Retention.MaxAge, "history-age", o.Retention.MaxAge, "keep history for this long")
+	f.Var(parsedFlag(level, parseLevel, "string", "info"), "log-level", "log from this `LEVEL` up: debug, info, warn or error")
+}
+
+func parseListen(text string) (string, error) {
+	address, err := server.ParseAddress(text)
+	return address.String(), err
+}
+
+func parseSize(text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < humanize.MByte || size > humanize.TiByte {
+		return 0, fmt.Errorf("%q is not a size from 1MB to 1TiB", text)
+	}
+	return int64(size), nil
+}
+
+func parseLevel(text string) (level slog.Level, _ error) {
+	if level.UnmarshalText([]byte(text)) != nil {
+		return 0, fmt.Errorf("%q is not one of debug, info, warn, error", text)
+	}
+	return level, nil
+}
+
+// keyFlags hold keys as they were typed, because a flag that fails to parse is echoed.
+type keyFlags struct{ sm, m string }
+
+func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
+	keys := new(keyFlags)
+	f.Uint8Var(&s.Priority, "priority", s.Priority, "`N` from 0 to 15: the manager with the highest is master")
+	f.StringVar(&keys.sm, "sm-key", "", "the `KEY` that managers must share to elect one master (default: OpenSM's)")
+	f.StringVar(&keys.m, "m-key", "", "the `KEY` that protects the ports' configuration (default: none)")
+	f.Uint8Var(&s.MKeyProtection, "m-key-protection", s.MKeyProtection, "`LEVEL` 0 to 3: from 1 the key is hidden, and from 2 reading needs it too")
+	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its manager; 0 is for ever")
+	f.Var(parsedFlag(&s.SubnetPrefix, parsePrefix, "string", fmt.Sprintf("%#x", s.SubnetPrefix)), "subnet-prefix", "the `PREFIX` of every port's GID")
+	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data lanes on a cable: 1, 2, 4, 8 or 15")
+	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "ask each switch for missed changes this often")
+	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
+	return keys
+}
+
+func parsePrefix(text string) (uint64, error) {
+	if gid, err := fabric.ParseGID(strings.TrimSuffix(text, "/64")); err == nil && gid.GUID() == 0 {
+		return gid.Prefix(), nil
+	}
+	if prefix, err := fabric.ParseGUID(text); err == nil && !strings.Contains(text, "::") {
+		return uint64(prefix), nil
+	}
+	return 0, fmt.Errorf("%q is not a subnet prefix: want the form 0xfe80000000000000 or fe80::", text)
+}
+
+func (k *keyFlags) read(s *engine.Settings) error {
+	return cmp.Or(parseKey("sm-key", k.sm, &s.SMKey), parseKey("m-key", k.m, &s.MKey))
+}
+
+// parseKey reads a number as OpenSM does, so that one key can be pasted into both.
+func parseKey(name, text string, into *uint64) (err error) {
+	if text == "" {
+		return nil
+	}
+	if *into, err = strconv.ParseUint(text, 0, 64); err != nil {
+		return fmt.Errorf("%s is not a 64-bit number: want decimal, or 0x and up to 16 hexadecimal digits", name)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+	"github.com/heddle-sm/heddle/fabric/files"
+)
+
+const anyNode = pb.NodeType_NODE_TYPE_UNSPECIFIED
+
+func nodesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "nodes [NODE]",
+		Aliases: []string{"node"},
+		Short:   "List the nodes, or show one with its ports",
+		Long:    "List the nodes, or show one with its ports.\nNODE is a description, the host name in it, a GUID, a GID or lid:N.",
+		Args:    arguments(0, 1),
+	}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
+	var kind string
+	choiceFlag(cmd, &kind, "type", "", "the nodes to list", "all", "switch", "adapter", "router")
+	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
+		if len(args) == 1 {
+			n, err := pb.NewTopologyServiceClient(conn).GetNode(ctx, &pb.GetNodeRequest{Node: args[0], Generation: when.generation, At: when.at})
+			if err != nil {
+				return err
+			}
+			return show(out, n, (*view.Page).Node)
+		}
+		list, err := listNodes(ctx, conn, when, pb.NodeType(pb.NodeType_value["NODE_TYPE_"+strings.ToUpper(kind)]))
+		if err != nil {
+			return err
+		}
+		return show(out, list, (*view.Page).Nodes)
+	})
+	return cmd
+}
+
+func listNodes(ctx context.Context, conn *grpc.ClientConn, when *moment, kind pb.NodeType) (*pb.ListNodesResponse, error) {
+	return allPages(func(token string) (*pb.ListNodesResponse, error) {
+		return pb.NewTopologyServiceClient(conn).ListNodes(ctx, &pb.ListNodesRequest{Generation: when.generation, At: when.at, Type: kind, PageToken: token})
+	})
+}
+
+func linksCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the cables, or those of one node", Args: arguments(0, 1)}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
+	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
+		request := &pb.ListLinksRequest{Generation: when.generation, At: when.at}
+		if len(args) == 1 {
+			request.Node = args[0]
+		}
+		list, err := allPages(func(token string) (*pb.ListLinksResponse, error) {
+			request.PageToken = token
+			return pb.NewTopologyServiceClient(conn).ListLinks(ctx, request)
+		})
+		if err != nil {
+			return err
+		}
+		return show(out, list, (*view.Page).Links)
+	})
+	return cmd
+}
+
+func topologyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "topology", Short: "Print the topology as ibnetdiscover does", Args: arguments(0, 0)}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd, "ibnetdiscover", jsonFormat)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
+		list, err := listNodes(ctx, conn, when, anyNode)
+		if err != nil {
+			return err
+		}
+		if out.format == jsonFormat {
+			return out.json(list, "  ")
+		}
+		t, err := decodeTopology(list)
+		if err != nil {
+			return err
+		}
+		return files.WriteTopology(cmd.OutOrStdout(), t)
+	})
+	return cmd
+}
+
+func traceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace SOURCE DESTINATION",
+		Short: "Follow the path between two nodes, hop by hop",
+		Long: "Follow the path between two nodes through the tables that the switches acknowledged.\n" +
+			"Each is a description, the host name in it, a GUID, a GID, lid:N or NODE/PORT.\nThe exit status is 1 if the path is broken.",
+		Args: arguments(2, 2),
+	}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
+	cmd.ValidArgsFunction = c.completeNodes(anyNode, 2)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
+		t, err := pb.NewTraceServiceClient(conn).Trace(ctx, &pb.TraceRequest{Source: args[0], Destination: args[1], Generation: when.generation, At: when.at})
+		if err != nil {
+			return err
+		}
+		return finding(t.GetReachable(), show(out, t, (*view.Page).Trace))
+	})
+	return cmd
+}

@@ -1,0 +1,119 @@
+// Package daemon is `heddle serve`: it joins a port, the databases, the engine and the API.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/server"
+	"github.com/heddle-sm/heddle/store"
+)
+
+// Options are the settings of one run.
+type Options struct {
+	engine.Settings
+	Fabric                 Fabric
+	DataDir                string // empty for the fabric's default
+	HTTPListen, GRPCListen string
+	Retention              store.Retention
+	Once                   bool
+
+	Out      io.Writer // where to reach the server, and that the fabric is up
+	Log      *slog.Logger
+	Progress *view.Progress
+}
+
+// Validate finds the faults that need no device and no file.
+func (o *Options) Validate() error {
+	switch {
+	case o.Once && o.ReadOnly:
+		return errors.New("once brings the fabric up, which read-only forbids: choose one")
+	case o.Retention.MaxAge < time.Minute:
+		return fmt.Errorf("history-age is %v: want at least 1m", o.Retention.MaxAge)
+	}
+	return o.Settings.Validate()
+}
+
+// Run manages the fabric until ctx ends, or with Once until it is up.
+func Run(ctx context.Context, o Options) error {
+	// All that can be refused comes before the databases, so that a refusal leaves no files.
+	open, detach, err := o.Fabric.attach()
+	if err != nil {
+		return err
+	}
+	defer detach()
+	port, err := openAhead(open)
+	if err != nil {
+		return err
+	}
+	defer port.release()
+	var listeners server.Listeners
+	if !o.Once {
+		if listeners, err = server.Listen(o.HTTPListen, o.GRPCListen); err != nil {
+			return err
+		}
+		defer listeners.Close()
+	}
+	data, err := openData(o)
+	if err != nil {
+		return err
+	}
+	defer data.close(o.Log)
+
+	manager, err := engine.New(engine.Config{Open: port.take, State: data.state, History: data.history, Log: o.Log, Settings: o.Settings})
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	group.Go(func() error { return manager.Run(ctx) })
+	if o.Once {
+		outcome := bringUp(ctx, manager, o)
+		stop()
+		return cmp.Or(group.Wait(), outcome)
+	}
+	fmt.Fprintf(o.Out, "REST  http://%s/v1/status\ngRPC  %s\nData  %s\n", listeners.HTTP.Addr(), listeners.GRPC.Addr(), data.dir)
+	group.Go(func() error {
+		return server.Serve(ctx, server.Config{
+			Manager: manager, History: data.history, Classes: o.Classes, Routing: o.RoutingOptions(), Log: o.Log,
+		}, listeners)
+	})
+	announce(ctx, manager, o)
+	return group.Wait()
+}
+
+// An earlyPort was opened to learn that it can be, and is the first that the engine gets.
+type earlyPort struct {
+	open opener
+	held transport.Transport
+}
+
+func openAhead(open opener) (*earlyPort, error) {
+	held, err := open()
+	return &earlyPort{open, held}, err
+}
+
+func (p *earlyPort) take(context.Context) (transport.Transport, error) {
+	if held := p.held; held != nil {
+		p.held = nil
+		return held, nil
+	}
+	return p.open()
+}
+
+func (p *earlyPort) release() {
+	if p.held != nil {
+		p.held.Close()
+	}
+}

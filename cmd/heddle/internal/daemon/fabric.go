@@ -1,0 +1,82 @@
+package daemon
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/sim"
+	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/fabric/transport/ibsim"
+	"github.com/heddle-sm/heddle/fabric/transport/umad"
+)
+
+// A Fabric is the value of --fabric: where the manager's port is.
+type Fabric struct {
+	kind, argument string
+}
+
+// ParseFabric reads umad[:PORT], ibsim:NAME[/NODE] or sim[:FILE|:SHAPE].
+func ParseFabric(text string) (Fabric, error) {
+	kind, argument, _ := strings.Cut(text, ":")
+	switch kind = strings.ToLower(kind); {
+	case kind == "sim":
+		return Fabric{kind, cmp.Or(argument, sim.Demo)}, nil
+	case kind == "umad", kind == "ibsim" && argument != "":
+		return Fabric{kind, argument}, nil
+	}
+	return Fabric{}, fmt.Errorf("%q is not a fabric: want umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE", text)
+}
+
+type opener func() (transport.Transport, error)
+
+// attach returns the way to open the port, and to let go of what is behind it.
+func (f Fabric) attach() (_ opener, detach func(), _ error) {
+	switch f.kind {
+	case "sim":
+		topology, err := input.Topology(f.argument)
+		if err != nil {
+			return nil, nil, err
+		}
+		simulator := sim.New(topology, 1)
+		return func() (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, simulator.Close, nil
+	case "ibsim":
+		name, node, _ := strings.Cut(f.argument, "/")
+		return func() (transport.Transport, error) { return ibsim.Open(name, node) }, func() {}, nil
+	}
+	return func() (transport.Transport, error) { return umad.Open(f.argument) }, func() {}, nil
+}
+
+// defaultDataDir gives each simulated fabric a folder of its own, apart from the real one's.
+func (f Fabric) defaultDataDir() (string, error) {
+	base := os.Getenv("XDG_STATE_HOME")
+	if base == "" && f.kind == "umad" && os.Geteuid() == 0 {
+		return "/var/lib/heddle", nil
+	}
+	if base == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("there is no default data folder (%w): give --data-dir", err)
+		}
+		base = filepath.Join(home, ".local", "state")
+	}
+	if f.kind == "umad" {
+		return filepath.Join(base, "heddle", "umad"), nil
+	}
+	identity := f.argument
+	if f.kind == "sim" && !sim.IsShape(identity) {
+		var err error
+		if identity, err = filepath.Abs(identity); err != nil {
+			return "", err
+		}
+	}
+	sum := sha256.Sum256([]byte(identity))
+	label := regexp.MustCompile(`[^A-Za-z0-9]+`).ReplaceAllString(filepath.Base(identity), "-")
+	return filepath.Join(base, "heddle", fmt.Sprintf("%s-%.32s-%x", f.kind, label, sum[:4])), nil
+}

@@ -1,0 +1,98 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// Nodes shows a line for each node, switches first and then by description.
+func (p *Page) Nodes(list *pb.ListNodesResponse) {
+	p.row("GUID", "TYPE", "LID", "ACTIVE", "DESCRIPTION")
+	for _, n := range slices.SortedStableFunc(slices.Values(list.GetNodes()), func(a, b *pb.Node) int {
+		return cmp.Or(cmp.Compare(b.GetType(), a.GetType()), cmp.Compare(a.GetDescription(), b.GetDescription()))
+	}) {
+		var lids []string
+		active, ports := 0, 0
+		for _, port := range n.GetPorts() {
+			if port.GetLid() != 0 {
+				lids = append(lids, fmt.Sprint(port.GetLid()))
+			}
+			if port.GetNumber() == 0 {
+				continue
+			}
+			if ports++; port.GetState() == pb.PortState_PORT_STATE_ACTIVE {
+				active++
+			}
+		}
+		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), strings.Join(lids, ","), fmt.Sprintf("%d/%d", active, ports), n.GetDescription())
+	}
+}
+
+// Node shows one node, and its ports.
+func (p *Page) Node(n *pb.Node) {
+	p.field("Description", "%s", n.GetDescription())
+	p.field("Type", "%s", word(n.GetType(), "NODE_TYPE_"))
+	p.field("GUID", "%s", n.GetGuid())
+	p.field("System", "%s", n.GetSystemGuid())
+	p.field("Model", "vendor 0x%06x, device %d", n.GetVendorId(), n.GetDeviceId())
+	p.row()
+	p.row("PORT", "STATE", "LID", "GUID", "LINK", "MTU", "VLS", "PEER")
+	for _, port := range n.GetPorts() {
+		p.row(port.GetNumber(), word(port.GetState(), "PORT_STATE_"), known(port.GetLid(), ""), port.GetGuid(),
+			signalling(port), known(port.GetMtu(), ""), known(port.GetVirtualLanes(), ""), port.GetPeer().GetName())
+	}
+}
+
+// Links shows a line for each cable.
+func (p *Page) Links(list *pb.ListLinksResponse) {
+	p.row("PORT", "PEER", "STATE", "LINK", "RATE", "MTU", "VLS")
+	for _, l := range list.GetLinks() {
+		p.row(l.GetA().GetName(), l.GetB().GetName(), word(l.GetState(), "PORT_STATE_"), signalling(l),
+			known(l.GetRate(), " Gb/s"), known(l.GetMtu(), ""), known(l.GetVirtualLanes(), ""))
+	}
+}
+
+type cable interface {
+	GetWidth() uint32
+	GetSpeed() string
+}
+
+func signalling(c cable) string { return known(c.GetWidth(), "x ") + c.GetSpeed() }
+
+// Table shows a switch's forwarding table, with the port that holds each LID.
+func (p *Page) Table(t *fabric.Topology, sw *fabric.Node, table *routing.Table) {
+	p.row(fmt.Sprintf("%s (%v), LIDs up to %d", sw.Name(), sw.GUID, table.Top()))
+	p.row("LID", "PORT", "DESTINATION")
+	for lid, port := range table.Entries() {
+		destination := ""
+		if e, ok := t.ByLID(lid); ok {
+			destination = e.String()
+		}
+		p.row(lid, port, destination)
+	}
+	p.row()
+}
+
+// Trace shows a path hop by hop, and whether it arrives.
+func (p *Page) Trace(t *pb.TraceResponse) {
+	p.row("HOP", "NODE", "GUID", "IN", "OUT", "RATE", "MTU")
+	for hop, r := range t.GetRecords() {
+		p.row(hop, r.GetNodeName(), r.GetNodeGuid(), known(r.GetEntryPort(), ""), known(r.GetExitPort(), ""), known(r.GetRate(), " Gb/s"), known(r.GetMtu(), ""))
+	}
+	p.row()
+	ends := fmt.Sprintf("%s (LID %d) to %s (LID %d)", t.GetSource().GetName(), t.GetSourceLid(), t.GetDestination().GetName(), t.GetDestinationLid())
+	switch {
+	case !t.GetReachable():
+		p.field("Unreachable", "%s: %s", ends, t.GetReason())
+	case t.GetMtu() == 0:
+		p.field("Reachable", "%s", ends)
+	default:
+		p.field("Reachable", "%s, MTU %d, %v Gb/s", ends, t.GetMtu(), t.GetRate())
+	}
+}
