@@ -3,6 +3,7 @@
 package fabric
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
@@ -74,9 +75,15 @@ type PortID struct {
 // IsZero reports whether id names no port.
 func (id PortID) IsZero() bool { return id.Node == 0 }
 
-// Less orders ports by node, then by number.
-func (id PortID) Less(other PortID) bool {
-	return id.Node < other.Node || id.Node == other.Node && id.Number < other.Number
+// Compare orders ports by node, then by number.
+func (id PortID) Compare(other PortID) int {
+	if id.Node != other.Node {
+		return cmp.Compare(id.Node, other.Node)
+	}
+	return cmp.Compare(id.Number, other.Number)
 }
+
+// Less reports whether id comes before other.
+func (id PortID) Less(other PortID) bool { return id.Compare(other) < 0 }
 
 func (id PortID) String() string { return fmt.Sprintf("%v/%d", id.Node, id.Number) }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/transport"
@@ -18,44 +17,15 @@ type Config struct {
 	History History
 	Log     *slog.Logger
 	Settings
+
+	router func(*routing.Graph, routing.Options) (*routing.Result, error) // for tests; nil is routing.Route
 }
 
-// Settings are the operator's choices. Start from DefaultSettings.
-type Settings struct {
-	// ReadOnly observes the fabric: it takes no part in the election, and sends no Set.
-	ReadOnly bool
-	Priority uint8  // 0 to 15; the highest is master
-	SMKey    uint64 // managers must share it to elect one master
-
-	MKey           uint64        // zero leaves the ports unprotected
-	MKeyProtection uint8         // 0 to 3
-	MKeyLease      time.Duration // whole seconds; zero never expires
-
-	SubnetPrefix uint64
-	LMC          uint8 // each end port gets 1<<LMC LIDs
-	MaxVLs       uint8 // data lanes on a cable: 1, 2, 4, 8 or 15
-
-	Routing          routing.Engine
-	Roots            []fabric.GUID
-	Classes          fabric.Classes
-	RoutingFile      routing.Tables // for the file engine
-	AllowCreditLoops bool
-
-	PollInterval  time.Duration // each switch is asked for missed changes this often
-	AuditInterval time.Duration // each switch and its neighbours are read in full this often
-}
-
-// DefaultSettings returns the settings of `heddle serve` with no flags.
-func DefaultSettings() Settings {
-	return Settings{
-		SMKey:         1, // OpenSM's, which ignores a manager with another
-		MKeyLease:     time.Minute,
-		SubnetPrefix:  fabric.DefaultSubnetPrefix,
-		MaxVLs:        15,
-		Routing:       routing.Auto,
-		PollInterval:  10 * time.Second,
-		AuditInterval: 10 * time.Minute,
+func (c Config) route(g *routing.Graph, options routing.Options) (*routing.Result, error) {
+	if c.router != nil {
+		return c.router(g, options)
 	}
+	return routing.Route(g, options)
 }
 
 // State is what must outlive the process. Each write is durable when it returns,

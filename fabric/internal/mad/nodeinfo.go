@@ -8,6 +8,7 @@ import (
 // NodeInfo says what a node is, and which of its ports the request came in by.
 type NodeInfo Data
 
+func (n *NodeInfo) BaseVersion() uint8      { return n[0] }
 func (n *NodeInfo) NodeType() uint8         { return n[2] }
 func (n *NodeInfo) NumPorts() uint8         { return n[3] }
 func (n *NodeInfo) SystemImageGUID() uint64 { return get64(n[4:]) }

@@ -47,6 +47,16 @@ func (p *PortInfo) Unchanged() PortInfo {
 	return q
 }
 
+// SameSettings reports whether two replies differ only in what changes by
+// itself: the violation counters, and the port that the request came in by.
+func (p *PortInfo) SameSettings(q *PortInfo) bool {
+	const localPortNum, violations, afterViolations = 28, 44, 50
+	masked := *q
+	masked[localPortNum] = p[localPortNum]
+	copy(masked[violations:afterViolations], p[violations:])
+	return masked == *p
+}
+
 // MTUBytes returns the size that an MTU code stands for, or zero.
 func MTUBytes(code uint8) uint16 {
 	if code < 1 || code > 5 {

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// publish makes what the sweep left behind the next generation, if it is any different.
+func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
+	topology, err := s.subnet.Topology()
+	if err != nil {
+		return fabric.SweepReport{}, err
+	}
+	s.board.report(sweepProblems, s.problems(topology))
+	s.board.report(storageProblems, s.ledger.problems(s.config.History))
+
+	last := s.Snapshot()
+	next := &fabric.Snapshot{
+		Time: time.Now(), Cause: s.cause, SubnetPrefix: s.subnetPrefix(),
+		Topology: topology, Tables: s.subnet.Tables(), Problems: s.board.read().Problems,
+	}
+	if written := s.plan.written; written != nil {
+		next.Routing = fabric.Routing{Engine: written.Engine, Reason: written.Reason}
+	}
+	undecided := s.elector.Role() == fabric.Discovering && s.subnet.Len() > 1
+	report := s.meter.report(s.cause, s.writer.Blocks)
+	if undecided || !s.requested && s.writer.Blocks == 0 && last != nil && sameContents(last, next) {
+		if last != nil {
+			report.Generation = last.Generation
+		}
+		s.board.update(func(status *fabric.Status) { status.Up = up })
+		return report, nil
+	}
+
+	next.Generation = s.ledger.nextGeneration()
+	report.Generation = next.Generation
+	s.publishRoutes()
+	s.config.History.Record(next)
+	s.board.publish(next, report, up, s.events(last, next))
+	s.config.Log.Info("swept", "generation", report.Generation, "cause", report.Cause, "duration", report.Duration.Round(10*time.Microsecond),
+		"packets", report.Packets.Sent, "timeouts", report.Packets.Timeouts, "blocks", report.BlocksWritten, "problems", len(next.Problems))
+	s.config.Log.Debug("phases", "generation", report.Generation, "phases", report.Phases)
+	return report, nil
+}
+
+func sameContents(a, b *fabric.Snapshot) bool {
+	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing &&
+		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems)
+}
+
+// subnetPrefix returns the prefix in force, which is the master's choice.
+func (s *sweep) subnetPrefix() uint64 {
+	if prefix := s.subnet.Local.Info().GIDPrefix(); !s.master && prefix != 0 {
+		return prefix
+	}
+	return s.config.SubnetPrefix
+}
+
+func (s *sweep) publishRoutes() {
+	routes := make(map[fabric.GUID]mad.Path, len(s.subnet.Switches()))
+	for _, n := range s.subnet.Switches() {
+		routes[n.GUID] = s.subnet.Target(&n.Ports[0]).Path
+	}
+	s.routes.Store(&routes)
+}
+
+func (s *sweep) events(last, next *fabric.Snapshot) (events []fabric.Event) {
+	if last == nil {
+		sum := next.Topology.Summary()
+		events = append(events, fabric.Event{
+			Kind:    fabric.FabricDiscovered,
+			Message: fmt.Sprintf("found %d switches, %d end ports and %d cables", sum.Switches, sum.EndPorts, sum.Cables),
+		})
+	} else {
+		events = fabric.Changes(last.Topology, next.Topology)
+	}
+	if s.writer.Blocks > 0 {
+		events = append(events, fabric.Event{
+			Kind:    fabric.RoutesChanged,
+			Message: fmt.Sprintf("wrote %d table blocks (%s)", s.writer.Blocks, s.cause),
+		})
+	}
+	return events
+}

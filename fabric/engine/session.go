@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/discovery"
+	"github.com/heddle-sm/heddle/fabric/internal/election"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// handoverTime bounds a stop.
+const handoverTime = 2 * time.Second
+
+// A session is the engine's work while its port is open. It owns four goroutines:
+// the multiplexer's reader, the responder, the elector's poller and the sweep worker.
+type session struct {
+	*Engine
+	port    transport.Transport
+	client  smp.Client // read-only
+	elector *election.Elector
+	routes  atomic.Pointer[map[fabric.GUID]mad.Path] // to each switch of the latest snapshot
+	earlier fabric.PacketCounts                      // of earlier sessions
+
+	life  context.Context // ends with the port, and says why
+	tasks sync.WaitGroup
+}
+
+func switchAt(path mad.Path) smp.Target { return smp.Target{Path: path, Switch: true} }
+
+func (e *Engine) openSession(ctx context.Context) (*session, error) {
+	port, err := e.config.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{Engine: e, port: port, client: smp.Client{Mux: smp.New(port), Keys: e.ledger.keys}, earlier: e.board.read().Packets}
+	var end context.CancelCauseFunc
+	s.life, end = context.WithCancelCause(context.WithoutCancel(ctx))
+	s.tasks.Go(func() { end(s.client.Mux.Run()) })
+	if err := s.join(ctx); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// join enters the election. The port's GUID comes first, since the first SMInfo
+// request may arrive as soon as the port is claimed.
+func (s *session) join(ctx context.Context) error {
+	local, err := discovery.LocalNodeInfo(ctx, s.client)
+	if err != nil {
+		return err
+	}
+	self := fabric.Manager{GUID: fabric.GUID(local.PortGUID()), Priority: s.config.Priority, Role: fabric.Observer}
+	if !s.config.ReadOnly {
+		if err := s.port.Claim(); err != nil {
+			return err
+		}
+		if err := s.ledger.saveKeys(); err != nil {
+			return err
+		}
+		self.Role = fabric.Discovering
+	}
+	s.elector = election.New(s.life, election.Config{
+		Client: s.client, Self: self, SMKey: s.config.SMKey, MKey: s.config.MKey,
+		Report: s.board.stand, Recheck: s.agenda.recheck,
+	})
+	return nil
+}
+
+// run returns when ctx ends or the port fails.
+func (s *session) run(ctx context.Context) error {
+	defer s.close()
+	s.tasks.Go(s.respond)
+	s.tasks.Go(func() { s.elector.Run(s.life) })
+	for ctx.Err() == nil && s.life.Err() == nil {
+		s.serveTerm(ctx)
+	}
+	if s.life.Err() != nil {
+		return context.Cause(s.life)
+	}
+	handover, cancel := context.WithTimeout(s.life, handoverTime)
+	defer cancel()
+	s.elector.Resign(handover)
+	return nil
+}
+
+// serveTerm sweeps on a new model of the fabric, for as long as that can be trusted.
+func (s *session) serveTerm(ctx context.Context) {
+	term, cancel := context.WithCancel(s.elector.Term())
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+
+	err := newWorker(s, term).run()
+	s.board.update(func(status *fabric.Status) { status.Up = false })
+	if term.Err() != nil {
+		return
+	}
+	kind := fabric.FaultyNode
+	if errors.Is(err, discovery.ErrLocalPort) {
+		kind = fabric.LocalPortDown
+	}
+	s.board.report(sweepProblems, []fabric.Problem{{Kind: kind, Message: fmt.Sprintf("the sweep failed: %v", err)}})
+	_ = pause(term, tick)
+}
+
+func (s *session) packets() fabric.PacketCounts {
+	now := s.client.Mux.Counts()
+	return fabric.PacketCounts{Sent: s.earlier.Sent + now.Sent, Timeouts: s.earlier.Timeouts + now.Timeouts}
+}
+
+func (s *session) close() {
+	if err := s.port.Close(); err != nil {
+		s.config.Log.Debug("closing the port", "error", err)
+	}
+	s.tasks.Wait()
+	s.board.update(func(status *fabric.Status) { status.Packets = s.packets() })
+}

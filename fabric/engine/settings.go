@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/lids"
+	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// Settings are the operator's choices. Start from DefaultSettings.
+type Settings struct {
+	// ReadOnly observes the fabric: it takes no part in the election, and sends no Set.
+	ReadOnly bool
+	Priority uint8  // 0 to 15; the highest is master
+	SMKey    uint64 // managers must share it to elect one master
+
+	MKey           uint64        // zero leaves the ports unprotected
+	MKeyProtection uint8         // 0 to 3
+	MKeyLease      time.Duration // whole seconds; zero never expires
+
+	SubnetPrefix uint64
+	LMC          uint8 // each end port gets 1<<LMC LIDs
+	MaxVLs       uint8 // data lanes on a cable: 1, 2, 4, 8 or 15
+
+	Routing          routing.Engine
+	Roots            []fabric.GUID
+	Classes          fabric.Classes
+	RoutingFile      routing.Tables // for the file engine
+	AllowCreditLoops bool
+
+	PollInterval  time.Duration // each switch is asked for missed changes this often
+	AuditInterval time.Duration // each switch and its neighbours are read in full this often
+}
+
+// DefaultSettings returns the settings of `heddle serve` with no flags.
+func DefaultSettings() Settings {
+	return Settings{
+		SMKey:         1, // OpenSM's, which ignores a manager with another
+		MKeyLease:     time.Minute,
+		SubnetPrefix:  fabric.DefaultSubnetPrefix,
+		MaxVLs:        15,
+		Routing:       routing.Auto,
+		PollInterval:  10 * time.Second,
+		AuditInterval: 10 * time.Minute,
+	}
+}
+
+// Validate names the first setting that is out of range, as its flag does.
+func (s Settings) Validate() error {
+	const shortestInterval = 10 * time.Millisecond
+	switch {
+	case s.Priority > 15:
+		return fmt.Errorf("priority is %d: want 0 to 15", s.Priority)
+	case s.MKeyProtection > 3:
+		return fmt.Errorf("m-key-protection is %d: want 0 to 3", s.MKeyProtection)
+	case s.MKeyProtection != 0 && s.MKey == 0:
+		return errors.New("m-key-protection protects nothing without an m-key")
+	case s.MKeyLease < 0 || s.MKeyLease > math.MaxUint16*time.Second || s.MKeyLease%time.Second != 0:
+		return fmt.Errorf("m-key-lease is %v: want whole seconds, up to %d", s.MKeyLease, math.MaxUint16)
+	case s.SubnetPrefix == 0:
+		return errors.New("subnet-prefix is zero")
+	case s.LMC > lids.MaxLMC:
+		return fmt.Errorf("lmc is %d: want 0 to %d", s.LMC, lids.MaxLMC)
+	case !slices.Contains([]uint8{1, 2, 4, 8, 15}, s.MaxVLs):
+		return fmt.Errorf("max-vls is %d: want 1, 2, 4, 8 or 15", s.MaxVLs)
+	case s.Routing == routing.File && len(s.RoutingFile) == 0:
+		return errors.New("the file routing engine needs a routing-file")
+	case s.PollInterval < shortestInterval:
+		return fmt.Errorf("poll-interval is %v: want at least %v", s.PollInterval, shortestInterval)
+	case s.AuditInterval < shortestInterval:
+		return fmt.Errorf("audit-interval is %v: want at least %v", s.AuditInterval, shortestInterval)
+	}
+	_, err := routing.ParseEngine(string(s.Routing))
+	return err
+}
+
+// RoutingOptions returns the options with which the engine routes from nothing.
+func (s Settings) RoutingOptions() routing.Options {
+	return routing.Options{Engine: s.Routing, Roots: s.Roots, File: s.RoutingFile}
+}
+
+func (s Settings) parameters() program.Parameters {
+	return program.Parameters{
+		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs,
+		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
+	}
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+)
+
+// maxPasses bounds a sweep on a fabric that keeps changing under it. What is
+// left over waits for the next.
+const maxPasses = 32
+
+// A sweep takes the fabric from whatever it is to what it should be. Each stage
+// works on what differs, so the same sweep brings up ten thousand hosts and
+// repairs one cable.
+type sweep struct {
+	*worker
+	cause     string
+	requested bool           // somebody waits for it
+	quiet     bool           // it is worth reporting only if it finds something
+	full      bool           // it reads everything
+	audited   []*subnet.Node // if not full, the switches whose tables it reads
+
+	writer     program.Writer
+	tablesRead bool
+	strikes    map[*subnet.Port]int
+	meter      *meter
+	refusal    []fabric.Problem // why it went no further
+}
+
+// An outcome is what a stage says about the rest of its pass.
+type outcome uint8
+
+const (
+	proceed outcome = iota
+	again           // the model has changed or is in doubt: start over
+	halt            // nothing more can be done for now
+)
+
+type stage struct {
+	name string
+	run  func(*sweep) (outcome, error)
+}
+
+func stages() []stage {
+	return []stage{
+		{"discover", (*sweep).discover},
+		{"elect", (*sweep).elect},
+		{"read tables", (*sweep).readTables},
+		// From here on, only a master.
+		{"assign LIDs", (*sweep).assignLIDs},
+		{"configure ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Configure(s.term, s.config.parameters())) }},
+		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
+		{"activate trunks", func(s *sweep) (outcome, error) { return s.wrote(s.writer.ActivateTrunks(s.term)) }},
+		{"route and verify", (*sweep).route},
+		{"write tables", (*sweep).writeTables},
+		{"activate hosts", (*sweep).activateHosts},
+	}
+}
+
+func (s *sweep) run() (fabric.SweepReport, error) {
+	defer s.meter.stop()
+	result, err := again, error(nil)
+	for pass := 0; result == again && err == nil && pass < maxPasses; pass++ {
+		result, err = s.pass()
+	}
+	if err != nil {
+		return fabric.SweepReport{}, err
+	}
+	return s.publish(result == proceed)
+}
+
+func (s *sweep) pass() (outcome, error) {
+	for _, stage := range stages() {
+		s.meter.begin(stage.name, !s.quiet)
+		if result, err := stage.run(s); result != proceed || err != nil {
+			return result, err
+		}
+	}
+	return proceed, nil
+}

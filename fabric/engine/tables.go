@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// A plan is the routing of one topology.
+type plan struct {
+	topology *fabric.Topology
+	graph    *routing.Graph
+	desired  *routing.Result // verified; nil if routing failed
+	problems []fabric.Problem
+	written  *routing.Result // the last that reached every switch
+}
+
+// route repairs the tables if the topology has changed. It is the gate: only a
+// result that passed the verifier becomes the desired one.
+func (s *sweep) route() (outcome, error) {
+	topology, err := s.subnet.Topology()
+	if err != nil {
+		return halt, err
+	}
+	if p := &s.plan; topology != p.topology {
+		*p = plan{topology: topology, graph: topology.Graph(s.config.Classes), written: p.written}
+		options := s.config.RoutingOptions()
+		if options.Previous = p.written; p.written == nil {
+			options.Found = s.subnet.Tables()
+		}
+		p.judge(s.routeSafely(p.graph, options))
+		if p.desired != nil && !p.desired.Verdict.Sound() && !s.config.AllowCreditLoops {
+			p.judge(nil, fmt.Errorf("%w (--allow-credit-loops would write them)", p.desired.Verdict.Err()))
+		}
+	}
+	if s.plan.desired == nil {
+		return halt, nil
+	}
+	return proceed, nil
+}
+
+func (p *plan) judge(result *routing.Result, err error) {
+	if err == nil && !result.Verdict.Delivers() {
+		err = result.Verdict.Err()
+	}
+	p.desired, p.problems = result, nil
+	if err != nil {
+		p.desired = nil
+		p.problems = []fabric.Problem{{Kind: fabric.RoutingFailed, Message: fmt.Sprintf("no tables were written: %v", err)}}
+	} else if !result.Verdict.Sound() {
+		p.problems = []fabric.Problem{{Kind: fabric.CreditLoop, Message: result.Verdict.Err().Error()}}
+	}
+}
+
+// routeSafely keeps a fault in a routing engine from taking the manager with it.
+func (s *sweep) routeSafely(g *routing.Graph, options routing.Options) (_ *routing.Result, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.config.Log.Error("the routing engine crashed", "fault", fault, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the routing engine crashed: %v", fault)
+		}
+	}()
+	return s.config.route(g, options)
+}
+
+// writeTables writes what differs, in stages between which no loop can form.
+func (s *sweep) writeTables() (outcome, error) {
+	desired := s.plan.desired
+	behind := func(n *subnet.Node) bool { return !program.Holds(n.Switch, desired.Tables[n.GUID]) }
+	if slices.ContainsFunc(s.subnet.Switches(), behind) {
+		// The last stage catches what no entry shows: a top, or a block whose reply was lost.
+		for _, stage := range append(routing.Transition(s.plan.graph, s.subnet.Tables(), desired.Tables), desired.Tables) {
+			if result, err := s.wrote(s.writer.WriteTables(s.term, stage)); result != proceed || err != nil {
+				return result, err
+			}
+		}
+	}
+	s.plan.written = desired
+	return proceed, nil
+}
+
+func (s *sweep) activateHosts() (outcome, error) {
+	result, err := s.wrote(s.writer.ActivateEndPorts(s.term))
+	if result == proceed && err == nil {
+		s.plan.topology, err = s.subnet.Topology() // the state of a host's port changes no route
+	}
+	return result, err
+}

@@ -1,0 +1,70 @@
+package discovery
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+)
+
+// A cable that goes down flapLimit times within flapWindow is left out until it
+// has been quiet for as long. A host that reboots takes its link down about three times.
+const (
+	flapLimit  = 5
+	flapWindow = time.Minute
+)
+
+// A cut is a cable whose link was seen to go down.
+type cut struct{ near, far *subnet.Port }
+
+// flaps holds the recent times at which each port lost its link.
+type flaps map[fabric.PortID][]time.Time
+
+// countFlaps runs once the switches have been examined, when it is known what each cut cost.
+func (x *Explorer) countFlaps() {
+	now := time.Now()
+	for id, times := range x.flaps {
+		if x.flaps[id] = slices.DeleteFunc(times, func(t time.Time) bool { return now.Sub(t) > flapWindow }); len(x.flaps[id]) == 0 {
+			delete(x.flaps, id)
+		}
+	}
+	for _, c := range x.cuts {
+		// The only way to a switch is better flapping than absent.
+		if c.near == x.subnet.Local || c.far == x.subnet.Local || c.far.Node.Switch != nil && !x.subnet.Reachable(c.far) {
+			continue
+		}
+		id := c.near.ID()
+		if c.far.Node.Switch != nil && c.far.ID().Less(id) {
+			id = c.far.ID()
+		}
+		if x.flaps[id] = append(x.flaps[id], now); len(x.flaps[id]) >= flapLimit {
+			quarantine(c, now)
+		}
+	}
+	x.cuts = nil
+}
+
+func quarantine(c cut, now time.Time) {
+	trouble := &subnet.Trouble{
+		Kind: fabric.FlappingCable, RetryAt: now.Add(flapWindow),
+		Message: fmt.Sprintf("the cable from %s to %s went down %d times in %v, and is out of use until it has been quiet for as long",
+			c.near.Name(), c.far.Name(), flapLimit, flapWindow),
+	}
+	if c.near.Trouble = trouble; c.far.Node.Switch != nil {
+		c.far.Trouble = trouble
+	}
+}
+
+// quarantined reports whether the port's cable is held out for flapping.
+func quarantined(p *subnet.Port) bool {
+	return p.Trouble != nil && p.Trouble.Kind == fabric.FlappingCable && time.Now().Before(p.Trouble.RetryAt)
+}
+
+// prolongQuarantine starts the quiet period again.
+func prolongQuarantine(p *subnet.Port) {
+	if quarantined(p) {
+		p.Trouble.RetryAt = time.Now().Add(flapWindow)
+	}
+}

@@ -1,0 +1,156 @@
+package discovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+)
+
+// A sighting is who answered through one port.
+type sighting struct {
+	through *subnet.Port
+	info    mad.NodeInfo
+	key     uint64 // the M_Key that it answered to
+	err     error
+}
+
+// probe asks who is at the far end of each queued port.
+func (x *Explorer) probe(ctx context.Context) error {
+	ports := x.probes.drain()
+	sightings := make([]sighting, 0, len(ports))
+	b := x.Client.Batch()
+	for _, p := range ports {
+		if !x.worthProbing(p) {
+			continue
+		}
+		sightings = append(sightings, sighting{through: p, key: *x.subnet.Target(p).Key}) // neighbours tend to share one
+		s := &sightings[len(sightings)-1]
+		b.Add(&smp.Job{
+			To: smp.Target{Path: x.subnet.Beyond(p), Key: &s.key}, Count: 1,
+			Hasty: p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode,
+			Ask:   func(_ int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrNodeInfo, 0) },
+			Reply: func(_ int, data *mad.Data, err error) {
+				s.info = mad.NodeInfo(*data)
+				s.err = cmp.Or(err, checkNodeInfo(&s.info, false))
+			},
+		})
+	}
+	if err := b.Wait(ctx); err != nil {
+		return err
+	}
+	// In the order of asking, not of answering, so that the outcome is repeatable.
+	for i := range sightings {
+		if s := &sightings[i]; s.err != nil {
+			x.failProbe(s.through, s.err)
+		} else {
+			x.sight(s)
+		}
+	}
+	return nil
+}
+
+func (x *Explorer) worthProbing(p *subnet.Port) bool {
+	switch {
+	case !x.subnet.CanProbe(p), !x.subnet.Reachable(p), quarantined(p):
+		return false
+	case p.State() == 0:
+		p.Trouble = nil
+		x.Look(p.Node, Ports)
+		return false
+	case p.State() == fabric.Down:
+		p.Trouble = nil
+		return false
+	case len(x.subnet.Target(p).Path) == mad.MaxHops:
+		if p.Peer == nil {
+			p.Flag(fabric.TooFar, "%s is more than %d hops from the manager", p.NeighbourName(), mad.MaxHops)
+		}
+		return false
+	}
+	return true
+}
+
+func (x *Explorer) failProbe(p *subnet.Port, err error) {
+	kind, complaint := Complaint(err)
+	if p.Trouble == nil && p.Node.Switch != nil && errors.Is(err, smp.ErrTimeout) {
+		x.Look(p.Node, Glance) // the link may have gone down since the port was read
+	}
+	if p.Peer != nil && p.Peer.Node.Switch != nil {
+		x.Look(p.Peer.Node, Glance)
+		return
+	}
+	// A host whose link stayed up keeps its routes: its traffic does not need its agent.
+	p.Flag(kind, "%s %s", p.NeighbourName(), complaint)
+}
+
+// sight takes in a probe's answer.
+func (x *Explorer) sight(s *sighting) {
+	p, info := s.through, &s.info
+	portGUID := fabric.GUID(info.PortGUID())
+	n := x.subnet.Node(fabric.GUID(info.NodeGUID()))
+	sameKind := n != nil && n.Type == fabric.NodeType(info.NodeType()) && len(n.Ports) == int(info.NumPorts())+1
+	var q *subnet.Port
+	if sameKind {
+		q = &n.Ports[info.LocalPortNum()]
+	}
+	if q != nil && p.Peer == q {
+		p.Trouble = nil
+		n.SetInfo(info)
+		if q.IsAddressable() {
+			x.Describe(q)
+		}
+		return
+	}
+	x.cut(p) // whoever was there has left
+
+	switch holder := x.subnet.ByPortGUID(portGUID); {
+	case n != nil && !sameKind && x.present(n):
+		x.holdClone(p, n.GUID, n.Name())
+	case holder != nil && holder.Node != n && x.subnet.Reachable(holder):
+		x.holdClone(p, portGUID, holder.Name())
+	case q != nil && x.subnet.Reachable(q):
+		x.claim(p, q)
+	case n == nil && x.subnet.Len() >= maxNodes:
+		p.Flag(fabric.OutOfLIDs, "%s is left out: the fabric has more than %d nodes", p.NeighbourName(), maxNodes)
+	default:
+		if q == nil {
+			q = x.replace(n, info)
+		}
+		x.subnet.Link(p, q)
+		x.subnet.Identify(q.Management(), portGUID)
+		*x.subnet.Target(q).Key = s.key
+		x.welcome(q.Management())
+		x.checkFDR10(p)
+	}
+}
+
+// present reports whether any port of the node can be reached.
+func (x *Explorer) present(n *subnet.Node) bool {
+	for i := range n.Ports {
+		if x.subnet.Reachable(&n.Ports[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// replace adds the node that sent info in place of old, if any, and returns the port that answered.
+func (x *Explorer) replace(old *subnet.Node, info *mad.NodeInfo) *subnet.Port {
+	if old != nil {
+		x.subnet.Remove(old)
+	}
+	return &x.subnet.Add(info).Ports[info.LocalPortNum()]
+}
+
+// welcome queues what there is to read of an addressable port that has just come within reach.
+func (x *Explorer) welcome(p *subnet.Port) {
+	if p.Node.Switch != nil {
+		x.Look(p.Node, Ports)
+	}
+	p.Configured = false
+	x.Describe(p)
+}

@@ -1,0 +1,205 @@
+package election
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
+)
+
+// ErrTermEnded is the cause of a term's end.
+var ErrTermEnded = errors.New("the manager's role changed")
+
+// Config is what an Elector is made from.
+type Config struct {
+	Client smp.Client
+	Self   fabric.Manager // with the role Discovering, or Observer to stay outside
+	SMKey  uint64
+	MKey   uint64
+	// Report gets each new standing, and Recheck the GUID of a port whose IsSM bit
+	// should be read again. Neither may block or call the Elector.
+	Report  func(Standing)
+	Recheck func(fabric.GUID)
+}
+
+// A Standing is the election as status shows it.
+type Standing struct {
+	Self     fabric.Manager
+	Reason   string
+	Others   []fabric.Manager
+	Problems []fabric.Problem
+}
+
+// A Contact is a port that says IsSM, and the way to it.
+type Contact struct {
+	GUID fabric.GUID
+	Name string
+	Port fabric.PortID
+	LID  fabric.LID
+	To   smp.Target // with no Key, which the sweep owns
+}
+
+// A Survey is what a sweep found out that bears on the election.
+type Survey struct {
+	Name      string // of our own node
+	LID       fabric.LID
+	Connected bool // our port leads somewhere
+	Contacts  []Contact
+}
+
+// An acquaintance is a contact, and what polling it has shown.
+type acquaintance struct {
+	Contact
+	peer
+	lastHeard time.Time
+	refused   bool // its port says IsSM, but no manager is behind it
+}
+
+// An Elector takes part in the election for one port. It never waits for a sweep.
+type Elector struct {
+	config Config
+	base   context.Context // terms end with it
+	owed   chan message    // for Run to send
+
+	mu       sync.Mutex
+	state    state
+	lid      fabric.LID
+	known    map[fabric.GUID]*acquaintance
+	term     context.Context
+	endTerm  context.CancelCauseFunc
+	surveyed bool // in this term
+}
+
+// New returns an elector whose terms all end with ctx.
+func New(ctx context.Context, config Config) *Elector {
+	e := &Elector{config: config, base: ctx, owed: make(chan message, 8), known: map[fabric.GUID]*acquaintance{}}
+	e.state = state{Manager: config.Self, reason: "it has just started"}
+	if config.Self.Role == fabric.Observer {
+		e.state.reason = "it is read-only"
+	}
+	e.term, e.endTerm = context.WithCancelCause(ctx)
+	e.report()
+	return e
+}
+
+// Term returns a context that ends when what has been learnt of the fabric can
+// no longer be trusted, because the right to write it has changed hands.
+func (e *Elector) Term() context.Context {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.term
+}
+
+// Role returns this manager's role.
+func (e *Elector) Role() fabric.Role {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.state.Role
+}
+
+// Meet takes in a survey made during term, asks the managers that are new, and
+// reports whether this manager may write. The term may end as a result.
+func (e *Elector) Meet(term context.Context, survey Survey) (mayWrite bool, err error) {
+	if err := e.poll(term, e.introduce(survey)); err != nil {
+		return false, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if term.Err() == nil {
+		if e.surveyed = true; survey.Connected {
+			e.decide()
+		} else {
+			e.enter(e.state.isolate(), false)
+		}
+	}
+	return e.state.mayWrite(), context.Cause(term)
+}
+
+// introduce replaces the contacts, and returns those that must be asked before a decision.
+func (e *Elector) introduce(survey Survey) (ask []Contact) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.state.Name, e.lid = survey.Name, survey.LID
+	known := make(map[fabric.GUID]*acquaintance, len(survey.Contacts))
+	for _, c := range survey.Contacts {
+		a := e.known[c.GUID]
+		if a == nil || !e.surveyed || e.state.Role == fabric.Discovering {
+			ask = append(ask, c)
+		}
+		if a == nil {
+			a = &acquaintance{lastHeard: time.Now()}
+		}
+		a.Contact, a.peer.GUID, a.peer.Name = c, c.GUID, c.Name
+		known[c.GUID] = a
+	}
+	e.known = known
+	return ask
+}
+
+// acquaintances returns the known managers in GUID order.
+func (e *Elector) acquaintances() (list []*acquaintance) {
+	for _, guid := range slices.Sorted(maps.Keys(e.known)) {
+		if a := e.known[guid]; !a.refused {
+			list = append(list, a)
+		}
+	}
+	return list
+}
+
+func (e *Elector) peers() (peers []peer) {
+	for _, a := range e.acquaintances() {
+		a.silence = time.Since(a.lastHeard)
+		peers = append(peers, a.peer)
+	}
+	return peers
+}
+
+func (e *Elector) decide() {
+	next := e.state.next(e.peers())
+	if e.state.Role == fabric.Master && next.Role == fabric.Standby {
+		defer e.owe(handover(e.known[next.other.GUID].Contact)) // once the term has ended
+	}
+	e.enter(next, false)
+}
+
+// enter moves to a state. A survey's first decision belongs to the term in which
+// the survey was made; any later change of role or of the right to write ends it.
+func (e *Elector) enter(next state, endTerm bool) {
+	was := e.state
+	e.state = next
+	if endTerm || was.Role != fabric.Discovering && (was.Role != next.Role || was.mayWrite() != next.mayWrite()) {
+		e.endTerm(ErrTermEnded)
+		e.term, e.endTerm = context.WithCancelCause(e.base)
+		e.surveyed = false
+	}
+	e.report()
+}
+
+func (e *Elector) report() {
+	s := Standing{Self: e.state.Manager, Reason: e.state.reason}
+	for _, a := range e.acquaintances() {
+		if !a.alive() {
+			continue
+		}
+		s.Others = append(s.Others, a.Manager)
+		problem := fabric.Problem{Kind: fabric.ManagerConflict, Port: a.Port}
+		switch {
+		case e.state.Role == fabric.Observer:
+			continue
+		case !a.trusted:
+			problem.Message = fmt.Sprintf("%s is a %v with another SM_Key, so neither will hand over to the other", describe(a.Manager), a.Role)
+		case e.state.Role == fabric.Master && a.Role == fabric.Master:
+			problem.Message = fmt.Sprintf("%s is master too; nothing is written until it hands over", describe(a.Manager))
+		default:
+			continue
+		}
+		s.Problems = append(s.Problems, problem)
+	}
+	e.config.Report(s)
+}

@@ -1,0 +1,214 @@
+package smp
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// A request is given up when it has waited for patience in all, or, where the
+// transport reports each loss at once, after maxAttempts.
+const (
+	firstTimeout = 100 * time.Millisecond
+	patience     = 900 * time.Millisecond
+	maxAttempts  = 16
+)
+
+// A Batch pipelines jobs. One goroutine adds them and calls Wait, and the jobs'
+// functions run on that goroutine, so they need no locks.
+type Batch struct {
+	Client
+	lanes   map[mad.Path]*lane
+	ready   rota
+	flights []*flight
+	landed  chan *flight
+}
+
+// Batch returns an empty batch.
+func (c Client) Batch() *Batch {
+	if c.Progress == nil {
+		c.Progress = new(Progress)
+	}
+	return &Batch{Client: c, lanes: map[mad.Path]*lane{}, landed: make(chan *flight, maxFlights)}
+}
+
+// Add queues a job. Jobs for one target start in order.
+func (b *Batch) Add(job *Job) {
+	if job.Count == 0 {
+		return
+	}
+	l := b.lanes[job.To.Path]
+	if l == nil {
+		l = &lane{device: job.To.Path, limit: 1}
+		if job.To.Switch {
+			l.limit = 2
+		}
+		b.lanes[l.device] = l
+	}
+	l.jobs = append(l.jobs, job)
+	b.ready.offer(l)
+	b.Progress.Total.Add(int64(job.Count))
+}
+
+// Wait runs until every request has had its Reply. It fails only if the batch as
+// a whole cannot go on; the fate of the requests without a Reply is then unknown.
+func (b *Batch) Wait(ctx context.Context) error {
+	defer b.abandon()
+	// No timeout is shorter than this, so looking that often is late by little.
+	clock := time.NewTicker(firstTimeout / 4)
+	defer clock.Stop()
+	for {
+		freed, err := b.launch()
+		if err != nil || len(b.flights) == 0 && freed == nil {
+			return err
+		}
+		select {
+		case f := <-b.landed:
+			err = b.settle(f)
+		case <-clock.C:
+			b.expire()
+		case <-freed:
+		case <-b.Mux.failed:
+			err = b.Mux.err
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// launch sends as much as the window allows.
+func (b *Batch) launch() (freed <-chan struct{}, err error) {
+	for b.ready.first != nil && err == nil {
+		l := b.ready.first
+		b.Mux.mu.Lock()
+		f, freed := b.Mux.acquire(b, l)
+		b.Mux.mu.Unlock()
+		if f == nil {
+			return freed, nil
+		}
+		b.flights = append(b.flights, f)
+		f.job, f.index = b.ready.pop().take()
+		f.attempts, f.waited = 0, 0
+		l.flying++
+		b.ready.offer(l)
+
+		f.request.Reset(mad.ClassDirectedRoute)
+		f.request.SetPath(l.device)
+		f.job.Ask(f.index, &f.request)
+		if l.silent {
+			b.finish(f, ErrTimeout)
+		} else {
+			err = b.send(f)
+		}
+	}
+	return nil, err
+}
+
+func (b *Batch) send(f *flight) error {
+	if f.request.Method() == mad.Set && (b.Term == nil || b.Term.Err() != nil) {
+		return ErrNotMaster
+	}
+	b.Mux.mu.Lock()
+	b.Mux.arm(f)
+	f.request.SetTID(uint64(f.tid))
+	b.Mux.mu.Unlock()
+
+	f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
+	// A few quick attempts for a lost packet, then longer ones for a slow agent.
+	timeout := firstTimeout << min(max(f.attempts/b.keyCount(f.job.To)-2, 0), 2)
+	f.packet = transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: f.request[:], Timeout: timeout}
+	f.attempts, f.sentAt = f.attempts+1, time.Now()
+	b.Mux.sent.Add(1)
+
+	err := b.Mux.port.Send(&f.packet)
+	if err != nil && !isFatal(err) {
+		b.finish(f, err)
+		return nil
+	}
+	return err
+}
+
+// expire lands the flights whose time is up as lost.
+func (b *Batch) expire() {
+	now := time.Now()
+	for _, f := range b.flights {
+		if now.Sub(f.sentAt) >= f.packet.Timeout {
+			b.Mux.land(&f.request, true)
+		}
+	}
+}
+
+func (b *Batch) settle(f *flight) error {
+	if f.lost {
+		return b.retry(f)
+	}
+	reply, request := &f.reply, &f.request
+	switch {
+	case reply.Class() != request.Class(), reply.Attribute() != request.Attribute(),
+		(reply.Modifier()^request.Modifier())&^mad.ExtendedSpeeds != 0:
+		b.finish(f, ErrMismatch)
+	case reply.Status() != 0:
+		b.finish(f, reply.Status())
+	default:
+		if f.job.To.Key != nil {
+			*f.job.To.Key = request.MKey()
+		}
+		b.finish(f, nil)
+	}
+	return nil
+}
+
+func (b *Batch) retry(f *flight) error {
+	b.Mux.timeouts.Add(1)
+	b.Mux.mu.Lock()
+	b.Mux.shrink()
+	b.Mux.mu.Unlock()
+
+	// Time for which this process was not running is not held against the target.
+	f.waited += min(time.Since(f.sentAt), f.packet.Timeout)
+	budget := patience
+	if f.job.Hasty {
+		budget = firstTimeout
+	}
+	if f.waited < budget*time.Duration(b.keyCount(f.job.To)) && f.attempts < maxAttempts*b.keyCount(f.job.To) {
+		return b.send(f)
+	}
+	f.lane.silent = true
+	b.finish(f, ErrTimeout)
+	return nil
+}
+
+func (b *Batch) finish(f *flight, err error) {
+	l := f.lane
+	if err != nil {
+		err = failure(&f.request, l.device, err)
+	}
+	f.job.Reply(f.index, f.reply.Data(), err)
+	b.Progress.Done.Add(1)
+
+	at := slices.Index(b.flights, f)
+	b.flights = slices.Delete(b.flights, at, at+1)
+	b.Mux.mu.Lock()
+	if err == nil {
+		b.Mux.grow()
+	}
+	b.Mux.release(f)
+	b.Mux.mu.Unlock()
+	l.flying--
+	b.ready.offer(l)
+}
+
+func (b *Batch) abandon() {
+	b.Mux.mu.Lock()
+	defer b.Mux.mu.Unlock()
+	for _, f := range b.flights {
+		b.Mux.release(f)
+	}
+	b.flights = nil
+}

@@ -1,0 +1,107 @@
+package smp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// A Client sends batches of requests. The zero Term makes it read-only.
+type Client struct {
+	Mux *Mux
+	// Keys are the M_Keys that ports may hold. A wrong key looks like a timeout,
+	// so retries take them in turn.
+	Keys []uint64
+	// Term lets Sets through until it ends.
+	Term context.Context
+	// Progress, if not nil, counts the requests.
+	Progress *Progress
+}
+
+// Progress counts requests, for other goroutines to watch.
+type Progress struct{ Done, Total atomic.Int64 }
+
+// A Target is the management agent of one switch or one end port.
+type Target struct {
+	Path   mad.Path
+	Switch bool // it can take two requests at a time, not one
+	// Key, if not nil, is the M_Key to try first. It is set to the one that worked.
+	Key *uint64
+}
+
+// A Job is a run of requests to one target. They are built as they are sent, so
+// a job of any length costs the same memory.
+type Job struct {
+	To    Target
+	Count int
+	// Ask fills in the method, attribute and data of request i.
+	Ask func(i int, request *mad.MAD)
+	// Reply gets the outcome of request i, and may add jobs. Data is valid only
+	// during the call, and only if err is nil.
+	Reply func(i int, data *mad.Data, err error)
+	// Hasty gives up after one timeout for each key, for a target that is
+	// expected to be silent.
+	Hasty bool
+}
+
+var (
+	// ErrTimeout means that every attempt went unanswered.
+	ErrTimeout = errors.New("no answer")
+	// ErrMismatch means that the reply is not to the question.
+	ErrMismatch = errors.New("the reply is about something else")
+	// ErrNotMaster ends a batch that tries a Set outside a term.
+	ErrNotMaster = errors.New("only the master may send a Set")
+)
+
+// An Error is the failure of one request. It wraps ErrTimeout, ErrMismatch, a
+// mad.Status, or the transport's refusal to send.
+type Error struct {
+	Set       bool
+	Attribute string
+	Modifier  uint32
+	Path      mad.Path
+	Err       error
+}
+
+func (e *Error) Error() string {
+	verb := "Get"
+	if e.Set {
+		verb = "Set"
+	}
+	return fmt.Sprintf("%s %s[%d] at route %v: %v", verb, e.Attribute, e.Modifier, e.Path, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func failure(request *mad.MAD, path mad.Path, err error) error {
+	return &Error{request.Method() == mad.Set, request.AttributeName(), request.Modifier() &^ mad.ExtendedSpeeds, path, err}
+}
+
+// Get adds one read.
+func (b *Batch) Get(to Target, attribute mad.Attribute, modifier uint32, reply func(*mad.Data, error)) {
+	b.Add(&Job{
+		To: to, Count: 1,
+		Ask:   func(_ int, m *mad.MAD) { m.Ask(mad.Get, attribute, modifier) },
+		Reply: func(_ int, data *mad.Data, err error) { reply(data, err) },
+	})
+}
+
+// Set adds one write.
+func (b *Batch) Set(to Target, attribute mad.Attribute, modifier uint32, data mad.Data, reply func(*mad.Data, error)) {
+	b.One(to, mad.Set, attribute, modifier, data, reply)
+}
+
+// One adds one request that carries data.
+func (b *Batch) One(to Target, method mad.Method, attribute mad.Attribute, modifier uint32, data mad.Data, reply func(*mad.Data, error)) {
+	b.Add(&Job{
+		To: to, Count: 1,
+		Ask: func(_ int, m *mad.MAD) {
+			m.Ask(method, attribute, modifier)
+			*m.Data() = data
+		},
+		Reply: func(_ int, data *mad.Data, err error) { reply(data, err) },
+	})
+}

@@ -1,0 +1,185 @@
+package subnet
+
+import (
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// A Node is an adapter, a switch or a router, as it last answered.
+type Node struct {
+	GUID   fabric.GUID
+	Type   fabric.NodeType
+	Ports  []Port  // by number
+	Switch *Switch // nil on other nodes
+
+	info        mad.NodeInfo
+	description string
+	view        *fabric.Node
+	stale       bool // the view may be out of date
+}
+
+// A Switch is what only a switch has.
+type Switch struct {
+	Info mad.SwitchInfo
+	// Table is what the switch acknowledged or was read to hold; nil if nothing is known.
+	Table *routing.Table
+	// Unknown lists blocks that were sent and not acknowledged. They are blank in Table.
+	Unknown []int
+
+	path    mad.Path
+	via     *Port // the last port that path leaves by; nil on the local switch
+	reached bool
+}
+
+// A Port is one port of a node, as it last answered.
+type Port struct {
+	Node   *Node
+	Peer   *Port
+	Number uint8
+	GUID   fabric.GUID // end ports and a switch's port 0
+	// LID is the one assigned to it in this term, which it may not hold yet.
+	LID fabric.LID
+	// Configured is true while it is known to hold its addresses and link parameters.
+	Configured bool
+	// Trouble is what is wrong at the far end of its cable.
+	Trouble *Trouble
+
+	info     mad.PortInfo
+	fdr10    bool
+	failures uint8 // troubles in a row
+	pkeys    []fabric.PKey
+	mkey     uint64
+	lastPeer *Node // to name a neighbour that no longer says who it is
+}
+
+// A Trouble keeps a cable out of use, or marks its far end as unwell, until a
+// later look finds all well. Ports with one cause share one Trouble.
+type Trouble struct {
+	Kind    fabric.ProblemKind
+	Message string
+	RetryAt time.Time
+}
+
+// Info returns the node's NodeInfo, as seen through one of its ports.
+func (n *Node) Info() *mad.NodeInfo { return &n.info }
+
+// SetInfo records a NodeInfo with the node's GUID, type and number of ports.
+func (n *Node) SetInfo(info *mad.NodeInfo) { n.info, n.stale = *info, true }
+
+// SetDescription records the node's NodeDescription.
+func (n *Node) SetDescription(text string) { n.description, n.stale = text, true }
+
+// SetSwitchInfo records a switch's reply. A top that is not the one last seen
+// means a reset or another writer, after which nothing is known of the table.
+func (n *Node) SetSwitchInfo(info *mad.SwitchInfo) {
+	s := n.Switch
+	if info.LinearFDBTop() != s.Info.LinearFDBTop() {
+		s.Table, s.Unknown = nil, nil
+	}
+	n.stale = n.stale || info.LinearFDBCap() != s.Info.LinearFDBCap()
+	s.Info = *info
+}
+
+// Name returns what to call the node in a message.
+func (n *Node) Name() string {
+	return (&fabric.Node{GUID: n.GUID, Description: n.description}).Name()
+}
+
+// Hops returns the length of the directed route to a switch.
+func (s *Switch) Hops() int { return len(s.path) }
+
+// Parent returns the switch before this one on its directed route, or nil.
+func (s *Switch) Parent() *Node {
+	if s.via == nil || s.via.Node.Switch == nil {
+		return nil
+	}
+	return s.via.Node
+}
+
+// ID returns the port's name in a topology.
+func (p *Port) ID() fabric.PortID { return fabric.PortID{Node: p.Node.GUID, Number: p.Number} }
+
+// Name returns what to call the port in a message.
+func (p *Port) Name() string {
+	return (&fabric.Node{GUID: p.Node.GUID, Description: p.Node.description}).PortName(p.Number)
+}
+
+// NeighbourName returns what to call the node at the far end, known or not.
+func (p *Port) NeighbourName() string {
+	if p.lastPeer == nil {
+		return "the node cabled to " + p.Name()
+	}
+	return p.lastPeer.Name() + ", cabled to " + p.Name() + ","
+}
+
+// Info returns the port's PortInfo, for reading.
+func (p *Port) Info() *mad.PortInfo { return &p.info }
+
+// State returns the port's state; zero until it has been read.
+func (p *Port) State() fabric.PortState { return fabric.PortState(p.info.PortState()) }
+
+// SetInfo records the port's reply to a Get or a Set.
+func (p *Port) SetInfo(info *mad.PortInfo) {
+	if p.IsAddressable() && info.MKey() != 0 {
+		p.mkey = info.MKey()
+	}
+	if info.PortState() == uint8(fabric.Down) {
+		p.failures = 0
+	}
+	p.Node.stale = p.Node.stale || p.info != *info
+	p.info = *info
+}
+
+// SetFDR10 records that the port's QDR is really FDR10.
+func (p *Port) SetFDR10(on bool) { p.fdr10, p.Node.stale = on, true }
+
+// SetPKeys records the port's partition table, and keeps the slice.
+func (p *Port) SetPKeys(keys []fabric.PKey) {
+	for len(keys) > 0 && keys[len(keys)-1]&0x7FFF == 0 {
+		keys = keys[:len(keys)-1]
+	}
+	p.pkeys, p.Node.stale = append([]fabric.PKey(nil), keys...), true
+}
+
+// IsAddressable reports whether the port has a LID, keys and capabilities of its own.
+func (p *Port) IsAddressable() bool { return (p.Node.Switch != nil) == (p.Number == 0) }
+
+// Management returns the port whose keys and capabilities hold for p.
+func (p *Port) Management() *Port {
+	if p.Node.Switch != nil {
+		return &p.Node.Ports[0]
+	}
+	return p
+}
+
+// IsTrunk reports whether the port's cable joins two switch ports.
+func (p *Port) IsTrunk() bool {
+	return p.Peer != nil && p.Node.Switch != nil && p.Peer.Node.Switch != nil
+}
+
+// Modifier returns the attribute modifier that selects the port's PortInfo.
+func (p *Port) Modifier() uint32 {
+	if p.Management().info.CapabilityMask()&mad.CapExtendedSpeeds != 0 {
+		return uint32(p.Number) | mad.ExtendedSpeeds
+	}
+	return uint32(p.Number)
+}
+
+// Target returns the agent that answers for a reachable port.
+func (s *Subnet) Target(p *Port) smp.Target {
+	target := smp.Target{Key: &p.Management().mkey}
+	switch {
+	case p.Node.Switch != nil:
+		target.Path, target.Switch = p.Node.Switch.path, true
+	case p != s.Local:
+		target.Path = s.Beyond(p.Peer)
+	}
+	return target
+}
+
+// Beyond returns the route through a port of a reachable switch, or the local port.
+func (s *Subnet) Beyond(p *Port) mad.Path { return s.Target(p).Path.Extend(p.Number) }

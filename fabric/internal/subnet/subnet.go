@@ -1,0 +1,235 @@
+// Package subnet is the sweep's working model of the fabric: what each node last
+// answered, how the nodes are cabled, and the directed route to each. It belongs
+// to one goroutine. Everyone else reads the immutable topologies made from it.
+package subnet
+
+import (
+	"iter"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// A Subnet is the nodes that can be reached from the local port.
+type Subnet struct {
+	Local *Port // nil until it has answered
+
+	nodes      map[fabric.GUID]*Node
+	byPortGUID map[fabric.GUID]*Port
+	switches   []*Node // reachable, nearest first
+	recabled   bool    // since the routes were found
+	unpruned   bool    // a cable was removed, so some nodes may be out of reach
+	topology   *fabric.Topology
+}
+
+// New returns a subnet of which nothing is known.
+func New() *Subnet {
+	return &Subnet{nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}}
+}
+
+// Len returns the number of nodes.
+func (s *Subnet) Len() int { return len(s.nodes) }
+
+// Node returns the node with that GUID, or nil.
+func (s *Subnet) Node(guid fabric.GUID) *Node { return s.nodes[guid] }
+
+// ByPortGUID returns the port with that GUID, or nil.
+func (s *Subnet) ByPortGUID(guid fabric.GUID) *Port { return s.byPortGUID[guid] }
+
+// Add records a new node, with no cables yet.
+func (s *Subnet) Add(info *mad.NodeInfo) *Node {
+	n := &Node{GUID: fabric.GUID(info.NodeGUID()), Type: fabric.NodeType(info.NodeType()), Ports: make([]Port, int(info.NumPorts())+1)}
+	for i := range n.Ports {
+		n.Ports[i] = Port{Node: n, Number: uint8(i)}
+	}
+	if n.Type == fabric.Switch {
+		n.Switch = new(Switch)
+	}
+	n.SetInfo(info)
+	s.nodes[n.GUID], s.recabled = n, true
+	return n
+}
+
+// Identify records the GUID of an addressable port.
+func (s *Subnet) Identify(p *Port, guid fabric.GUID) {
+	s.forgetGUID(p)
+	p.GUID, s.byPortGUID[guid], p.Node.stale = guid, p, true
+}
+
+func (s *Subnet) forgetGUID(p *Port) {
+	if s.byPortGUID[p.GUID] == p {
+		delete(s.byPortGUID, p.GUID)
+	}
+}
+
+// Remove forgets a node and its cables.
+func (s *Subnet) Remove(n *Node) {
+	for i := range n.Ports {
+		s.Unlink(&n.Ports[i])
+		s.forgetGUID(&n.Ports[i])
+	}
+	if n.Switch != nil {
+		n.Switch.reached = false
+	}
+	delete(s.nodes, n.GUID)
+	s.topology = nil
+}
+
+// Link records a cable, in place of any that its ends had.
+func (s *Subnet) Link(a, b *Port) {
+	s.Unlink(a)
+	s.Unlink(b)
+	for near, far := range bothEnds(a, b) {
+		near.Peer, near.lastPeer, near.Trouble, near.Configured, near.Node.stale = far, far.Node, nil, false, true
+	}
+	s.recabled = s.recabled || a.IsTrunk() || a == s.Local || b == s.Local
+}
+
+// Unlink forgets the port's cable, if it has one.
+func (s *Subnet) Unlink(p *Port) {
+	if p.Peer == nil {
+		return
+	}
+	s.recabled = s.recabled || p.IsTrunk() || p == s.Local || p.Peer == s.Local
+	s.unpruned = true
+	for end := range bothEnds(p, p.Peer) {
+		end.Peer, end.Node.stale = nil, true
+	}
+}
+
+func bothEnds(a, b *Port) iter.Seq2[*Port, *Port] {
+	return func(yield func(near, far *Port) bool) { _ = yield(a, b) && yield(b, a) }
+}
+
+// Switches returns the reachable switches, nearest first. The slice is not
+// changed afterwards.
+func (s *Subnet) Switches() []*Node {
+	if s.recabled {
+		s.findRoutes()
+	}
+	return s.switches
+}
+
+// findRoutes gives each switch a shortest directed route.
+func (s *Subnet) findRoutes() {
+	for _, n := range s.switches {
+		n.Switch.reached = false
+	}
+	s.switches, s.recabled = make([]*Node, 0, len(s.switches)), false
+	reach := func(n *Node, via *Port, before mad.Path) {
+		sw := n.Switch
+		if sw == nil || sw.reached || len(before) == mad.MaxHops {
+			return
+		}
+		if via != nil {
+			sw.path = before.Extend(via.Number)
+		}
+		sw.via, sw.reached = via, true
+		s.switches = append(s.switches, n)
+	}
+	if reach(s.Local.Node, nil, ""); s.Local.Peer != nil {
+		reach(s.Local.Peer.Node, s.Local, "")
+	}
+	for i := 0; i < len(s.switches); i++ {
+		n := s.switches[i]
+		for j := range n.Ports {
+			if p := &n.Ports[j]; p.Peer != nil {
+				reach(p.Peer.Node, p, n.Switch.path)
+			}
+		}
+	}
+}
+
+// Reachable reports whether a directed route leads to the port's agent.
+func (s *Subnet) Reachable(p *Port) bool {
+	s.Switches()
+	switch {
+	case p.Node.Switch != nil:
+		return p.Node.Switch.reached
+	case p == s.Local, p.Peer == s.Local:
+		return true
+	case p.Peer == nil || p.Peer.Node.Switch == nil:
+		return false
+	}
+	return p.Peer.Node.Switch.reached && p.Peer.Node.Switch.Hops() < mad.MaxHops
+}
+
+// CanProbe reports whether a directed route may leave by the port: adapters
+// forward none but their own.
+func (s *Subnet) CanProbe(p *Port) bool {
+	return p.Number != 0 && (p == s.Local || p.Node.Switch != nil)
+}
+
+// Prune forgets whatever is out of reach.
+func (s *Subnet) Prune() {
+	if !s.unpruned {
+		return
+	}
+	for _, n := range s.nodes {
+		if n.Switch != nil && !s.Reachable(&n.Ports[0]) {
+			s.Remove(n)
+		}
+	}
+	for _, n := range s.nodes {
+		if n.Switch == nil {
+			s.pruneEndPorts(n)
+		}
+	}
+	s.unpruned = false
+}
+
+func (s *Subnet) pruneEndPorts(n *Node) {
+	kept := false
+	for i := range n.Ports {
+		switch p := &n.Ports[i]; {
+		case p.GUID == 0:
+		case s.Reachable(p):
+			kept = true
+		default:
+			s.Unlink(p)
+			s.forgetGUID(p)
+			*p, n.stale = Port{Node: n, Number: p.Number}, true
+		}
+	}
+	if !kept {
+		s.Remove(n)
+	}
+}
+
+// Exits yields each port that a directed route can leave by, nearest first.
+func (s *Subnet) Exits() iter.Seq[*Port] {
+	return func(yield func(*Port) bool) {
+		if s.CanProbe(s.Local) && !yield(s.Local) {
+			return
+		}
+		for _, n := range s.Switches() {
+			for i := 1; i < len(n.Ports); i++ {
+				if !yield(&n.Ports[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Addressable yields each port that needs a LID: the switches, then the end
+// ports switch by switch, so that neighbours' LIDs fall in the same table blocks.
+func (s *Subnet) Addressable() iter.Seq[*Port] {
+	return func(yield func(*Port) bool) {
+		for _, n := range s.Switches() {
+			if !yield(&n.Ports[0]) {
+				return
+			}
+		}
+		if s.Local.Node.Switch == nil && !s.Local.leadsToSwitch() && !yield(s.Local) {
+			return
+		}
+		for p := range s.Exits() {
+			if p.Peer != nil && !p.leadsToSwitch() && !yield(p.Peer) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Port) leadsToSwitch() bool { return p.Peer != nil && p.Peer.Node.Switch != nil }
