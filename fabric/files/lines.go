@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -38,7 +39,7 @@ func (s *source) each(r io.Reader, handle func(line string) error) error {
 		if s.line++; s.line > s.maxLines {
 			return s.errorAt(s.line, "the file has more than %d lines, which is the limit", s.maxLines)
 		}
-		if line := strings.TrimSpace(scanner.Text()); line != "" {
+		if line := plain(scanner.Text()); line != "" {
 			if err := handle(line); err != nil {
 				return s.errorAt(s.line, "%w", err)
 			}
@@ -77,5 +78,12 @@ func (s *source) errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
 
-// plainSpaces undoes the no-break spaces of text that was copied from a web page.
-func plainSpaces(line string) string { return strings.ReplaceAll(line, "\u00a0", " ") }
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// plain undoes what copying adds: a terminal's colours, and a web page's no-break spaces.
+func plain(line string) string {
+	if strings.Contains(line, "\x1b") {
+		line = colourCode.ReplaceAllString(line, "")
+	}
+	return strings.TrimSpace(strings.ReplaceAll(line, "\u00a0", " "))
+}

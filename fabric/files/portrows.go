@@ -12,7 +12,7 @@ const rowEnd = `(SW|CA|RT)\s+(\d+)\s+(\d+)\s+0x([0-9a-f]{16})`
 var (
 	portRowStart = regexp.MustCompile(`(?i)^(?:SW|CA|RT)\s+\d+\s+\d+(?:\s|$)`)
 	portRow      = regexp.MustCompile(`(?i)^` + rowEnd + `\s+(?:(\d+)x|\?+)\s+(\S+)\s+` +
-		`(?:'(.*)'|-\s+` + rowEnd + `\s+\(\s*'(.*?)'\s+-\s+'.*'\s*\))$`)
+		`(?:'(.*)'|-\s+` + rowEnd + `\s+\(\s*'(.*?)'\s+-\s+'.*'\s*\))`)
 )
 
 // readPortRow reads one line of ibnetdiscover -p. That form has no node GUIDs, so

@@ -69,7 +69,6 @@ type dumpReader struct {
 }
 
 func (d *dumpReader) read(line string) error {
-	line = plainSpaces(line)
 	if _, isEntry := cutHexPrefix(line); isEntry {
 		return d.readEntry(line)
 	}

@@ -24,7 +24,6 @@ func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
 	d := &draft{source: source{name: name, maxLines: maxTopologyLines}, byName: map[string]*draftNode{}}
 	records := newRecordReader(d)
 	err := d.each(r, func(line string) error {
-		line = plainSpaces(line)
 		if portRowStart.MatchString(line) {
 			return d.readPortRow(line)
 		}
@@ -97,6 +96,9 @@ func (d *draft) finish(originNode, originPort fabric.GUID) (*fabric.Topology, er
 	if len(d.nodes) == 0 {
 		return nil, d.errorAt(0, "no switch or adapter is defined: want the output of ibnetdiscover")
 	}
+	if len(d.ends) == 0 {
+		return nil, d.errorAt(d.line, "the file ends without listing a cable: is it truncated?")
+	}
 	byGUID := make(map[fabric.GUID]*draftNode, len(d.nodes))
 	nodes := make([]*fabric.Node, len(d.nodes))
 	for i, n := range d.nodes {
@@ -114,8 +116,6 @@ func (d *draft) finish(originNode, originPort fabric.GUID) (*fabric.Topology, er
 	var origin fabric.PortID
 	if n := byGUID[originNode]; n != nil {
 		origin = n.portWithGUID(originPort)
-	} else if len(d.ends) == 0 {
-		return nil, d.errorAt(d.line, "the file ends without listing a cable: is it truncated?")
 	}
 	t, err := fabric.NewTopology(origin, nodes)
 	if err != nil {

@@ -1,0 +1,85 @@
+package peers
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// A Host is a node of an ibsim, where programs can run.
+type Host struct {
+	Socket string // IBSIM_SOCKNAME
+	Node   string // empty for the first
+}
+
+func (h Host) environment() []string {
+	environment := append(os.Environ(), "IBSIM_SOCKNAME="+h.Socket)
+	if h.Node != "" {
+		environment = append(environment, "SIM_HOST="+h.Node)
+	}
+	return environment
+}
+
+func (h Host) command(ctx context.Context, t testing.TB, program string, args []string) *exec.Cmd {
+	t.Helper()
+	command := exec.CommandContext(ctx, Need(t, "ibsim-run", "ibsim-utils"), append([]string{program}, args...)...)
+	command.Env, command.Dir = h.environment(), t.TempDir() // ibsim's library makes a sysfs tree there
+	return command
+}
+
+// Run runs a tool of infiniband-diags, and returns its standard output.
+func (h Host) Run(t testing.TB, tool string, args ...string) string {
+	t.Helper()
+	output, err := h.Try(t, tool, args...)
+	check(t, err)
+	return output
+}
+
+// Try is Run for a tool that may fail.
+func (h Host) Try(t testing.TB, tool string, args ...string) (string, error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var complaints strings.Builder
+	command := h.command(ctx, t, Need(t, tool, "infiniband-diags"), args)
+	command.Stderr = &complaints
+	dieWithParent(command)
+	output, err := command.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w\n%s%s", tool, strings.Join(args, " "), err, output, &complaints)
+	}
+	return string(output), err
+}
+
+// An OpenSM is a running OpenSM.
+type OpenSM struct {
+	*Process
+	Directory string // of its dumps and caches
+}
+
+// StartOpenSM starts OpenSM with its default settings and args, and does not wait for it.
+func (h Host) StartOpenSM(t testing.TB, args ...string) *OpenSM {
+	t.Helper()
+	// -d2 flushes the log after each line.
+	args = append([]string{"-F", os.DevNull, "-d2", "-f", "opensm.log"}, args...)
+	command := h.command(context.Background(), t, Need(t, "opensm", "opensm"), args)
+	command.Env = append(command.Env, "OSM_CACHE_DIR="+command.Dir, "OSM_TMP_DIR="+command.Dir)
+	return &OpenSM{start(t, command, filepath.Join(command.Dir, "opensm.log")), command.Dir}
+}
+
+// AwaitUp waits until OpenSM has brought the subnet up.
+func (o *OpenSM) AwaitUp(t testing.TB) {
+	t.Helper()
+	Await(t, "OpenSM to bring the subnet up", func() bool {
+		select {
+		case <-o.exited:
+			t.Fatalf("OpenSM has ended:\n%s", o.Log())
+		default:
+		}
+		return strings.Contains(o.Log(), "SUBNET UP")
+	})
+}
