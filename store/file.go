@@ -6,12 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -32,9 +31,6 @@ const (
 	metaBucket = "heddle"
 
 	lockTimeout = 200 * time.Millisecond
-	// Opening checks this many bytes of each bucket's values, so that a large
-	// history does not delay a takeover. Any value is checked when it is read.
-	checkedAtOpen = 64 << 20
 )
 
 // A file is a bbolt database whose values carry checksums, and whose
@@ -42,7 +38,11 @@ const (
 type file struct {
 	path string
 	db   *bolt.DB
+	// After a fault bbolt may still hold its locks, so it is not called again.
+	faulted atomic.Bool
 }
+
+var errFault = fmt.Errorf("%w: a page is missing or overwritten", ErrDamaged)
 
 // openFile opens dir/KIND.db for writing only once it has passed inspection.
 func openFile(dir, kind string, buckets ...string) (*file, error) {
@@ -140,12 +140,34 @@ func inspect(path, kind string, buckets []string) error {
 				return err
 			}
 		}
-		// This comes last because it runs on a goroutine that guard does not cover.
-		for fault := range tx.Check() {
-			err = fmt.Errorf("%w: %w", ErrDamaged, fault)
-		}
-		return err
+		return checkPages(tx)
 	})
+}
+
+// checkPages finds a damaged free list or page header, which only a write would
+// trip over: each page must be free or in use, and not both. bbolt's own Check
+// runs where guard cannot reach, and can take minutes over one wrong number.
+func checkPages(tx *bolt.Tx) error {
+	total := int(tx.Size()) / tx.DB().Info().PageSize
+	id, free, used := 2, 0, 0 // the first two pages are the file's headers
+	for ; id < total; id++ {
+		page, err := tx.Page(id)
+		if err != nil {
+			return err
+		}
+		if page.Type == "free" {
+			free++
+			continue
+		}
+		if id += page.OverflowCount; page.Type != "freelist" {
+			used += 1 + page.OverflowCount
+		}
+	}
+	tree := tx.Cursor().Bucket().Stats()
+	if id != total || free != tx.DB().Stats().FreePageN || used != tree.BranchPageN+tree.BranchOverflowN+tree.LeafPageN+tree.LeafOverflowN {
+		return fmt.Errorf("%w: its pages do not add up", ErrDamaged)
+	}
+	return nil
 }
 
 func checkFormat(tx *bolt.Tx, kind string) error {
@@ -169,18 +191,31 @@ func guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("%w: a page is missing or overwritten", ErrDamaged)
+			err = errFault
 		}
 	}()
 	return work()
 }
 
 func (f *file) view(work func(*bolt.Tx) error) error {
-	return f.named(guard(func() error { return f.db.View(work) }))
+	return f.guarded(func() error { return f.db.View(work) })
 }
 
 func (f *file) update(work func(*bolt.Tx) error) error {
-	return f.named(guard(func() error { return f.db.Update(work) }))
+	return f.guarded(func() error { return f.db.Update(work) })
+}
+
+func (f *file) close() error { return f.guarded(f.db.Close) }
+
+func (f *file) guarded(work func() error) error {
+	if f.faulted.Load() {
+		return f.named(errFault)
+	}
+	err := guard(work)
+	if errors.Is(err, errFault) {
+		f.faulted.Store(true)
+	}
+	return f.named(err)
 }
 
 func (f *file) named(err error) error {
@@ -188,77 +223,4 @@ func (f *file) named(err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", f.path, err)
-}
-
-// number encodes n so that keys sort by it.
-func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-// A bucket ends each value with a checksum of key and value: bbolt has none.
-type bucket struct{ *bolt.Bucket }
-
-func bucketOf(tx *bolt.Tx, name string) bucket { return bucket{tx.Bucket([]byte(name))} }
-
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
-}
-
-func (b bucket) put(key, value []byte) error {
-	return b.Put(key, binary.BigEndian.AppendUint32(slices.Clone(value), checksum(key, value)))
-}
-
-// get returns nil for an absent key. The value lasts as long as the transaction.
-func (b bucket) get(key []byte) ([]byte, error) {
-	if sealed := b.Get(key); sealed != nil {
-		return unseal(key, sealed)
-	}
-	return nil, nil
-}
-
-func unseal(key, sealed []byte) ([]byte, error) {
-	end := len(sealed) - crc32.Size
-	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != checksum(key, sealed[:end]) {
-		return nil, fmt.Errorf("%w: a record fails its checksum", ErrDamaged)
-	}
-	return sealed[:end], nil
-}
-
-// scan visits the records from a key on, until visit returns false or an error.
-func (b bucket) scan(from []byte, visit func(key, value []byte) (more bool, _ error)) error {
-	c := b.Cursor()
-	for key, sealed := c.Seek(from); key != nil; key, sealed = c.Next() {
-		value, err := unseal(key, sealed)
-		if err != nil {
-			return err
-		}
-		if more, err := visit(key, value); !more || err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// deleteWhile removes the records from a key on, for as long as they are doomed.
-func (b bucket) deleteWhile(from []byte, doomed func(key, sealed []byte) bool) error {
-	c := b.Cursor()
-	// Seek each time: after a Delete, Next can skip a record.
-	for key, sealed := c.Seek(from); key != nil && doomed(key, sealed); key, sealed = c.Seek(from) {
-		from = slices.Clone(key)
-		if err := c.Delete(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b bucket) check() error {
-	if b.Bucket == nil {
-		return fmt.Errorf("%w: a bucket is missing", ErrDamaged)
-	}
-	checked := 0
-	return b.ForEach(func(key, sealed []byte) (err error) {
-		if checked += len(sealed); checked <= checkedAtOpen {
-			_, err = unseal(key, sealed)
-		}
-		return err
-	})
 }

@@ -97,7 +97,7 @@ func (h *History) Close() error {
 	if h.file == nil {
 		return nil
 	}
-	return h.file.db.Close()
+	return h.file.close()
 }
 
 // Record queues a snapshot, whose generation must be above all before it. If the

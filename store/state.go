@@ -31,7 +31,7 @@ func OpenState(dir string) (*State, error) {
 }
 
 // Close releases the file.
-func (s *State) Close() error { return s.file.db.Close() }
+func (s *State) Close() error { return s.file.close() }
 
 // LIDs returns the first LID that each port last held, by port GUID.
 func (s *State) LIDs() (map[fabric.GUID]fabric.LID, error) {
