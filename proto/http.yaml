@@ -1,4 +1,5 @@
-# The REST route of each RPC. A name matches ** because descriptions can hold slashes.
+# The REST route of each RPC. A name matches ** because descriptions can hold slashes;
+# a node needs */** so that /v1/nodes is not a request for the empty name.
 type: google.api.Service
 config_version: 3
 http:
@@ -11,7 +12,7 @@ http:
     - selector: heddle.v1.TopologyService.ListNodes
       get: /v1/nodes
     - selector: heddle.v1.TopologyService.GetNode
-      get: /v1/nodes/{node=**}
+      get: /v1/nodes/{node=*/**}
     - selector: heddle.v1.TopologyService.ListLinks
       get: /v1/links
     - selector: heddle.v1.ForwardingService.GetLft

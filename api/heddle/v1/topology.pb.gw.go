@@ -192,7 +192,7 @@ func RegisterTopologyServiceHandlerServer(ctx context.Context, mux *runtime.Serv
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.TopologyService/GetNode", runtime.WithHTTPPathPattern("/v1/nodes/{node=**}"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.TopologyService/GetNode", runtime.WithHTTPPathPattern("/v1/nodes/{node=*/**}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -287,7 +287,7 @@ func RegisterTopologyServiceHandlerClient(ctx context.Context, mux *runtime.Serv
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.TopologyService/GetNode", runtime.WithHTTPPathPattern("/v1/nodes/{node=**}"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.TopologyService/GetNode", runtime.WithHTTPPathPattern("/v1/nodes/{node=*/**}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -322,7 +322,7 @@ func RegisterTopologyServiceHandlerClient(ctx context.Context, mux *runtime.Serv
 
 var (
 	pattern_TopologyService_ListNodes_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "nodes"}, ""))
-	pattern_TopologyService_GetNode_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 3, 0, 4, 1, 5, 2}, []string{"v1", "nodes", "node"}, ""))
+	pattern_TopologyService_GetNode_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 3, 0, 4, 2, 5, 2}, []string{"v1", "nodes", "node"}, ""))
 	pattern_TopologyService_ListLinks_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "links"}, ""))
 )
 
