@@ -29,6 +29,9 @@ func TestAgainstTheStockTools(t *testing.T) {
 	topology := read(t, printed)
 	same(t, "ibnetdiscover", records(write(t, topology)), records(printed))
 	same(t, "origin", topology.Origin(), shape.Origin())
+	for _, form := range []string{"--full", "--grouping"} {
+		same(t, form, records(write(t, read(t, ibsim.Run(t, "ibnetdiscover", form)))), records(printed))
+	}
 	same(t, "cables", maps.Collect(topology.Cables()), maps.Collect(shape.Cables()))
 	same(t, "cables in ibnetdiscover -p", len(maps.Collect(read(t, ibsim.Run(t, "ibnetdiscover", "-p")).Cables())), 12)
 

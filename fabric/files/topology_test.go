@@ -136,23 +136,25 @@ func TestReadHandWritten(t *testing.T) {
 }
 
 func TestBadTopologies(t *testing.T) {
+	noRouter, _, _ := strings.Cut(site, "rtguid")
+	_, noTop, _ := strings.Cut(site, "mlx5_0\"\n")
 	edit := func(from, to string) string { return strings.Replace(site, from, to, 1) }
 	for text, want := range map[string]string{
-		"":                                   `^f: no switch or adapter`,
-		"name,lid\nnode1,4\n":                `^f: no switch or adapter`,
-		strings.Repeat("\x00", 5000):         `^f:1: the line is longer`,
-		site[:strings.Index(site, "rtguid")]: `^f:21: .*R-0000000000000c00.* never defined`,
+		"":                           `^f: no switch or adapter`,
+		"name,lid\nnode1,4\n":        `^f: no switch or adapter`,
+		strings.Repeat("\x00", 5000): `^f:1: the line is longer`,
+		noRouter:                     `^f:21: .*R-0000000000000c00.* never defined`,
 		site[:strings.LastIndex(site, "[1](c01)")]: `^f:21: .*lists no such cable`,
-		site[strings.Index(site, "[2](a02)"):]:     `^f:1: a cable comes before any node`,
-		site + site:                                `^f:44: .*already defined on line 10`,
-		edit(`100"[3]`, `100"[4]`):                 `^f:19: .*line 21 cables that elsewhere`,
-		edit("[3]\t\"", "[2]\t\""):                 `^f:20: .*already listed on line 19`,
-		edit("[65]\t\"", "[66]\t\""):               `^f:22: .*has no port 66`,
-		edit("Switch\t65", "Switch\t255"):          `^f:17: the number of ports is 255`,
-		edit("lmc 1", "lmc 8"):                     `^f:11: lmc is 8`,
-		edit("caguid=0xb00", "caguid=zz"):          `^f:26: caguid needs`,
-		portRows[:len(portRows)-9]:                 `^f:4: .*not a whole line`,
-		"include \"other\"\n":                      `^f:1: .*not supported`,
+		noTop:                             `^f:1: a cable comes before any node`,
+		site + site:                       `^f:44: .*already defined on line 10`,
+		edit(`100"[3]`, `100"[4]`):        `^f:19: .*line 21 cables that elsewhere`,
+		edit("[3]\t\"", "[2]\t\""):        `^f:20: .*already listed on line 19`,
+		edit("[65]\t\"", "[66]\t\""):      `^f:22: .*has no port 66`,
+		edit("Switch\t65", "Switch\t255"): `^f:17: the number of ports is 255`,
+		edit("lmc 1", "lmc 8"):            `^f:11: lmc is 8`,
+		edit("caguid=0xb00", "caguid=zz"): `^f:26: caguid needs`,
+		portRows[:len(portRows)-9]:        `^f:4: .*not a whole line`,
+		"include \"other\"\n":             `^f:1: .*not supported`,
 	} {
 		_, err := files.ReadTopology("f", strings.NewReader(text))
 		wantError(t, err, want)

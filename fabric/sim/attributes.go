@@ -26,7 +26,7 @@ func (f *Fabric) execute(at *port, m *mad.MAD) mad.Status {
 	r := request{at, m.Method() == mad.Set, m.Modifier(), m.Data()}
 	if r.set && (at.node.refusing || at.node.garbled) {
 		r.set = false
-		f.dispatch(m.Attribute(), r)
+		_ = f.dispatch(m.Attribute(), r) // only to show the attribute as it stands
 		return mad.StatusInvalidValue
 	}
 	return f.dispatch(m.Attribute(), r)

@@ -32,8 +32,8 @@ func TestPortStates(t *testing.T) {
 		}
 		equal(t, "violations", r.Counts().Violations, 0)
 
-		r.setTop(toLeft, 0)
-		r.setTop(toRight, 0)
+		r.mustSetTop(toLeft, 0)
+		r.mustSetTop(toRight, 0)
 		r.mustEdit(toLeft, 2, enter(fabric.Down))
 		equal(t, "the peer's state", fabric.PortState(r.portInfo(toRight, 2).PortState()), fabric.Init)
 		equal(t, "PortStateChange here and there", [2]bool{r.switchInfo(toLeft).PortStateChange(), r.switchInfo(toRight).PortStateChange()}, [2]bool{false, true})
@@ -118,7 +118,7 @@ func TestTablesAreKeptAboveTheTop(t *testing.T) {
 		equal(t, "read back", r.get(toLeft, mad.AttrLinearTable, 20).Data()[1], 3)
 		equal(t, "a block that was never written", r.get(toLeft, mad.AttrLinearTable, 21).Data()[1], routing.NoRoute)
 		equal(t, "in a snapshot, above the top", r.Snapshot().Tables[left].Port(1281), routing.NoRoute)
-		r.setTop(toLeft, 1281)
+		r.mustSetTop(toLeft, 1281)
 		equal(t, "in a snapshot", r.Snapshot().Tables[left].Port(1281), 3)
 		equal(t, "blocks set", r.Counts().BlocksSet, 1)
 

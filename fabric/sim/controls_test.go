@@ -85,7 +85,7 @@ func TestFaultyNodes(t *testing.T) {
 	withRig(t, func(t *testing.T, r rig) {
 		r.bringUp()
 		r.Silence(right, true)
-		equal(t, "itself, through it, and by its table", [3]bool{r.answers(toRight), r.answers(toB), r.reaches(4)}, [3]bool{false, false, true})
+		equal(t, "itself, through it, and by its table", [3]bool{r.answers(toRight), r.answers(toB), r.reachesB()}, [3]bool{false, false, true})
 		r.Silence(right, false)
 
 		r.Garble(hostB, true)
@@ -96,7 +96,7 @@ func TestFaultyNodes(t *testing.T) {
 		r.Refuse(right, true)
 		equal(t, "a refused Set", r.setTop(toRight, 9), mad.StatusInvalidValue)
 		equal(t, "the top", r.switchInfo(toRight).LinearFDBTop(), 4)
-		r.setTop(toLeft, 9)
+		r.mustSetTop(toLeft, 9)
 		equal(t, "calls of the hook", sets, 1)
 	})
 }

@@ -69,8 +69,9 @@ func (s *survey) explore(start *port) {
 	if s.visit(start); !start.node.isSwitch() {
 		s.exits = append(s.exits, start)
 	}
-	for i := 0; i < len(s.exits); i++ {
-		if p := s.exits[i]; p.isUp() && !s.isClone(p.peer.node) {
+	for len(s.exits) > 0 {
+		p := s.exits[0]
+		if s.exits = s.exits[1:]; p.isUp() && !s.isClone(p.peer.node) {
 			s.visit(p.peer).Peer = p.id()
 			s.visit(p).Peer = p.peer.id()
 		}

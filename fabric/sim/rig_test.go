@@ -69,7 +69,7 @@ func (r rig) bringUp() {
 	}
 	for path, table := range map[mad.Path]mad.Data{toLeft: {routing.NoRoute, 1, 0, 2, 2}, toRight: {routing.NoRoute, 2, 2, 0, 1}} {
 		r.ask(directed(path, mad.Set, mad.AttrLinearTable, 0, table))
-		r.setTop(path, 4)
+		r.mustSetTop(path, 4)
 	}
 	for _, state := range []fabric.PortState{fabric.Armed, fabric.Active} {
 		for path, ports := range map[mad.Path][]uint32{"": {1}, toLeft: {1, 2, 3}, toRight: {1, 2, 3}, toB: {1}} {
@@ -133,7 +133,7 @@ func (x *tool) get(path mad.Path, attribute mad.Attribute, modifier uint32) *mad
 }
 
 func (x *tool) answers(path mad.Path) bool { return x.get(path, mad.AttrNodeInfo, 0) != nil }
-func (x *tool) reaches(lid uint16) bool    { return x.ask(routed(lid, mad.Get, mad.AttrNodeInfo)) != nil }
+func (x *tool) reachesB() bool             { return x.ask(routed(4, mad.Get, mad.AttrNodeInfo)) != nil }
 
 func (x *tool) portInfo(path mad.Path, modifier uint32) *mad.PortInfo {
 	return (*mad.PortInfo)(x.get(path, mad.AttrPortInfo, modifier).Data())
@@ -148,6 +148,11 @@ func (x *tool) setTop(path mad.Path, top uint16) mad.Status {
 	info := x.switchInfo(path)
 	info.SetLinearFDBTop(top)
 	return x.ask(directed(path, mad.Set, mad.AttrSwitchInfo, 0, mad.Data(*info))).Status()
+}
+
+func (x *tool) mustSetTop(path mad.Path, top uint16) {
+	x.t.Helper()
+	equal(x.t, "the status of a Set", x.setTop(path, top), 0)
 }
 
 func (x *tool) edit(path mad.Path, port uint32, change func(*mad.PortInfo)) mad.Status {

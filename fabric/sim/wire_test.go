@@ -55,16 +55,16 @@ func TestForwardingByTables(t *testing.T) {
 		"a loop":             func(r rig) { r.Tamper(right, 4, 3) },
 		"the wrong node":     func(r rig) { r.Tamper(right, 4, 0) },
 		"no way back":        func(r rig) { r.Tamper(right, 1, 4) },
-		"a top that is low":  func(r rig) { r.setTop(toRight, 3) },
+		"a top that is low":  func(r rig) { r.mustSetTop(toRight, 3) },
 		"a link in Init":     func(r rig) { r.Retrain(at(left, 2), 0, 0) },
 		"a switch rebooting": func(r rig) { r.PowerOff(right); r.PowerOn(right) },
 	} {
 		withRig(t, func(t *testing.T, r rig) {
-			equal(t, "reached before bring-up", r.reaches(4), false)
+			equal(t, "reached before bring-up", r.reachesB(), false)
 			r.bringUp()
-			equal(t, "reached", r.reaches(4), true)
+			equal(t, "reached", r.reachesB(), true)
 			breakIt(r)
-			equal(t, "reached despite "+name, r.reaches(4), false)
+			equal(t, "reached despite "+name, r.reachesB(), false)
 			equal(t, "directed route despite "+name, r.answers(toB), true)
 		})
 	}

@@ -82,7 +82,7 @@ func (k kernel) openPort(p portPair) (*conn, error) {
 func (c *conn) readFrom(q *queuePair) {
 	for {
 		if err := q.read(); err != nil {
-			c.lose(q, err)
+			_ = c.lose(q, err) // Receive returns it
 			return
 		}
 		select {
