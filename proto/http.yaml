@@ -1,5 +1,5 @@
-# The REST route of each RPC. A name matches ** because descriptions can hold slashes;
-# a node needs */** so that /v1/nodes is not a request for the empty name.
+# The REST route of each RPC. A name matches ** because descriptions can hold slashes.
+# That matches nothing too, and the later RPC of a service wins: GetNode must precede ListNodes.
 type: google.api.Service
 config_version: 3
 http:
@@ -12,7 +12,7 @@ http:
     - selector: heddle.v1.TopologyService.ListNodes
       get: /v1/nodes
     - selector: heddle.v1.TopologyService.GetNode
-      get: /v1/nodes/{node=*/**}
+      get: /v1/nodes/{node=**}
     - selector: heddle.v1.TopologyService.ListLinks
       get: /v1/links
     - selector: heddle.v1.ForwardingService.GetLft

@@ -967,9 +967,9 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x0fPORT_STATE_INIT\x10\x02\x12\x14\n" +
 	"\x10PORT_STATE_ARMED\x10\x03\x12\x15\n" +
 	"\x11PORT_STATE_ACTIVE\x10\x042\xd8\x01\n" +
-	"\x0fTopologyService\x12F\n" +
-	"\tListNodes\x12\x1b.heddle.v1.ListNodesRequest\x1a\x1c.heddle.v1.ListNodesResponse\x125\n" +
+	"\x0fTopologyService\x125\n" +
 	"\aGetNode\x12\x19.heddle.v1.GetNodeRequest\x1a\x0f.heddle.v1.Node\x12F\n" +
+	"\tListNodes\x12\x1b.heddle.v1.ListNodesRequest\x1a\x1c.heddle.v1.ListNodesResponse\x12F\n" +
 	"\tListLinks\x12\x1b.heddle.v1.ListLinksRequest\x1a\x1c.heddle.v1.ListLinksResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
@@ -1015,11 +1015,11 @@ var file_heddle_v1_topology_proto_depIdxs = []int32{
 	11, // 11: heddle.v1.Link.a:type_name -> heddle.v1.PortRef
 	11, // 12: heddle.v1.Link.b:type_name -> heddle.v1.PortRef
 	0,  // 13: heddle.v1.Link.state:type_name -> heddle.v1.PortState
-	1,  // 14: heddle.v1.TopologyService.ListNodes:input_type -> heddle.v1.ListNodesRequest
-	3,  // 15: heddle.v1.TopologyService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	3,  // 14: heddle.v1.TopologyService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	1,  // 15: heddle.v1.TopologyService.ListNodes:input_type -> heddle.v1.ListNodesRequest
 	4,  // 16: heddle.v1.TopologyService.ListLinks:input_type -> heddle.v1.ListLinksRequest
-	2,  // 17: heddle.v1.TopologyService.ListNodes:output_type -> heddle.v1.ListNodesResponse
-	6,  // 18: heddle.v1.TopologyService.GetNode:output_type -> heddle.v1.Node
+	6,  // 17: heddle.v1.TopologyService.GetNode:output_type -> heddle.v1.Node
+	2,  // 18: heddle.v1.TopologyService.ListNodes:output_type -> heddle.v1.ListNodesResponse
 	5,  // 19: heddle.v1.TopologyService.ListLinks:output_type -> heddle.v1.ListLinksResponse
 	17, // [17:20] is the sub-list for method output_type
 	14, // [14:17] is the sub-list for method input_type

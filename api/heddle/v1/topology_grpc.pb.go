@@ -19,8 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TopologyService_ListNodes_FullMethodName = "/heddle.v1.TopologyService/ListNodes"
 	TopologyService_GetNode_FullMethodName   = "/heddle.v1.TopologyService/GetNode"
+	TopologyService_ListNodes_FullMethodName = "/heddle.v1.TopologyService/ListNodes"
 	TopologyService_ListLinks_FullMethodName = "/heddle.v1.TopologyService/ListLinks"
 )
 
@@ -30,10 +30,10 @@ const (
 //
 // Says what is cabled.
 type TopologyServiceClient interface {
-	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
-	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	// Finds one node by name.
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error)
+	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
+	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	// Lists each cable once, in order of its lesser end.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
 }
@@ -46,20 +46,20 @@ func NewTopologyServiceClient(cc grpc.ClientConnInterface) TopologyServiceClient
 	return &topologyServiceClient{cc}
 }
 
-func (c *topologyServiceClient) ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error) {
+func (c *topologyServiceClient) GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ListNodesResponse)
-	err := c.cc.Invoke(ctx, TopologyService_ListNodes_FullMethodName, in, out, cOpts...)
+	out := new(Node)
+	err := c.cc.Invoke(ctx, TopologyService_GetNode_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
 	return out, nil
 }
 
-func (c *topologyServiceClient) GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error) {
+func (c *topologyServiceClient) ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Node)
-	err := c.cc.Invoke(ctx, TopologyService_GetNode_FullMethodName, in, out, cOpts...)
+	out := new(ListNodesResponse)
+	err := c.cc.Invoke(ctx, TopologyService_ListNodes_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +82,10 @@ func (c *topologyServiceClient) ListLinks(ctx context.Context, in *ListLinksRequ
 //
 // Says what is cabled.
 type TopologyServiceServer interface {
-	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
-	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	// Finds one node by name.
 	GetNode(context.Context, *GetNodeRequest) (*Node, error)
+	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
+	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	// Lists each cable once, in order of its lesser end.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
 	mustEmbedUnimplementedTopologyServiceServer()
@@ -98,11 +98,11 @@ type TopologyServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedTopologyServiceServer struct{}
 
-func (UnimplementedTopologyServiceServer) ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method ListNodes not implemented")
-}
 func (UnimplementedTopologyServiceServer) GetNode(context.Context, *GetNodeRequest) (*Node, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetNode not implemented")
+}
+func (UnimplementedTopologyServiceServer) ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListNodes not implemented")
 }
 func (UnimplementedTopologyServiceServer) ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListLinks not implemented")
@@ -128,24 +128,6 @@ func RegisterTopologyServiceServer(s grpc.ServiceRegistrar, srv TopologyServiceS
 	s.RegisterService(&TopologyService_ServiceDesc, srv)
 }
 
-func _TopologyService_ListNodes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ListNodesRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(TopologyServiceServer).ListNodes(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: TopologyService_ListNodes_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(TopologyServiceServer).ListNodes(ctx, req.(*ListNodesRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 func _TopologyService_GetNode_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetNodeRequest)
 	if err := dec(in); err != nil {
@@ -160,6 +142,24 @@ func _TopologyService_GetNode_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TopologyServiceServer).GetNode(ctx, req.(*GetNodeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TopologyService_ListNodes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListNodesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TopologyServiceServer).ListNodes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TopologyService_ListNodes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TopologyServiceServer).ListNodes(ctx, req.(*ListNodesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -190,12 +190,12 @@ var TopologyService_ServiceDesc = grpc.ServiceDesc{
 	HandlerType: (*TopologyServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
 		{
-			MethodName: "ListNodes",
-			Handler:    _TopologyService_ListNodes_Handler,
-		},
-		{
 			MethodName: "GetNode",
 			Handler:    _TopologyService_GetNode_Handler,
+		},
+		{
+			MethodName: "ListNodes",
+			Handler:    _TopologyService_ListNodes_Handler,
 		},
 		{
 			MethodName: "ListLinks",

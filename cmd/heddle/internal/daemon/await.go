@@ -49,7 +49,7 @@ func yielded(s fabric.Status) bool {
 func announce(ctx context.Context, manager *engine.Engine, o Options) {
 	ready := func(s fabric.Status) bool { return s.Snapshot != nil && (s.Up || o.ReadOnly) }
 	s := await(ctx, manager, o.Progress, func(s fabric.Status) bool { return ready(s) || yielded(s) })
-	if yielded(s) {
+	if yielded(s) && ctx.Err() == nil {
 		fmt.Fprintf(o.Out, "Standing by: %s\n", s.RoleReason)
 		s = await(ctx, manager, o.Progress, ready)
 	}
