@@ -5,6 +5,9 @@ import "math"
 // trialEffort bounds the work on trials after the first two; see router.effort.
 const trialEffort = 30_000_000
 
+// trialPatience is searchPatience for a trial, which has every turn to find.
+const trialPatience = 500_000_000
+
 // A trial is one way to go about routing a graph that is not a tree. The first
 // turns taken rule others out, so the outcome depends on the order of
 // destinations in a way that cannot be foreseen.
@@ -31,12 +34,13 @@ func (p *plan) bestTrial(base []*Table, busy []LID) (best *router) {
 		}
 		r := p.blank(base)
 		r.stride, r.noveltyPrice, r.daring = t.stride, t.novelty, t.novelty > 0
+		r.turns.patience = trialPatience
 		r.fill(busy)
 		r.balance(busy, 1)
 		if strain := r.strain(); strain < least {
 			best, least = r, strain
 		}
-		effort += r.effort + len(busy)*len(p.net.channels) + (searchPatience-r.turns.patience)/4
+		effort += r.effort + len(busy)*len(p.net.channels) + (trialPatience-r.turns.patience)/4
 	}
 	best.daring = true
 	return best

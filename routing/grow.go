@@ -1,9 +1,6 @@
 package routing
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // A frontier is the state of a breadth-first search that spreads from the
 // switches that have a route to those that have none.
@@ -19,33 +16,10 @@ type frontier struct {
 // A label describes a switch's route, or the best that it has been offered.
 type label struct {
 	known, waiting bool
+	grown          bool // in this search, so its load is not yet counted
 	hops           int32
 	price          float32
 	via            int32
-}
-
-// complete routes the LID in hand from the switches in open, which must be all
-// that lack a route. It fails only if the backbone is not fitted.
-func (r *router) complete(open []int32) bool {
-	for attempt := 0; !r.grow(open); attempt++ {
-		if !r.fitted {
-			return false
-		}
-		// Some neighbour chose an exit that leaves no legal turn into it. Routes
-		// along the backbone are always legal, and never undone, so this ends.
-		stranded := r.unrouted(r.lid)
-		col := r.survey(r.lid)
-		r.weigh(-1)
-		exits := r.backbone.towards(r.net, r.to.at)
-		for _, s := range stranded[:min(len(stranded), 1<<min(attempt, 16))] {
-			for ; s != r.to.at; s = r.net.channels[exits[s]].to {
-				col[s] = r.net.port(exits[s])
-			}
-		}
-		r.admit(r.lid, false)
-		open = r.unrouted(r.lid)
-	}
-	return true
 }
 
 // grow gives each switch in open the shortest legal route on offer, and the
@@ -60,7 +34,7 @@ func (r *router) grow(open []int32) bool {
 	}
 	r.firstOffers(open)
 	r.acceptOffers()
-	for len(f.joined) < len(open) && (r.breakThrough(open, true) || r.breakThrough(open, false)) {
+	for len(f.joined) < len(open) && r.unblock(open) {
 		r.acceptOffers()
 	}
 	if r.to.busy {
@@ -186,6 +160,7 @@ func (r *router) acceptOffers() {
 			case r.claim(l.via, r.daring):
 				r.setExit(s, l.via)
 				r.describe(s)
+				l.grown = true
 				f.joined = append(f.joined, s)
 				r.offerAround(s)
 			default:
@@ -194,20 +169,4 @@ func (r *router) acceptOffers() {
 		}
 		f.byHops[hops] = f.byHops[hops][:0]
 	}
-}
-
-// breakThrough searches the turn graph for one turn that lets a waiting switch
-// join. The backbone is the place to try first: a few such turns, all in one
-// place, are the least likely to close a cycle.
-func (r *router) breakThrough(open []int32, onBackbone bool) bool {
-	n := r.net
-	return slices.ContainsFunc(open, func(s int32) bool {
-		return r.frontier.labels[s].waiting && slices.ContainsFunc(n.nodes[s].trunks, func(c int32) bool {
-			if r.backbone.has(n, c) != onBackbone || !r.routed(n.channels[c].to) || !r.claim(c, true) {
-				return false
-			}
-			r.offer(c)
-			return true
-		})
-	})
 }

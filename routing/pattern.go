@@ -12,6 +12,7 @@ type pattern struct {
 	*tree
 	slots    []int32 // see tree.slots
 	perLeaf  int
+	counts   int       // how far the counter runs over all slots
 	slowness []float32 // by channel
 	climbs   []int32   // by channel: the main paths that take it up
 
@@ -29,7 +30,26 @@ func newPattern(t *tree, slowness []float32) *pattern {
 		leaf: none, descent: make(column, len(t.level)), joins: make([]int8, len(t.level)),
 	}
 	p.slots, p.perLeaf = t.slots()
+	p.counts = p.fullTurns()
 	return p
+}
+
+// fullTurns has the counter skip a little where leaves have uplinks to spare, so
+// that it comes round with the last slot: a shift wraps from there to the first.
+func (p *pattern) fullTurns() int {
+	counts := len(p.slots)
+	if counts == 0 {
+		return 0
+	}
+	limit, weight := len(p.leaves)*len(p.up[p.leaves[0]]), 1
+	for s := p.leaves[0]; len(p.up[s]) > 0 && weight <= limit; s = p.net.channels[p.up[s][0]].to {
+		period := weight * len(p.up[s])
+		if rounded := (len(p.slots) + period - 1) / period * period; rounded <= limit && p.perLeaf < len(p.up[p.leaves[0]]) {
+			counts = rounded
+		}
+		weight *= p.parents[s]
+	}
+	return counts
 }
 
 // even reports whether the pattern is as balanced as routes can be: the tree is
@@ -56,7 +76,7 @@ const maxSteps = 63
 func (p *pattern) climb(slot, offset int, share bool) {
 	p.main, p.position = p.main[:0], p.position[:0]
 	burden := func(c int32) float32 { return float32(p.climbs[c]+1) * p.slowness[c] }
-	for s, digits := p.leaves[slot/p.perLeaf], slot+offset; len(p.up[s]) > 0 && len(p.main) < maxSteps; {
+	for s, digits := p.leaves[slot/p.perLeaf], slot*p.counts/len(p.slots)+offset; len(p.up[s]) > 0 && len(p.main) < maxSteps; {
 		up := p.up[s]
 		best := digits % len(up)
 		if share {

@@ -121,6 +121,10 @@ func newMigration(n *network, current, desired Tables) *migration {
 			m.pending = append(m.pending, entries{LID(lid), switches})
 		}
 	}
+	// Where turns clash the later LID gives way, and that should not be a host's.
+	m.pending = slices.Concat(
+		slices.DeleteFunc(slices.Clone(m.pending), func(e entries) bool { return !n.target(e.lid).busy }),
+		slices.DeleteFunc(m.pending, func(e entries) bool { return n.target(e.lid).busy }))
 	if m.wanted = provenTurns(n, m.want); m.wanted == nil && len(m.pending) > 0 {
 		v := newVerifier(n, m.want)
 		v.check(n.lids())

@@ -51,7 +51,8 @@ func (t *tree) fork() *tree {
 // different switches.
 func (t *tree) orderUplinks() {
 	n, plane := t.net, newPartition(len(t.net.nodes))
-	cable, sibling := make([]int, len(n.channels)), make([]int, len(n.channels))
+	type place struct{ cable, sibling, system int } // within its switch, within its system, and which system
+	places := make([]place, len(n.channels))
 	for _, s := range t.topDown {
 		up := t.up[s]
 		if len(up) == 0 {
@@ -62,17 +63,25 @@ func (t *tree) orderUplinks() {
 			return cmp.Or(cmp.Compare(plane[a], plane[b]), cmp.Compare(a, b))
 		})
 		plane[s] = plane[n.channels[up[0]].to]
-		inSystem := map[GUID]int{}
+		next := map[GUID]place{} // by system
 		for i, c := range up {
-			if far := n.channels[c].to; i > 0 && far == n.channels[up[i-1]].to {
-				cable[c], sibling[c] = cable[up[i-1]]+1, sibling[up[i-1]]
-			} else {
-				sibling[c] = inSystem[n.nodes[far].system]
-				inSystem[n.nodes[far].system]++
-				t.parents[s]++
+			far := n.channels[c].to
+			if i > 0 && far == n.channels[up[i-1]].to {
+				places[c] = places[up[i-1]]
+				places[c].cable++
+				continue
 			}
+			p, known := next[n.nodes[far].system]
+			if !known {
+				p.system = len(next)
+			}
+			places[c], next[n.nodes[far].system] = p, place{sibling: p.sibling + 1, system: p.system}
+			t.parents[s]++
 		}
-		slices.SortStableFunc(up, func(a, b int32) int { return cmp.Or(cable[a]-cable[b], sibling[a]-sibling[b]) })
+		slices.SortFunc(up, func(a, b int32) int {
+			p, q := places[a], places[b]
+			return cmp.Or(p.cable-q.cable, p.sibling-q.sibling, p.system-q.system)
+		})
 	}
 }
 
