@@ -55,6 +55,9 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 // request may arrive as soon as the port is claimed.
 func (s *session) join(ctx context.Context) error {
 	local, err := discovery.LocalNodeInfo(ctx, s.client)
+	if errors.Is(err, smp.ErrTimeout) {
+		return fmt.Errorf("%w: if an M_Key protects it, give that key or wait for its lease to run out", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,8 @@ func Assign(ports []Port, memory Memory, limit fabric.LID) (changes Memory) {
 		unreserved.mark(lid, 0)
 	}
 	offer(func(p *Port) fabric.LID { return unreserved.takeLowest(p.LMC) })
-	offer(func(p *Port) fabric.LID { return taken.takeLowest(p.LMC) })
+	rest := taken.clone()
+	offer(func(p *Port) fabric.LID { return rest.takeLowest(p.LMC) })
 
 	changes = Memory{}
 	for guid, lid := range absent {
@@ -61,7 +62,7 @@ func Assign(ports []Port, memory Memory, limit fabric.LID) (changes Memory) {
 		}
 	}
 	for _, p := range ports {
-		if p.LID != 0 && p.LID != memory[p.GUID] {
+		if p.LID != memory[p.GUID] {
 			changes[p.GUID] = p.LID
 		}
 	}

@@ -1,0 +1,184 @@
+package smp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// A wire answers each request after a millisecond, as its agent decides.
+type wire struct {
+	agent  func(*mad.MAD) (answer bool)
+	in     chan transport.Packet
+	closed chan struct{}
+
+	mu             sync.Mutex
+	flying         map[uint8]int // by first hop
+	total          int
+	most, mostEach int
+}
+
+func onWire(t *testing.T, agent func(*mad.MAD) bool, story func(*testing.T, *wire, Client)) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &wire{agent: agent, in: make(chan transport.Packet, 4096), closed: make(chan struct{}), flying: map[uint8]int{}}
+		mux := New(w)
+		go func() { _ = mux.Run() }()
+		defer w.Close()
+		story(t, w, Client{Mux: mux})
+	})
+}
+
+func (w *wire) Send(p *transport.Packet) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m := mad.MAD(p.MAD)
+	device := m.InitialPath()[1]
+	m.SetTID(m.TID() | 0xABCD<<32)
+	if m.Answer(0); !w.agent(&m) {
+		return nil
+	}
+	w.flying[device]++
+	w.total++
+	w.most, w.mostEach = max(w.most, w.total), max(w.mostEach, w.flying[device])
+	time.AfterFunc(time.Millisecond, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.flying[device]--
+		w.total--
+		w.in <- transport.Packet{MAD: m[:]}
+	})
+	return nil
+}
+
+func (w *wire) Receive(p *transport.Packet) error {
+	select {
+	case *p = <-w.in:
+		return nil
+	case <-w.closed:
+		return transport.ErrClosed
+	}
+}
+
+func (w *wire) Claim() error { return nil }
+func (w *wire) Close() error { close(w.closed); return nil }
+
+func always(*mad.MAD) bool { return true }
+
+// load reads count blocks from each of some devices, and returns how each request ended.
+func load(t *testing.T, c Client, devices, count int, isSwitch bool) (outcomes []error) {
+	b := c.Batch()
+	for device := range devices {
+		b.Add(&Job{
+			To: Target{Path: mad.Path("").Extend(uint8(device)), Switch: isSwitch}, Count: count,
+			Ask:   func(i int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrLinearTable, uint32(i)) },
+			Reply: func(_ int, _ *mad.Data, err error) { outcomes = append(outcomes, err) },
+		})
+	}
+	if err := b.Wait(t.Context()); err != nil || len(outcomes) != devices*count {
+		t.Errorf("%d outcomes, %v", len(outcomes), err)
+	}
+	return outcomes
+}
+
+func TestTheWindowGrowsToItsLimitAndNoFurther(t *testing.T) {
+	for isSwitch, each := range map[bool]int{true: 2, false: 1} {
+		onWire(t, always, func(t *testing.T, w *wire, c Client) {
+			load(t, c, 3, 1, isSwitch)
+			if load(t, c, 1, 10, isSwitch); w.most > minWindow {
+				t.Errorf("it began with %d in flight", w.most)
+			}
+			if load(t, c, 100, 20, isSwitch); w.most != maxWindow || w.mostEach != each {
+				t.Errorf("%d in flight, and %d to one device", w.most, w.mostEach)
+			}
+		})
+	}
+}
+
+func TestBatchesShareADevicesLimit(t *testing.T) {
+	onWire(t, always, func(t *testing.T, w *wire, c Client) {
+		var batches sync.WaitGroup
+		for range 100 {
+			batches.Go(func() { load(t, c, 2, 10, true) })
+		}
+		if batches.Wait(); w.mostEach != 2 {
+			t.Errorf("%d in flight to one switch", w.mostEach)
+		}
+	})
+}
+
+func TestALossIsRetriedAndHalvesTheWindow(t *testing.T) {
+	drop := 0
+	onWire(t, func(*mad.MAD) bool { drop--; return drop < 0 }, func(t *testing.T, _ *wire, c Client) {
+		load(t, c, 100, 20, true)
+		drop = 1
+		if err := load(t, c, 1, 1, true)[0]; err != nil || c.Mux.size != maxWindow/2 || c.Mux.Counts().Timeouts != 1 {
+			t.Errorf("%v, with a window of %d after %+v", err, c.Mux.size, c.Mux.Counts())
+		}
+	})
+}
+
+func TestASilentDeviceCostsOneWait(t *testing.T) {
+	onWire(t, func(m *mad.MAD) bool { return m.InitialPath()[1] != 0 }, func(t *testing.T, _ *wire, c Client) {
+		start := time.Now()
+		failed := slices.DeleteFunc(load(t, c, 3, 700, true), func(err error) bool { return !errors.Is(err, ErrTimeout) })
+		if took := time.Since(start); len(failed) != 700 || took > 2*patience {
+			t.Errorf("%d timeouts in %v", len(failed), took)
+		}
+	})
+}
+
+func TestBadRepliesAreErrorsThatNameTheRequest(t *testing.T) {
+	for want, spoil := range map[string]func(*mad.MAD){
+		"Get LinearForwardingTable[0] at route 0,0: invalid value (status 0x001c)":     func(m *mad.MAD) { m.SetStatus(mad.StatusInvalidValue) },
+		"Get LinearForwardingTable[0] at route 0,0: the reply is about something else": func(m *mad.MAD) { m.Ask(mad.GetResp, mad.AttrLinearTable, 9) },
+		"Get LinearForwardingTable[0] at route 0,0: no answer":                         func(m *mad.MAD) { m.SetTID(m.TID() + maxFlights) },
+	} {
+		onWire(t, func(m *mad.MAD) bool { spoil(m); return true }, func(t *testing.T, _ *wire, c Client) {
+			if err := load(t, c, 1, 1, true)[0]; err == nil || err.Error() != want {
+				t.Errorf("got %v, want %s", err, want)
+			}
+		})
+	}
+}
+
+func TestSetsNeedALiveTerm(t *testing.T) {
+	onWire(t, always, func(t *testing.T, _ *wire, c Client) {
+		set := func() error {
+			b := c.Batch()
+			b.Set(Target{}, mad.AttrPortInfo, 1, mad.Data{}, func(*mad.Data, error) {})
+			return b.Wait(t.Context())
+		}
+		without := set()
+		term, end := context.WithCancel(t.Context())
+		c.Term = term
+		during := set()
+		end()
+		if after := set(); !errors.Is(without, ErrNotMaster) || during != nil || !errors.Is(after, ErrNotMaster) || c.Mux.Counts().Sent != 1 {
+			t.Errorf("without a term %v, during %v, after %v; %+v", without, during, after, c.Mux.Counts())
+		}
+	})
+}
+
+func TestKeysAreTriedInTurnAndRemembered(t *testing.T) {
+	onWire(t, func(m *mad.MAD) bool { return m.MKey() == 3 }, func(t *testing.T, _ *wire, c Client) {
+		c.Keys = []uint64{1, 2, 3}
+		var key uint64
+		for range 2 {
+			b := c.Batch()
+			b.Get(Target{Key: &key}, mad.AttrNodeInfo, 0, func(*mad.Data, error) {})
+			if err := b.Wait(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if sent := c.Mux.Counts().Sent; key != 3 || sent != 4 {
+			t.Errorf("key %d after %d packets", key, sent)
+		}
+	})
+}
