@@ -1,5 +1,7 @@
 package routing
 
+import "slices"
+
 // A backbone is a spanning tree of each connected part: by switch, the channel
 // to its parent, or none. When all its turns are in the turn graph it serves
 // twice. Multicast is cut from it, and it is a legal route of last resort
@@ -13,7 +15,7 @@ func (b backbone) has(n *network, c int32) bool {
 
 // towards returns each switch's channel along the backbone to goal.
 func (b backbone) towards(n *network, goal int32) []int32 {
-	exits := append([]int32(nil), b...)
+	exits := slices.Clone(b)
 	exits[goal] = none
 	for up := b[goal]; up != none; up = b[n.channels[up].to] {
 		exits[n.channels[up].to] = n.channels[up].back

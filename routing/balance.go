@@ -70,7 +70,6 @@ const wideStride = 61
 // strided yields every LID once, from all over the list, so that a pass that is
 // cut short has favoured no part of the fabric.
 func strided(lids []LID, stride int) iter.Seq[LID] {
-
 	return func(yield func(LID) bool) {
 		for start := range stride {
 			for i := start; i < len(lids); i += stride {

@@ -1,10 +1,8 @@
-package routing_test
+package routing
 
 import (
 	"fmt"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 func forEachTree(b *testing.B, bench func(b *testing.B, f *fabric, leaves int32)) {

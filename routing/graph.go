@@ -1,5 +1,14 @@
 // Package routing computes and judges the forwarding tables of an InfiniBand
 // subnet. It is pure: no I/O, no clock, and the same input gives the same tables.
+//
+// [Route] makes tables, from nothing or by repairing earlier ones, and verifies
+// them. [Transition] orders the writes. [Verify], [Measure] and [Inspect] judge
+// any manager's tables.
+//
+// To read the code, start at route.go. A plan (plan.go) chooses the engine and
+// finds the fabric's shape. A router (router.go) does the work of every engine,
+// inside a graph of turns that has no cycle (turngraph.go). The verifier
+// (verify.go) then checks the tables without trusting either.
 package routing
 
 // A Graph is a fabric as routing sees it: only the cables that may carry traffic.

@@ -153,8 +153,9 @@ func (r *router) describe(s int32) {
 func (r *router) acceptOffers() {
 	f := &r.frontier
 	for hops := 0; hops < len(f.byHops); hops++ {
-		for i := 0; i < len(f.byHops[hops]); i++ {
-			s := f.byHops[hops][i]
+		for len(f.byHops[hops]) > 0 { // which a refused offer adds to
+			s := f.byHops[hops][0]
+			f.byHops[hops] = f.byHops[hops][1:]
 			switch l := &f.labels[s]; {
 			case !l.waiting || int(l.hops) != hops:
 			case r.claim(l.via, r.daring):
@@ -167,6 +168,5 @@ func (r *router) acceptOffers() {
 				r.seekOffers(s, int32(hops))
 			}
 		}
-		f.byHops[hops] = f.byHops[hops][:0]
 	}
 }

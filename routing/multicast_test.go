@@ -1,11 +1,9 @@
-package routing_test
+package routing
 
 import (
 	"maps"
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 // flood counts the copies that reach each outlet when the port at from sends one packet.

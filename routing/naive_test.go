@@ -1,10 +1,8 @@
-package routing_test
+package routing
 
 import (
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 // This file judges tables in the slowest and plainest way, pair by pair.

@@ -158,7 +158,7 @@ func (p *pattern) descendTo(leaf int32) {
 func (p *pattern) proposeAll(r *router, siblings bool) (incomplete []LID) {
 	done := make([]bool, len(p.net.targets))
 	r.delegate(len(p.slots), func(helper *router, from, to int) {
-		own := newPattern(p.tree.fork(), p.slowness)
+		own := newPattern(p.fork(), p.slowness)
 		for slot, end := range p.slots[:to] {
 			if own.climb(slot, 0, true); end == none || slot < from {
 				continue

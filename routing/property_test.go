@@ -1,4 +1,4 @@
-package routing_test
+package routing
 
 import (
 	"flag"
@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 var seeds = flag.Int("seeds", 48, "the number of random fabrics in each property test")
@@ -27,7 +25,7 @@ func TestEnginesAreSoundAndDeterministic(t *testing.T) {
 		} {
 			r := f.route(t, o)
 			f.agree(t, r.Tables, r.Verdict)
-			if shortest := o.Engine == MinHop || o.Engine == DOR; !r.Verdict.Delivers() || !shortest && !(r.Verdict.Sound() && r.MulticastSound) {
+			if shortest := o.Engine == MinHop || o.Engine == DOR; !r.Verdict.Delivers() || !shortest && (!r.Verdict.Sound() || !r.MulticastSound) {
 				t.Fatalf("%+v: %v, multicast sound: %v", o, r.Verdict.Err(), r.MulticastSound)
 			}
 			if !sameTables(r.Tables, f.shuffled().route(t, o).Tables) {
@@ -49,6 +47,30 @@ func TestVerifierAgreesOnBrokenTables(t *testing.T) {
 			f.agree(t, tables, Verify(&f.Graph, tables))
 		}
 	})
+}
+
+// The incremental verifier must catch a repair that has gone wrong.
+func TestReverifyPassesOnlySoundTables(t *testing.T) {
+	passed, refused := 0, 0
+	for seed := range *seeds {
+		whole := anyFabric(seed)
+		f, old := whole.withAnyCut(), whole.routeSoundly(t, Options{})
+		r := f.routeSoundly(t, Options{Previous: old})
+		candidates := []Tables{old.Tables, r.Tables, f.route(t, Options{Engine: MinHop}).Tables}
+		for range 20 {
+			candidates = append(candidates, f.spoiled(r.Tables, 1))
+		}
+		for _, tables := range candidates {
+			if _, sound := reverify(old, compare(old.net, r.net), r.net.bySwitch(tables), r.turns); !sound {
+				refused++
+			} else if passed++; !Verify(&f.Graph, tables).Sound() {
+				t.Fatalf("seed %d: passed, but %v", seed, Verify(&f.Graph, tables).Err())
+			}
+		}
+	}
+	if passed < *seeds || refused < *seeds {
+		t.Errorf("%d passed and %d were refused: both should be common", passed, refused)
+	}
 }
 
 func TestTakeoverOfAnythingEndsSound(t *testing.T) {

@@ -13,10 +13,11 @@ type wound struct {
 // replacements do not fit among the rest.
 func repair(old *Result, d *change) *router {
 	n := d.new
-	before := newRouter(d.old, old.tables, traffic{senders: old.senders, load: slices.Clone(old.load)})
+	before := newRouter(d.old, old.tables, traffic{senders: slices.Clone(old.senders), load: slices.Clone(old.load)})
+	before.enlist(d)
 	wounds := before.withdraw(d)
 	r := newRouter(n, carryOver(old.tables, d.switchTo, len(n.nodes)), traffic{
-		senders: carryOver(old.senders, d.switchTo, len(n.nodes)),
+		senders: carryOver(before.senders, d.switchTo, len(n.nodes)),
 		load:    carryOver(before.load, d.trunkTo, len(n.channels)),
 	})
 	var turns *turnGraph
@@ -44,6 +45,32 @@ func repair(old *Result, d *change) *router {
 		return nil
 	}
 	return r
+}
+
+// enlist counts the routes from switches whose hosts have more than doubled.
+// Smaller changes leave the model of load near enough, and are not worth a pass
+// over every LID. r is a router on the old network.
+func (r *router) enlist(d *change) {
+	var grown []int32
+	now := newTraffic(d.new).senders
+	for was, s := range d.switchTo {
+		if s != none && now[s] > 2*r.senders[was] {
+			grown = append(grown, int32(was))
+		}
+	}
+	if len(grown) == 0 {
+		return
+	}
+	busy, _ := r.net.lidsByWeight()
+	for _, lid := range busy {
+		r.aim(lid)
+		for _, s := range grown {
+			r.carry(s, now[d.switchTo[s]]-r.senders[s])
+		}
+	}
+	for _, s := range grown {
+		r.senders[s] = now[d.switchTo[s]]
+	}
 }
 
 // withdraw takes off the load of every route that d breaks or slows, and lists

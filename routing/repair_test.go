@@ -1,11 +1,9 @@
-package routing_test
+package routing
 
 import (
 	"maps"
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 func changedBlocks(before, after Tables) (count int) {
@@ -156,6 +154,16 @@ func TestHostsThatBootAfterTheManagerGetFullBalance(t *testing.T) {
 	}
 	if m := whole.measure(r); r.Engine != FatTree || m.ShiftCongestion != 1 {
 		t.Errorf("engine %s, %+v", r.Engine, m)
+	}
+}
+
+func TestALeafThatFilledLateIsRepairedAsAFullOne(t *testing.T) {
+	whole := leafSpine(1, 12, 6, 6, 1)
+	r := whole.withoutHosts(func(e EndPort) bool { return e.Switch == 11 }).routeSoundly(t, Options{})
+	r = whole.routeSoundly(t, Options{Previous: r})
+	f := whole.withCut(outlet{11, 8})
+	if was, now := whole.measure(r).MaxLinkLoad, f.measure(f.routeSoundly(t, Options{Previous: r})).MaxLinkLoad; 2*now > 3*was {
+		t.Errorf("load rose from %d to %d", was, now)
 	}
 }
 

@@ -1,10 +1,8 @@
-package routing_test
+package routing
 
 import (
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 // line is three switches in a row. Each has hosts on ports 1 and 2, with the LIDs

@@ -19,7 +19,7 @@ func (p *plan) result(r *router) *Result {
 }
 
 // repaired verifies what r changed in old.
-func (old *Result) repaired(r *router, d *change) *Result {
+func (r *router) repaired(old *Result, d *change) *Result {
 	result := r.result()
 	result.request, result.Engine, result.Reason = old.request, old.Engine, old.Reason
 	result.HostOrder, result.planned, result.home = old.HostOrder, old.planned, old.home

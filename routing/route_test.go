@@ -1,4 +1,4 @@
-package routing_test
+package routing
 
 import (
 	"maps"
@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 // rewired plugs each switch's uplinks into its ports in a random order.
@@ -245,8 +243,8 @@ func TestRouteNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestParseEngine(t *testing.T) {
-	for name, want := range map[string]Engine{"": Auto, " FatTree ": FatTree, "ftree": FatTree, "updn": UpDown, "dor": DOR} {
-		if got, err := ParseEngine(name); got != want || err != nil {
+	for name, want := range map[string]Engine{"": Auto, "FatTree": FatTree, "ftree": FatTree, "updn": UpDown, "dor": DOR} {
+		if got, err := ParseEngine(" " + name + "\r"); got != want || err != nil {
 			t.Errorf("%q gives %q, %v", name, got, err)
 		}
 	}

@@ -1,11 +1,9 @@
-package routing_test
+package routing
 
 import (
 	"maps"
 	"slices"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 func TestEditsMatchAMapAndLeaveEarlierTablesAlone(t *testing.T) {

@@ -1,10 +1,8 @@
-package routing_test
+package routing
 
 import (
 	"maps"
 	"testing"
-
-	. "github.com/heddle-sm/heddle/routing"
 )
 
 // migrate checks a Transition, and returns the tables after each stage, current first.
