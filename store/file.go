@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -102,14 +103,14 @@ func create(path, kind string, buckets []string) error {
 func openBolt(path string, options bolt.Options) (*bolt.DB, error) {
 	options.Timeout = lockTimeout
 	db, err := bolt.Open(path, 0o600, &options)
-	var system *fs.PathError
+	var system syscall.Errno
 	switch {
 	case err == nil:
 		return db, nil
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
 	case errors.As(err, &system):
-		return nil, system.Err
+		return nil, system
 	}
 	return nil, fmt.Errorf("%w, or not a database: %w", ErrDamaged, err)
 }

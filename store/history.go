@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -90,14 +91,14 @@ func (h *History) load(tx *bolt.Tx) error {
 	})
 }
 
-// Close writes what is queued, and releases the file.
+// Close writes what is queued, or says why it could not, and releases the file.
 func (h *History) Close() error {
 	close(h.stop)
 	h.stopped.Wait()
 	if h.file == nil {
 		return nil
 	}
-	return h.file.close()
+	return cmp.Or(h.Err(), h.file.close())
 }
 
 // Record queues a snapshot, whose generation must be above all before it. If the

@@ -85,7 +85,6 @@ func TestAStalledDiskHoldsNothingUp(t *testing.T) {
 
 func TestAFullDiskIsReportedAndLosesNothingQueued(t *testing.T) {
 	h := must(OpenHistory(t.TempDir(), forever))
-	defer h.Close()
 	h.file.db.MaxSize = 1
 	s := small()
 	s.Cause = strings.Repeat("too long for the room that is left ", 10000)
@@ -95,6 +94,9 @@ func TestAFullDiskIsReportedAndLosesNothingQueued(t *testing.T) {
 		t.Errorf("the error does not name the file: %v", h.Err())
 	}
 	requireSame(t, must(h.Snapshot(t.Context(), 1)), s)
+	if h.Close() == nil {
+		t.Error("Close did not say that the snapshot is lost")
+	}
 }
 
 func TestRetention(t *testing.T) {

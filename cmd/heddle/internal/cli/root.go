@@ -83,8 +83,7 @@ func newRoot() *cobra.Command {
 }
 
 func explainFlag(_ *cobra.Command, err error) error {
-	var bad *pflag.InvalidValueError
-	if errors.As(err, &bad) {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return fmt.Errorf("--%s: %w", bad.GetFlag().Name, settings.Explain(bad.GetFlag(), bad.GetValue(), bad.Unwrap()))
 	}
 	return err

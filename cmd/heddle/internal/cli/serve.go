@@ -111,7 +111,7 @@ func parsePrefix(text string) (uint64, error) {
 	if prefix, err := fabric.ParseGUID(text); err == nil && !strings.Contains(text, "::") {
 		return uint64(prefix), nil
 	}
-	return 0, fmt.Errorf("%q is not a subnet prefix: want the form 0xfe80000000000000 or fe80::", text)
+	return 0, fmt.Errorf("%q is not a subnet prefix: want the form fe80:: or 0xfe80000000000000", text)
 }
 
 func (k *keyFlags) read(s *engine.Settings) error {

@@ -3,19 +3,40 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"syscall"
 
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/store"
 )
 
 // data is the open data folder.
 type data struct {
 	dir     string
-	state   *store.State
+	state   state
 	history *store.History
 }
 
-// openData needs state.db, and does without history.db if it must.
+type state interface {
+	engine.State
+	io.Closer
+}
+
+// noRoom stands in for a state.db that a full disk kept from being made. It has
+// nothing to remember, and refuses every write, which the engine reports.
+type noRoom struct{ err error }
+
+func (noRoom) LIDs() (map[fabric.GUID]fabric.LID, error)   { return map[fabric.GUID]fabric.LID{}, nil }
+func (noRoom) MKeys() ([]uint64, error)                    { return nil, nil }
+func (noRoom) Generation() (uint64, error)                 { return 0, nil }
+func (s noRoom) SaveLIDs(map[fabric.GUID]fabric.LID) error { return s.err }
+func (s noRoom) SaveMKeys([]uint64) error                  { return s.err }
+func (s noRoom) SaveGeneration(uint64) error               { return s.err }
+func (noRoom) Close() error                                { return nil }
+
+// openData refuses a state.db that it cannot read, and does without history.db if it must.
 func openData(o Options) (d data, err error) {
 	if d.dir = o.DataDir; d.dir == "" {
 		if d.dir, err = o.Fabric.defaultDataDir(); err != nil {
@@ -23,6 +44,9 @@ func openData(o Options) (d data, err error) {
 		}
 	}
 	switch d.state, err = store.OpenState(d.dir); {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		o.Log.Error("running without stored state or history; make room, and restart", "error", err)
+		return data{d.dir, noRoom{err}, store.WithoutHistory(err)}, nil
 	case errors.Is(err, store.ErrLocked):
 		return d, fmt.Errorf("%w: stop the other Heddle, or give this one another --data-dir", err)
 	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrFormat):
@@ -35,8 +59,7 @@ func openData(o Options) (d data, err error) {
 		d.history = store.WithoutHistory(err)
 	}
 	if err := d.continueGenerations(); err != nil {
-		d.close(o.Log)
-		return d, err
+		o.Log.Error("state.db is behind the history, which will refuse the generations that it has", "error", err)
 	}
 	return d, nil
 }

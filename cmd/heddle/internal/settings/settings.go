@@ -69,7 +69,7 @@ func parse(path string) (root *yaml.Node, _ error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: want only lines of the form `key: value`, and # comments: %w", path, err)
 		}
 		switch content := document.Content[0]; {
 		case content.Tag == "!!null":
