@@ -5,7 +5,6 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -168,18 +167,3 @@ func (p *Port) Modifier() uint32 {
 	}
 	return uint32(p.Number)
 }
-
-// Target returns the agent that answers for a reachable port.
-func (s *Subnet) Target(p *Port) smp.Target {
-	target := smp.Target{Key: &p.Management().mkey}
-	switch {
-	case p.Node.Switch != nil:
-		target.Path, target.Switch = p.Node.Switch.path, true
-	case p != s.Local:
-		target.Path = s.Beyond(p.Peer)
-	}
-	return target
-}
-
-// Beyond returns the route through a port of a reachable switch, or the local port.
-func (s *Subnet) Beyond(p *Port) mad.Path { return s.Target(p).Path.Extend(p.Number) }

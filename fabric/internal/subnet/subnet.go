@@ -16,15 +16,14 @@ type Subnet struct {
 
 	nodes      map[fabric.GUID]*Node
 	byPortGUID map[fabric.GUID]*Port
-	switches   []*Node // reachable, nearest first
-	recabled   bool    // since the routes were found
-	unpruned   bool    // a cable was removed, so some nodes may be out of reach
-	topology   *fabric.Topology
+	routes
+	unpruned bool // a cable was removed, so some nodes may be out of reach
+	topology *fabric.Topology
 }
 
 // New returns a subnet of which nothing is known.
 func New() *Subnet {
-	return &Subnet{nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}}
+	return &Subnet{nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}, routes: routes{broken: true}}
 }
 
 // Len returns the number of nodes.
@@ -46,7 +45,7 @@ func (s *Subnet) Add(info *mad.NodeInfo) *Node {
 		n.Switch = new(Switch)
 	}
 	n.SetInfo(info)
-	s.nodes[n.GUID], s.recabled = n, true
+	s.nodes[n.GUID] = n
 	return n
 }
 
@@ -68,9 +67,6 @@ func (s *Subnet) Remove(n *Node) {
 		s.Unlink(&n.Ports[i])
 		s.forgetGUID(&n.Ports[i])
 	}
-	if n.Switch != nil {
-		n.Switch.reached = false
-	}
 	delete(s.nodes, n.GUID)
 	s.topology = nil
 }
@@ -82,7 +78,8 @@ func (s *Subnet) Link(a, b *Port) {
 	for near, far := range bothEnds(a, b) {
 		near.Peer, near.lastPeer, near.Trouble, near.Configured, near.Node.stale = far, far.Node, nil, false, true
 	}
-	s.recabled = s.recabled || a.IsTrunk() || a == s.Local || b == s.Local
+	s.routeOver(a)
+	s.routeOver(b)
 }
 
 // Unlink forgets the port's cable, if it has one.
@@ -90,68 +87,17 @@ func (s *Subnet) Unlink(p *Port) {
 	if p.Peer == nil {
 		return
 	}
-	s.recabled = s.recabled || p.IsTrunk() || p == s.Local || p.Peer == s.Local
 	s.unpruned = true
-	for end := range bothEnds(p, p.Peer) {
+	for end, far := range bothEnds(p, p.Peer) {
+		if sw := far.Node.Switch; sw != nil && sw.reached && sw.via == end {
+			s.broken = true
+		}
 		end.Peer, end.Node.stale = nil, true
 	}
 }
 
 func bothEnds(a, b *Port) iter.Seq2[*Port, *Port] {
 	return func(yield func(near, far *Port) bool) { _ = yield(a, b) && yield(b, a) }
-}
-
-// Switches returns the reachable switches, nearest first. The slice is not
-// changed afterwards.
-func (s *Subnet) Switches() []*Node {
-	if s.recabled {
-		s.findRoutes()
-	}
-	return s.switches
-}
-
-// findRoutes gives each switch a shortest directed route.
-func (s *Subnet) findRoutes() {
-	for _, n := range s.switches {
-		n.Switch.reached = false
-	}
-	s.switches, s.recabled = make([]*Node, 0, len(s.switches)), false
-	reach := func(n *Node, via *Port, before mad.Path) {
-		sw := n.Switch
-		if sw == nil || sw.reached || len(before) == mad.MaxHops {
-			return
-		}
-		if via != nil {
-			sw.path = before.Extend(via.Number)
-		}
-		sw.via, sw.reached = via, true
-		s.switches = append(s.switches, n)
-	}
-	if reach(s.Local.Node, nil, ""); s.Local.Peer != nil {
-		reach(s.Local.Peer.Node, s.Local, "")
-	}
-	for i := 0; i < len(s.switches); i++ {
-		n := s.switches[i]
-		for j := range n.Ports {
-			if p := &n.Ports[j]; p.Peer != nil {
-				reach(p.Peer.Node, p, n.Switch.path)
-			}
-		}
-	}
-}
-
-// Reachable reports whether a directed route leads to the port's agent.
-func (s *Subnet) Reachable(p *Port) bool {
-	s.Switches()
-	switch {
-	case p.Node.Switch != nil:
-		return p.Node.Switch.reached
-	case p == s.Local, p.Peer == s.Local:
-		return true
-	case p.Peer == nil || p.Peer.Node.Switch == nil:
-		return false
-	}
-	return p.Peer.Node.Switch.reached && p.Peer.Node.Switch.Hops() < mad.MaxHops
 }
 
 // CanProbe reports whether a directed route may leave by the port: adapters
