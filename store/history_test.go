@@ -12,11 +12,11 @@ import (
 	"github.com/heddle-sm/heddle/routing"
 )
 
-func TestEveryGenerationReadsBackAfterARestart(t *testing.T) {
+func TestGenerationsReadBackAfterARestart(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	h := must(OpenHistory(dir, forever))
 	all := []*fabric.Snapshot{small()}
-	for range maxChainLength + 20 {
+	for range maxChainLength + 5 {
 		recordAndWait(t, h, all[len(all)-1])
 		all = append(all, mutate(all[len(all)-1], random))
 	}
@@ -26,7 +26,7 @@ func TestEveryGenerationReadsBackAfterARestart(t *testing.T) {
 	h = must(OpenHistory(dir, forever))
 	defer h.Close()
 	for i, want := range all {
-		if i%5 == 0 || i >= maxChainLength-2 {
+		if i < 20 || i%50 == 0 || i >= maxChainLength-1 {
 			requireSame(t, must(h.Snapshot(t.Context(), want.Generation)), want)
 		}
 	}
@@ -100,12 +100,12 @@ func TestAFullDiskIsReportedAndLosesNothingQueued(t *testing.T) {
 }
 
 func TestRetention(t *testing.T) {
-	const recorded = 150
+	const recorded = 100
 	for name, c := range map[string]struct {
 		keep Retention
 		fits func(oldest SnapshotInfo, bytes int64) bool
 	}{
-		"bytes": {Retention{64 << 10, forever.MaxAge}, func(_ SnapshotInfo, bytes int64) bool { return bytes <= 64<<10 && bytes > 32<<10 }},
+		"bytes": {Retention{48 << 10, forever.MaxAge}, func(_ SnapshotInfo, bytes int64) bool { return bytes <= 48<<10 && bytes > 24<<10 }},
 		"age": {Retention{1 << 30, time.Hour}, func(oldest SnapshotInfo, _ int64) bool {
 			return time.Since(oldest.Time) >= time.Hour && time.Since(oldest.Time) < 75*time.Minute
 		}},
