@@ -13,6 +13,7 @@ type pattern struct {
 	slots    []int32 // see tree.slots
 	perLeaf  int
 	counts   int       // how far the counter runs over all slots
+	even     bool      // see isEven
 	slowness []float32 // by channel
 	climbs   []int32   // by channel: the main paths that take it up
 
@@ -30,7 +31,7 @@ func newPattern(t *tree, slowness []float32) *pattern {
 		leaf: none, descent: make(column, len(t.level)), joins: make([]int8, len(t.level)),
 	}
 	p.slots, p.perLeaf = t.slots()
-	p.counts = p.fullTurns()
+	p.even, p.counts = p.isEven(), p.fullTurns()
 	return p
 }
 
@@ -52,9 +53,10 @@ func (p *pattern) fullTurns() int {
 	return counts
 }
 
-// even reports whether the pattern is as balanced as routes can be: the tree is
-// whole, mostly populated, and its leaves can share their uplinks out equally.
-func (p *pattern) even() bool {
+// isEven reports whether the pattern is best left as it is: the tree is whole,
+// mostly populated, and no uplink has over a third more hosts than the mean.
+// Balancing would shave the peak of such a tree, at the expense of its shifts.
+func (p *pattern) isEven() bool {
 	if len(p.slots) == 0 || !p.whole() {
 		return false
 	}
@@ -64,7 +66,18 @@ func (p *pattern) even() bool {
 			absent++
 		}
 	}
-	return 4*absent <= len(p.slots) && (p.perLeaf < uplinks || p.perLeaf%uplinks == 0)
+	most := (p.perLeaf + uplinks - 1) / uplinks
+	return 4*absent <= len(p.slots) && (most == 1 || 3*most*uplinks <= 4*p.perLeaf)
+}
+
+// counter returns the number whose digits choose a slot's uplinks. On a tapered
+// tree each leaf starts a new round, so that the same planes take the odd hosts
+// everywhere, and any leaf's worth of consecutive slots loads them alike.
+func (p *pattern) counter(slot int) int {
+	if uplinks := len(p.up[p.leaves[0]]); p.even && uplinks > 0 && p.perLeaf > uplinks {
+		return slot/p.perLeaf*((p.perLeaf+uplinks-1)/uplinks*uplinks) + slot%p.perLeaf
+	}
+	return slot * p.counts / len(p.slots)
 }
 
 // maxSteps bounds a main path, far above the height of any real tree.
@@ -76,7 +89,7 @@ const maxSteps = 63
 func (p *pattern) climb(slot, offset int, share bool) {
 	p.main, p.position = p.main[:0], p.position[:0]
 	burden := func(c int32) float32 { return float32(p.climbs[c]+1) * p.slowness[c] }
-	for s, digits := p.leaves[slot/p.perLeaf], slot*p.counts/len(p.slots)+offset; len(p.up[s]) > 0 && len(p.main) < maxSteps; {
+	for s, digits := p.leaves[slot/p.perLeaf], p.counter(slot)+offset; len(p.up[s]) > 0 && len(p.main) < maxSteps; {
 		up := p.up[s]
 		best := digits % len(up)
 		if share {
@@ -153,9 +166,10 @@ func (p *pattern) descendTo(leaf int32) {
 	}
 }
 
-// proposeAll has r admit the routes to each host's first LID, and with siblings
-// set writes the others' too. It lists the busy LIDs that still lack routes.
-func (p *pattern) proposeAll(r *router, siblings bool) (incomplete []LID) {
+// proposeAll has r admit the routes to each host's first LID, and writes the
+// others' if the tree is even. If not, first LIDs will move, and the others must
+// wait to avoid them. It lists the busy LIDs that still lack routes.
+func (p *pattern) proposeAll(r *router) (incomplete []LID) {
 	done := make([]bool, len(p.net.targets))
 	r.delegate(len(p.slots), func(helper *router, from, to int) {
 		own := newPattern(p.fork(), p.slowness)
@@ -166,7 +180,7 @@ func (p *pattern) proposeAll(r *router, siblings bool) (incomplete []LID) {
 			host := &p.net.ends[end]
 			own.propose(slot, helper.sheet.fresh(host.LID))
 			done[host.LID] = helper.admit(host.LID, false)
-			for offset := 1; siblings && offset < 1<<host.LMC; offset++ {
+			for offset := 1; p.even && offset < 1<<host.LMC; offset++ {
 				own.climb(slot, offset, false)
 				own.propose(slot, helper.sheet.fresh(host.LID+LID(offset)))
 			}

@@ -120,8 +120,8 @@ func (p *plan) fromNothing(base []*Table) (r *router) {
 	case FatTree:
 		r = p.blank(base)
 		pattern := newPattern(p.tree, r.slowness)
-		even = pattern.even() // if not, first LIDs will move, and their siblings must wait to avoid them
-		r.mendAll(pattern.proposeAll(r, even))
+		even = pattern.even
+		r.mendAll(pattern.proposeAll(r))
 	default:
 		r = p.blank(base)
 		r.fill(busy)

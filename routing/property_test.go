@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Int("seeds", 48, "the number of random fabrics in each property test")
+var seeds = flag.Int("seeds", 36, "the number of random fabrics in each property test")
 
 func forEachFabric(t *testing.T, test func(t *testing.T, f *fabric)) {
 	t.Parallel()

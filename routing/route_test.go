@@ -51,6 +51,14 @@ func TestWholeTreesHaveNoShiftCongestion(t *testing.T) {
 	}
 }
 
+func TestTaperedTreesShareLinksNoMoreThanTheyMust(t *testing.T) {
+	for want, f := range map[int]*fabric{2: leafSpine(1, 8, 4, 8, 1), 3: leafSpine(1, 16, 4, 10, 1)} {
+		if got := f.measure(f.routeSoundly(t, Options{})).ShiftCongestion; got != want {
+			t.Errorf("shift congestion %d, want %d", got, want)
+		}
+	}
+}
+
 func TestRanksSurviveRealSites(t *testing.T) {
 	t.Parallel()
 	hostsOn := func(f *fabric, s int32, count int, class Class) *fabric {
