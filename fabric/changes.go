@@ -1,6 +1,9 @@
 package fabric
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Changes tells how one topology became another, as events without a time.
 func Changes(old, now *Topology) []Event {
@@ -95,4 +98,14 @@ func (c *changes) gained(was, is *Node) {
 			c.cable(RateChanged, c.now, id, fmt.Sprintf("runs at %g Gb/s, and ran at %g", p.Rate(), before.Rate()))
 		}
 	}
+}
+
+// SameCabling reports whether two topologies have the same nodes, cables, rates and LIDs.
+func SameCabling(a, b *Topology) bool {
+	samePort := func(p, q Port) bool {
+		return p.Peer == q.Peer && p.LID == q.LID && p.LMC == q.LMC && p.Rate() == q.Rate() && (p.Peer.IsZero() || p.State == q.State)
+	}
+	return slices.EqualFunc(a.nodes, b.nodes, func(m, n *Node) bool {
+		return m == n || m.GUID == n.GUID && slices.EqualFunc(m.Ports, n.Ports, samePort)
+	})
 }

@@ -207,7 +207,7 @@ func (t *Topology) suggest(key string) string {
 	nearest, least := "", len(key)/2+2
 	for _, n := range t.nodes {
 		for _, name := range []string{n.HostName(), n.Description} {
-			if name == "" || len(name)-len(key) >= least || len(key)-len(name) >= least {
+			if name == "" || len(name)-len(key) > least || len(key)-len(name) > least {
 				continue
 			}
 			if d := levenshtein.ComputeDistance(key, fold(name)); d < least || d == least && name < nearest {

@@ -25,6 +25,8 @@ type agenda struct {
 	work      work
 	traps     map[fabric.LID]int // in this tick
 	suspended error
+	lending   bool // a master's worker is there to serve a loan
+	loan      *loan
 }
 
 // work is what one sweep has been asked to do.
@@ -130,6 +132,42 @@ func (a *agenda) suspend(cause error) {
 		a.work.request.finish(fabric.SweepReport{}, a.suspended)
 	}
 	a.work = newWork()
+}
+
+func (a *agenda) offer(l *loan) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case !a.lending:
+		return fmt.Errorf("%w: only a master can write tables", ErrUnavailable)
+	case a.loan != nil:
+		return fmt.Errorf("%w: the last loops are still being removed", ErrUnavailable)
+	}
+	a.loan = l
+	a.signal()
+	return nil
+}
+
+func (a *agenda) currentLoan() *loan {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.loan
+}
+
+func (a *agenda) setLending(on bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.lending = on
+}
+
+func (a *agenda) closeLoan(cause error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.loan != nil {
+		a.loan.callIn(cause)
+		close(a.loan.repaid)
+		a.loan = nil
+	}
 }
 
 func (a *agenda) resume() {

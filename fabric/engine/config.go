@@ -41,6 +41,7 @@ type State interface {
 	// Generation returns the last generation saved, or zero.
 	Generation() (uint64, error)
 	SaveGeneration(uint64) error
+	LoopTestState
 }
 
 // History keeps what happened. The engine never waits for it: no method may block.

@@ -30,6 +30,9 @@ type Engine struct {
 	agenda  *agenda
 	ledger  *ledger // belongs to the sweep worker
 	session atomic.Pointer[session]
+
+	loopTests *loopTests
+	counters  *portCounters
 }
 
 // New reads the stored state, and returns an engine that starts when Run is called.
@@ -44,7 +47,14 @@ func New(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, ledger: ledger, agenda: newAgenda(), board: newBoard(config)}, nil
+	loopTests, err := newLoopTests(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{
+		config: config, ledger: ledger, agenda: newAgenda(), board: newBoard(config),
+		loopTests: loopTests, counters: newPortCounters(config),
+	}, nil
 }
 
 // Run manages the fabric until ctx ends, then hands over and returns nil. It

@@ -48,6 +48,7 @@ func (s *sweep) elect() (_ outcome, err error) {
 		return halt, err
 	}
 	s.equip()
+	s.agenda.setLending(s.master)
 	if s.elector.Role() != fabric.Discovering {
 		return proceed, nil
 	}

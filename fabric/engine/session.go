@@ -16,11 +16,14 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// handoverTime bounds a stop.
-const handoverTime = 2 * time.Second
+// These bound a stop.
+const (
+	repaymentTime = 10 * time.Second
+	handoverTime  = 2 * time.Second
+)
 
-// A session is the engine's work while its port is open. It owns four goroutines:
-// the multiplexer's reader, the responder, the elector's poller and the sweep worker.
+// A session is the engine's work while its port is open. It owns every goroutine
+// that uses the port, and the sweep worker runs on its own.
 type session struct {
 	*Engine
 	port    transport.Transport
@@ -74,6 +77,7 @@ func (s *session) join(ctx context.Context) error {
 	s.elector = election.New(s.life, election.Config{
 		Client: s.client, Self: self, SMKey: s.config.SMKey, MKey: s.config.MKey,
 		Report: s.board.stand, Recheck: s.agenda.recheck,
+		Busy: func() bool { return s.callInLoan(errHandingOver) },
 	})
 	return nil
 }
@@ -82,6 +86,8 @@ func (s *session) join(ctx context.Context) error {
 func (s *session) run(ctx context.Context) error {
 	defer s.close()
 	s.tasks.Go(s.respond)
+	s.tasks.Go(s.runLoopTests)
+	s.tasks.Go(s.pollCounters)
 	s.tasks.Go(func() { s.elector.Run(s.life) })
 	for ctx.Err() == nil && s.life.Err() == nil {
 		s.serveTerm(ctx)
@@ -99,9 +105,18 @@ func (s *session) run(ctx context.Context) error {
 func (s *session) serveTerm(ctx context.Context) {
 	term, cancel := context.WithCancel(s.elector.Term())
 	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
+	s.tasks.Go(func() {
+		defer cancel()
+		select {
+		case <-ctx.Done():
+			s.awaitRepayment(term)
+		case <-term.Done():
+		}
+	})
 
 	err := newWorker(s, term).run()
+	s.agenda.setLending(false)
+	s.agenda.closeLoan(err) // the next master removes its entries, like any that lead nowhere
 	s.board.update(func(status *fabric.Status) { status.Up = false })
 	if term.Err() != nil {
 		return
@@ -112,6 +127,18 @@ func (s *session) serveTerm(ctx context.Context) {
 	}
 	s.board.report(sweepProblems, []fabric.Problem{{Kind: kind, Message: fmt.Sprintf("the sweep failed: %v", err)}})
 	_ = pause(term, tick)
+}
+
+// awaitRepayment gives the worker a moment to take a loop test out of the switches.
+func (s *session) awaitRepayment(term context.Context) {
+	s.agenda.setLending(false)
+	if l := s.agenda.currentLoan(); l != nil && s.callInLoan(errStopping) {
+		select {
+		case <-l.repaid:
+		case <-term.Done():
+		case <-time.After(repaymentTime):
+		}
+	}
 }
 
 func (s *session) packets() fabric.PacketCounts {

@@ -36,18 +36,21 @@ type Settings struct {
 
 	PollInterval  time.Duration // each switch is asked for missed changes this often
 	AuditInterval time.Duration // each switch and its neighbours are read in full this often
+	// CounterInterval is how often every port's counters are read; zero never does.
+	CounterInterval time.Duration
 }
 
 // DefaultSettings returns the settings of `heddle serve` with no flags.
 func DefaultSettings() Settings {
 	return Settings{
-		SMKey:         1, // OpenSM's, which ignores a manager with another
-		MKeyLease:     time.Minute,
-		SubnetPrefix:  fabric.DefaultSubnetPrefix,
-		MaxVLs:        15,
-		Routing:       routing.Auto,
-		PollInterval:  10 * time.Second,
-		AuditInterval: 10 * time.Minute,
+		SMKey:           1, // OpenSM's, which ignores a manager with another
+		MKeyLease:       time.Minute,
+		SubnetPrefix:    fabric.DefaultSubnetPrefix,
+		MaxVLs:          15,
+		Routing:         routing.Auto,
+		PollInterval:    10 * time.Second,
+		AuditInterval:   10 * time.Minute,
+		CounterInterval: time.Minute,
 	}
 }
 
@@ -75,6 +78,8 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("poll-interval is %v: want at least %v", s.PollInterval, shortestInterval)
 	case s.AuditInterval < shortestInterval:
 		return fmt.Errorf("audit-interval is %v: want at least %v", s.AuditInterval, shortestInterval)
+	case s.CounterInterval != 0 && s.CounterInterval < shortestInterval:
+		return fmt.Errorf("counter-interval is %v: want 0, or at least %v", s.CounterInterval, shortestInterval)
 	}
 	_, err := routing.ParseEngine(string(s.Routing))
 	return err

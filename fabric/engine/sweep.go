@@ -23,6 +23,7 @@ type sweep struct {
 
 	writer     program.Writer
 	tablesRead bool
+	repaying   bool // the loan's entries are out of the switches
 	strikes    map[*subnet.Port]int
 	meter      *meter
 	refusal    []fabric.Problem // why it went no further
@@ -48,6 +49,7 @@ func stages() []stage {
 		{"elect", (*sweep).elect},
 		{"read tables", (*sweep).readTables},
 		// From here on, only a master.
+		{"recall loops", (*sweep).recallLoan},
 		{"assign LIDs", (*sweep).assignLIDs},
 		{"configure ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Configure(s.term, s.config.parameters())) }},
 		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
@@ -67,6 +69,7 @@ func (s *sweep) run() (fabric.SweepReport, error) {
 	if err != nil {
 		return fabric.SweepReport{}, err
 	}
+	defer s.confirmLoan()
 	return s.publish(result == proceed)
 }
 

@@ -71,13 +71,15 @@ func (s *sweep) routeSafely(g *routing.Graph, options routing.Options) (_ *routi
 // writeTables writes what differs, in stages between which no loop can form.
 func (s *sweep) writeTables() (outcome, error) {
 	desired := s.plan.desired
-	behind := func(n *subnet.Node) bool { return !program.Holds(n.Switch, desired.Tables[n.GUID]) }
-	if slices.ContainsFunc(s.subnet.Switches(), behind) {
-		// The last stage catches what no entry shows: a top, or a block whose reply was lost.
-		for _, stage := range append(routing.Transition(s.plan.graph, s.subnet.Tables(), desired.Tables), desired.Tables) {
-			if result, err := s.wrote(s.writer.WriteTables(s.term, stage)); result != proceed || err != nil {
-				return result, err
-			}
+	final := s.withLoan(desired)
+	var stages []routing.Tables
+	if behind := func(n *subnet.Node) bool { return !program.Holds(n.Switch, final[n.GUID]) }; slices.ContainsFunc(s.subnet.Switches(), behind) {
+		// The last stage adds what routing does not know of: a loan, a top, a block whose reply was lost.
+		stages = append(routing.Transition(s.plan.graph, s.subnet.Tables(), desired.Tables), final)
+	}
+	for _, stage := range stages {
+		if result, err := s.wrote(s.writer.WriteTables(s.term, stage)); result != proceed || err != nil {
+			return result, err
 		}
 	}
 	s.plan.written = desired

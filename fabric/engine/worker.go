@@ -91,6 +91,9 @@ func (w *worker) prepare(todo work) *sweep {
 		}
 	default:
 		s.cause, s.quiet = "another manager", true
+		if len(todo.rechecks) == 0 {
+			s.cause = "loop test"
+		}
 	}
 	if s.full {
 		w.explorer.AuditAll()

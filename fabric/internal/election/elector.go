@@ -22,10 +22,11 @@ type Config struct {
 	Self   fabric.Manager // with the role Discovering, or Observer to stay outside
 	SMKey  uint64
 	MKey   uint64
-	// Report gets each new standing, and Recheck the GUID of a port whose IsSM bit
-	// should be read again. Neither may block or call the Elector.
-	Report  func(Standing)
-	Recheck func(fabric.GUID)
+
+	// None of these may block, or call the Elector.
+	Report  func(Standing)    // gets each new standing
+	Recheck func(fabric.GUID) // gets a port whose IsSM bit should be read again
+	Busy    func() bool       // puts a handover to a standby off until the next poll
 }
 
 // A Standing is the election as status shows it.
@@ -163,6 +164,9 @@ func (e *Elector) peers() (peers []peer) {
 func (e *Elector) decide() {
 	next := e.state.next(e.peers())
 	if e.state.Role == fabric.Master && next.Role == fabric.Standby {
+		if next.other.Role == fabric.Standby && e.config.Busy() {
+			return
+		}
 		defer e.owe(handover(e.known[next.other.GUID].Contact)) // once the term has ended
 	}
 	e.enter(next, false)

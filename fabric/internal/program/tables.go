@@ -34,8 +34,9 @@ func Holds(s *subnet.Switch, table *routing.Table) bool {
 
 // staleBlocks lists the blocks that the switch does not, or may not, hold.
 func staleBlocks(s *subnet.Switch, desired *routing.Table) []int {
-	// Nothing is known of the entries above the old top.
-	known := desired.Blocks()
+	// Nothing is known of the entries above the old top. Those above the new top
+	// are blanked, so that a later, higher top finds none of them.
+	known := s.Table.Blocks()
 	if desired.Top() > s.Table.Top() {
 		known = (int(s.Table.Top()) + 1) / routing.BlockSize
 	}
