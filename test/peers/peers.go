@@ -16,6 +16,12 @@ const patience = 2 * time.Minute
 // or under CI=true it fails.
 func Need(t testing.TB, program, debianPackage string) string {
 	t.Helper()
+	return NeedFrom(t, program, "apt-get install "+debianPackage)
+}
+
+// NeedFrom is Need for a program that is installed by some other command.
+func NeedFrom(t testing.TB, program, install string) string {
+	t.Helper()
 	for _, name := range []string{program, "/usr/sbin/" + program} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
@@ -25,7 +31,7 @@ func Need(t testing.TB, program, debianPackage string) string {
 	if os.Getenv("CI") == "true" {
 		give = t.Fatalf
 	}
-	give("%s is not installed: apt-get install %s", program, debianPackage)
+	give("%s is not installed: %s", program, install)
 	return ""
 }
 
