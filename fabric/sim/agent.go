@@ -19,6 +19,8 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 		f.deliverReply(at.agent, m)
 	case m.Class().IsSMP() && m.Method() != mad.Trap && m.Attribute() != mad.AttrSMInfo:
 		return f.serve(c, at, m, p.Timeout)
+	case m.Class() == mad.ClassPerformance:
+		f.servePerformance(at, m)
 	default:
 		f.offerToManager(at.agent, m)
 	}

@@ -84,6 +84,7 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 		status = f.invalid(r.at, "LinearFDBTop %d in a table of %d", asked.LinearFDBTop(), info.LinearFDBCap())
 	default:
 		info.SetLinearFDBTop(asked.LinearFDBTop())
+		r.at.node.tableChanged()
 		info.SetLifeTimeValue(asked.LifeTimeValue())
 		info.SetPortStateChange(info.PortStateChange() && !asked.PortStateChange())
 	}
@@ -98,6 +99,7 @@ func (f *Fabric) linearTable(r request) mad.Status {
 	}
 	if r.set {
 		n.table.write(int(r.modifier)*routing.BlockSize, r.data[:])
+		n.tableChanged()
 		f.counts.BlocksSet++
 	} else {
 		*r.data = mad.Data(n.table.block(int(r.modifier)))

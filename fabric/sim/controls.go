@@ -170,7 +170,11 @@ func (f *Fabric) SetFaults(faults Faults) { f.locked(func() { f.faults = faults 
 
 // Tamper changes one entry of a switch's table, as another program would.
 func (f *Fabric) Tamper(guid fabric.GUID, lid fabric.LID, exit uint8) {
-	f.locked(func() { f.node(guid).table.write(int(lid), []uint8{exit}) })
+	f.locked(func() {
+		n := f.node(guid)
+		n.table.write(int(lid), []uint8{exit})
+		n.tableChanged()
+	})
 }
 
 // RemoveDevice ends the transports on a port with ErrDeviceLost, and makes Open

@@ -26,6 +26,7 @@ type Fabric struct {
 	counts Counts
 	onSet  func()
 	closed bool
+	walks  uint64 // numbers the packets that follow the tables
 
 	clients    map[uint32]*client
 	lastClient uint32
@@ -45,11 +46,13 @@ type Faults struct {
 
 // Counts are totals since New.
 type Counts struct {
-	Gets, Sets     int // that reached a node
-	BlocksSet      int // of linear forwarding tables
-	Refused        int // requests that were answered with an error
-	TrapsRepressed int
-	Overflows      int // requests dropped because the node's buffer was full
+	Gets, Sets                  int // that reached a node
+	BlocksSet                   int // of linear forwarding tables
+	Refused                     int // requests that were answered with an error
+	TrapsRepressed              int
+	Overflows                   int // requests dropped because the node's buffer was full
+	CounterReads, CounterResets int // that reached a performance agent
+	MostOnLink                  int // the most packets there have been in the loops that leave by one port
 	// Violations are packets that a careful manager never sends, even after a
 	// lost reply. LastViolation describes the latest.
 	Violations    int

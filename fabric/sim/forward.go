@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
@@ -37,7 +38,7 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 		}
 		return followInitialPath(&m.MAD, from.port)
 	}
-	at := f.followTables(from.port, to.LID)
+	at := f.followTables(from.port, to.LID, m.Class().IsSMP())
 	if at == nil {
 		return nil
 	}
@@ -104,33 +105,51 @@ func (p *port) relay(exit uint8, starting bool) *port {
 	return nil
 }
 
-// followTables forwards a packet for lid over active links, by what the switches hold.
-func (f *Fabric) followTables(at *port, lid uint16) *port {
+// followTables forwards a packet for lid over active links, by what the switches
+// hold. One that comes round to a switch again goes on circulating, unless it is
+// an SMP, whose lane has no flow control to keep it.
+func (f *Fabric) followTables(at *port, lid uint16, isSMP bool) *port {
 	if at.owns(lid) {
 		return at
 	}
 	if !at.node.isSwitch() {
-		if !at.isActive() {
+		if !at.isActive() || !f.cross(at) {
 			return nil
 		}
 		at = at.peer
 	}
-	for hops := 0; at.node.isSwitch(); hops++ {
-		n := at.node
-		out := n.port(uint32(n.table.port(lid)))
-		if out == nil || lid > n.switchInfo.LinearFDBTop() || hops > len(f.nodes) {
-			return nil
-		}
-		if out.number == 0 {
+	for f.walks++; at.node.isSwitch(); {
+		out := at.node.exitFor(lid)
+		if out != nil && out.number == 0 {
 			break
 		}
-		if out == at || !out.isActive() { // no packet leaves by the port it came in
+		switch {
+		case out == nil || out == at: // no packet leaves by the port it came in
+			at.meter.add(fabric.RcvSwitchRelayErrors, 1)
+			return nil
+		case !out.isActive():
+			out.meter.add(fabric.XmitDiscards, 1)
+			return nil
+		case at.node.lastWalk == f.walks:
+			if !isSMP {
+				f.circulate(out, lid)
+			}
+			return nil
+		case !f.cross(out):
 			return nil
 		}
-		at = out.peer
+		at.node.lastWalk, at = f.walks, out.peer
 	}
 	if !at.agent.port.owns(lid) {
 		return nil
 	}
 	return at
+}
+
+// exitFor returns nil if the switch has no route to lid.
+func (n *node) exitFor(lid uint16) *port {
+	if lid > n.switchInfo.LinearFDBTop() {
+		return nil
+	}
+	return n.port(uint32(n.table.port(lid)))
 }

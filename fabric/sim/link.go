@@ -136,6 +136,9 @@ func (p *port) canTrain() bool { return !p.disabled && !p.node.off }
 // reports whether either happened. The caller tells the switches.
 func (p *port) retrain() bool {
 	wasUp := p.isUp()
+	if wasUp {
+		p.linkGoesDown()
+	}
 	p.showDown()
 	if p.peer == nil {
 		return false
@@ -166,6 +169,9 @@ func (f *Fabric) cut(p *port) {
 	peer, wasUp := p.peer, p.isUp()
 	if peer == nil {
 		return
+	}
+	if wasUp {
+		p.linkGoesDown()
 	}
 	p.peer, peer.peer = nil, nil
 	p.showDown()

@@ -30,6 +30,8 @@ type node struct {
 	ports       []port // by number
 
 	off, silent, garbled, refusing bool
+	narrowOnly                     bool   // it has no extended counters
+	lastWalk                       uint64 // the latest packet that it forwarded by its table
 
 	switchInfo mad.SwitchInfo
 	table      table
@@ -49,6 +51,7 @@ type port struct {
 
 	info  mad.PortInfo
 	pkeys []uint16 // nil until they are written
+	meter meter
 }
 
 // An agent is the management side of a port that has an address.
@@ -110,6 +113,7 @@ func (n *node) reset() {
 func (p *port) reset() {
 	given := &p.node.spec.Ports[p.number]
 	p.info, p.pkeys, p.disabled = mad.PortInfo{}, nil, false
+	p.meter = meter{corruption: p.meter.corruption}
 	p.info.SetMTUCap(codeFor(cmp.Or(given.MTUCap, given.MTU, defaultMTU), mad.MTUBytes))
 	p.info.SetVLCap(codeFor(cmp.Or(given.VLCap, given.VLs, defaultVLs), mad.DataVLs))
 	if p.hasAddress() {

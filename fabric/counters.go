@@ -1,0 +1,81 @@
+package fabric
+
+import "time"
+
+// A Counter is one of a port's performance counters. Its value is its bit in the
+// specification's CounterSelect.
+type Counter uint8
+
+// The counters. Data is counted in words of four bytes.
+const (
+	SymbolErrors Counter = iota
+	LinkErrorRecoveries
+	LinkDowned
+	RcvErrors
+	RcvRemotePhysicalErrors
+	RcvSwitchRelayErrors
+	XmitDiscards
+	XmitConstraintErrors
+	RcvConstraintErrors
+	LocalLinkIntegrityErrors
+	ExcessiveBufferOverruns
+	VL15Dropped
+	XmitData
+	RcvData
+	XmitPackets
+	RcvPackets
+	XmitWait
+)
+
+// String returns the name that the specification and perfquery use.
+func (c Counter) String() string {
+	return nameOf(c, "SymbolErrorCounter", "LinkErrorRecoveryCounter", "LinkDownedCounter", "PortRcvErrors",
+		"PortRcvRemotePhysicalErrors", "PortRcvSwitchRelayErrors", "PortXmitDiscards", "PortXmitConstraintErrors",
+		"PortRcvConstraintErrors", "LocalLinkIntegrityErrors", "ExcessiveBufferOverrunErrors", "VL15Dropped",
+		"PortXmitData", "PortRcvData", "PortXmitPkts", "PortRcvPkts", "PortXmitWait")
+}
+
+// IsError reports whether c counts something that went wrong, and not traffic.
+func (c Counter) IsError() bool { return c <= VL15Dropped }
+
+// BlamesCable reports whether a rise in c shows a fault in the cable that the port
+// receives from. Remote physical errors do not: they were caused further upstream.
+func (c Counter) BlamesCable() bool {
+	return c <= RcvErrors || c == LocalLinkIntegrityErrors || c == ExcessiveBufferOverruns
+}
+
+// WordBytes is the unit of XmitData and RcvData.
+const WordBytes = 4
+
+// Counts holds a value for each Counter.
+type Counts [XmitWait + 1]uint64
+
+// A CounterSet holds a bit for each Counter.
+type CounterSet uint32
+
+// Has reports whether c is in the set.
+func (s CounterSet) Has(c Counter) bool { return s>>c&1 != 0 }
+
+// PortCounters is the series of one port.
+type PortCounters struct {
+	Port PortID
+	// Totals start from what the port showed when it was first read, and never
+	// fall, whoever resets the port's own counters.
+	Totals Counts
+	// Recent is the part of Totals that was added in Interval, which ended at Read.
+	Recent   Counts
+	Interval time.Duration
+	Read     time.Time // zero until the port has answered
+	// Stuck are the counters that were left at their maximum, and so count no more.
+	Stuck CounterSet
+	// Failure is why the latest attempt to read the port failed, if it did.
+	Failure string
+}
+
+// Rate returns how much c rose per second between the last two readings.
+func (p *PortCounters) Rate(c Counter) float64 {
+	if p.Interval <= 0 {
+		return 0
+	}
+	return float64(p.Recent[c]) / p.Interval.Seconds()
+}
