@@ -1,0 +1,109 @@
+package sa
+
+import (
+	"sync/atomic"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// An operation adds the records of its reply to the query, or refuses it.
+type operation func(*query) mad.Status
+
+// A handler serves one attribute.
+type handler struct {
+	name   string
+	layout *mad.Layout
+	// keys are the components that each confine a query to one port or one switch.
+	keys                    mad.Mask
+	get, set, delete, trace operation
+	requests                atomic.Uint64
+}
+
+func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
+	const lid = mad.RecordLID
+	return map[mad.Attribute]*handler{
+		mad.AttrClassPortInfo: {name: "ClassPortInfo", layout: mad.ClassPortInfo, get: classPortInfo},
+		mad.AttrPathRecord:    {name: "PathRecord", layout: mad.PathRecord, get: a.paths},
+		mad.AttrTraceRecord:   {name: "TraceRecord", layout: mad.TraceRecord, trace: a.trace},
+		mad.AttrMCMemberRecord: {
+			name: "MCMemberRecord", layout: mad.MCMemberRecord,
+			get: a.locked(a.groups.list), set: a.locked(a.groups.join), delete: a.locked(a.groups.leave),
+		},
+		mad.AttrServiceRecord: {
+			name: "ServiceRecord", layout: mad.ServiceRecord,
+			get: a.locked(a.services.list), set: a.locked(a.services.register), delete: a.locked(a.services.withdraw),
+		},
+		mad.AttrInformInfo:          {name: "InformInfo", layout: mad.InformInfo, set: a.locked(a.subscriptions.set)},
+		mad.AttrInformInfoRecord:    {name: "InformInfoRecord", layout: mad.InformInfoRecord, get: a.locked(a.subscriptions.list)},
+		mad.AttrNodeRecord:          {name: "NodeRecord", layout: mad.NodeRecord, keys: lid | mad.NodeRecordPortGUID, get: nodeRecords},
+		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, keys: lid, get: portInfoRecords},
+		mad.AttrLinkRecord:          {name: "LinkRecord", layout: mad.LinkRecord, keys: lid, get: linkRecords},
+		mad.AttrSwitchInfoRecord:    {name: "SwitchInfoRecord", layout: mad.SwitchInfoRecord, keys: lid, get: switchInfoRecords},
+		mad.AttrGUIDInfoRecord:      {name: "GUIDInfoRecord", layout: mad.GUIDInfoRecord, keys: lid, get: guidInfoRecords},
+		mad.AttrSMInfoRecord:        {name: "SMInfoRecord", layout: mad.SMInfoRecord, keys: lid, get: smInfoRecords},
+		mad.AttrLFTRecord:           {name: "LFTRecord", layout: mad.LFTRecord, get: lftRecords},
+		mad.AttrMFTRecord:           {name: "MFTRecord", layout: mad.MFTRecord, get: a.mftRecords},
+		mad.AttrPKeyTableRecord:     {name: "PKeyTableRecord", layout: mad.PKeyTableRecord, keys: lid, get: pkeyRecords},
+		mad.AttrSLToVLRecord:        {name: "SLtoVLRecord", layout: mad.SLToVLRecord, get: slToVLRecords},
+		mad.AttrVLArbitrationRecord: {name: "VLArbitrationRecord", layout: mad.VLArbitrationRecord, keys: lid, get: arbitrationRecords},
+	}
+}
+
+func (h *handler) operation(method mad.Method) operation {
+	switch {
+	case method == mad.Get, method == mad.GetTable && h.layout != mad.ClassPortInfo:
+		return h.get
+	case method == mad.Set:
+		return h.set
+	case method == mad.Delete:
+		return h.delete
+	case method == mad.GetTraceTable:
+		return h.trace
+	}
+	return nil
+}
+
+// locked gives an operation the registrations, and the view that they agree with.
+func (a *Administrator) locked(op operation) operation {
+	return func(q *query) (status mad.Status) {
+		a.edit(func() {
+			if status = silence; q.identify(a.view.Load()) {
+				status = op(q)
+			}
+		})
+		return status
+	}
+}
+
+// laneOf sorts a request by what it may cost, and by whether it takes the lock.
+func (a *Administrator) laneOf(m *mad.MAD) *lane {
+	h, mask := a.handlers[m.Attribute()], m.ComponentMask()
+	switch {
+	case h == nil, h.operation(m.Method()) == nil, h.trace != nil, h.layout == mad.ClassPortInfo, mask.HasAny(h.keys):
+		return a.lookups
+	case m.Method() == mad.Set, m.Method() == mad.Delete,
+		h.layout == mad.MCMemberRecord && mask.Has(mad.MemberMGID) && m.SAKey() == 0,
+		h.layout == mad.ServiceRecord && mask.Has(mad.ServiceGID),
+		h.layout == mad.PathRecord && mask.Has(mad.PathDGID) && fabric.GID(m.Record(h.layout).GID(mad.PathDGID)).IsMulticast():
+		return a.changes
+	case h.layout == mad.PathRecord && mask.HasAny(sourceEnd.components()) && mask.HasAny(destinationEnd.components()):
+		return a.lookups
+	}
+	return a.scans
+}
+
+// classPortInfo claims neither the optional records nor multipath: each of those
+// bits promises an attribute that is not served along with some that are.
+func classPortInfo(q *query) mad.Status {
+	const respTime = 18 // about a second
+	r := q.blank()
+	r.Set(mad.ClassBaseVersion, 1)
+	r.Set(mad.ClassVersion, uint64(mad.ClassSubnAdm.Version()))
+	r.Set(mad.ClassCapabilityMask, mad.SACapMulticast|mad.SACapCapabilityMaskMatch)
+	r.Set(mad.ClassCapabilityMask2, mad.SACap2MulticastTop|mad.SACap2FullPortInfo|mad.SACap2ExtendedSpeeds|
+		mad.SACap2CapabilityMask2Match|mad.SACap2SendOnlyFullMember|mad.SACap2Width2x|mad.SACap2HDR|mad.SACap2NDR)
+	r.Set(mad.ClassRespTime, respTime)
+	q.add(r)
+	return 0
+}

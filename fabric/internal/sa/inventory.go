@@ -1,0 +1,118 @@
+package sa
+
+import (
+	"iter"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// physicalPorts yields the numbers of the ports behind one address: all of a switch's, or just the one.
+func physicalPorts(e fabric.Endpoint) iter.Seq[uint8] {
+	return func(yield func(uint8) bool) {
+		for number := range e.Node.Ports {
+			if (e.Node.Type == fabric.Switch || uint8(number) == e.Number) && !yield(uint8(number)) {
+				return
+			}
+		}
+	}
+}
+
+func nodeRecords(q *query) mad.Status {
+	ports := q.ports()
+	if guid, ok := q.given(mad.NodeRecordPortGUID); ok {
+		ports = q.only(q.byGUID(fabric.GUID(guid)))
+	}
+	for e := range ports {
+		attributes := q.attributes(e.Node)
+		if attributes == nil {
+			continue
+		}
+		r := q.about(e)
+		copy(r.From(mad.NodeRecordInfo), attributes.NodeInfo[:mad.NodeInfoSize])
+		r.Set(mad.NodeRecordPortGUID, uint64(e.Port().GUID))
+		r.Set(mad.NodeRecordPortNumber, uint64(e.Number))
+		(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.Description)
+		q.offer(r)
+	}
+	return 0
+}
+
+func portInfoRecords(q *query) mad.Status {
+	const byCapability = 1 << 31 // in the modifier
+	if q.mad.Modifier()&byCapability != 0 {
+		q.layout = mad.PortInfoRecordByCapability
+	}
+	for e := range q.ports() {
+		attributes := q.attributes(e.Node)
+		for number := range physicalPorts(e) {
+			if attributes == nil || int(number) >= len(attributes.Ports) || attributes.Ports[number].PortInfo == (mad.PortInfo{}) {
+				continue
+			}
+			r := q.about(e)
+			r.Set(mad.PortRecordNumber, uint64(number))
+			copy(r.From(mad.PortRecordMKey), attributes.Ports[number].PortInfo[:])
+			r.Set(mad.PortRecordMKey, 0)
+			q.offer(r)
+		}
+	}
+	return 0
+}
+
+func linkRecords(q *query) mad.Status {
+	q.rebase(mad.LinkToLID)
+	for e := range q.ports() {
+		for number := range physicalPorts(e) {
+			peer := e.Node.Ports[number].Peer
+			if peer.IsZero() {
+				continue
+			}
+			if far := q.endpointOf(peer); far.LID != 0 && q.sees(far) {
+				r := q.about(e)
+				r.Set(mad.LinkFromPort, uint64(number))
+				r.Set(mad.LinkToPort, uint64(peer.Number))
+				r.Set(mad.LinkToLID, uint64(far.LID))
+				q.offer(r)
+			}
+		}
+	}
+	return 0
+}
+
+func switchInfoRecords(q *query) mad.Status {
+	for e := range q.ports() {
+		if attributes := q.attributes(e.Node); e.Node.Type == fabric.Switch && attributes != nil {
+			r := q.about(e)
+			copy(r.From(mad.SwitchRecordInfo), attributes.SwitchInfo[:])
+			q.offer(r)
+		}
+	}
+	return 0
+}
+
+// guidInfoRecords shows each port's own GUID. Heddle assigns no aliases, so there is one block, and no Set.
+func guidInfoRecords(q *query) mad.Status {
+	for e := range q.ports() {
+		r := q.about(e)
+		r.Set(mad.GUIDFirst, uint64(e.Port().GUID))
+		q.offer(r)
+	}
+	return 0
+}
+
+func smInfoRecords(q *query) mad.Status {
+	if q.Managers == nil {
+		return 0
+	}
+	q.rebase(mad.RecordLID)
+	for _, m := range q.Managers() {
+		if e, ok := q.byGUID(m.GUID); ok && q.sees(e) {
+			r := q.about(e)
+			r.Set(mad.SMRecordGUID, uint64(m.GUID))
+			r.Set(mad.SMRecordPriority, uint64(m.Priority))
+			r.Set(mad.SMRecordState, uint64(m.Role))
+			q.offer(r)
+		}
+	}
+	return 0
+}

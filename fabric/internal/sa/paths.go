@@ -1,0 +1,226 @@
+package sa
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// maxPaths bounds the work of one query: every pair among 1,024 LIDs.
+const maxPaths = 1 << 20
+
+// echoed are the components of a path that the requester chooses.
+const echoed = mad.PathServiceIDHigh | mad.PathServiceIDLow | mad.PathQoSClass | mad.PathFlowLabel | mad.PathHopLimit | mad.PathTClass
+
+// An end is the two components that can name one end of a path.
+type end struct{ gid, lid mad.Mask }
+
+var (
+	sourceEnd      = end{mad.PathSGID, mad.PathSLID}
+	destinationEnd = end{mad.PathDGID, mad.PathDLID}
+)
+
+func (e end) components() mad.Mask { return e.gid | e.lid }
+
+// checkForm refuses an address that could be no port's.
+func (q *query) checkForm(side end) mad.Status {
+	if lid, ok := q.given(side.lid); ok && !fabric.LID(lid).IsUnicast() {
+		return mad.StatusRequestInvalid
+	}
+	if q.mask.Has(side.gid) && !q.isLocal(q.want.GID(side.gid)) {
+		return mad.StatusInvalidGID
+	}
+	return 0
+}
+
+// find returns the port that one end names. A GID and a LID must agree.
+func (q *query) find(side end) (_ fabric.Endpoint, ok bool) {
+	lid, hasLID := q.given(side.lid)
+	if !hasLID {
+		return q.byGID(q.want.GID(side.gid))
+	}
+	e, ok := q.Topology.ByLID(fabric.LID(lid))
+	return e, ok && (!q.mask.Has(side.gid) || fabric.GID(q.want.GID(side.gid)).GUID() == e.Port().GUID)
+}
+
+// candidates returns the visible ports that one end allows, and how many LIDs they have.
+func (q *query) candidates(side end, room []fabric.Endpoint) (ports []fabric.Endpoint, lids int) {
+	if !q.mask.HasAny(side.components()) {
+		ports = slices.Collect(q.visible)
+	} else if e, ok := q.find(side); ok && q.sees(e) {
+		ports = append(room, e)
+	}
+	for _, e := range ports {
+		lids += q.lidCount(side, e)
+	}
+	return ports, lids
+}
+
+func (q *query) lidCount(side end, e fabric.Endpoint) int {
+	if q.mask.Has(side.lid) {
+		return 1
+	}
+	return 1 << e.Port().LMC
+}
+
+func (a *Administrator) paths(q *query) mad.Status {
+	if !q.want.IsWellFormed(q.mask) {
+		return mad.StatusRequestInvalid
+	}
+	if status := q.checkForm(sourceEnd); status != 0 {
+		return status
+	}
+	if lid, _ := q.given(mad.PathDLID); fabric.LID(lid) >= fabric.FirstMLID ||
+		q.mask.Has(mad.PathDGID) && fabric.GID(q.want.GID(mad.PathDGID)).IsMulticast() {
+		return a.locked(a.groups.paths)(q)
+	}
+	if status := q.checkForm(destinationEnd); status != 0 {
+		return status
+	}
+	var room [2]fabric.Endpoint
+	sources, sourceLIDs := q.candidates(sourceEnd, room[:0:1])
+	destinations, destinationLIDs := q.candidates(destinationEnd, room[1:1])
+	if len(sources)*len(destinations) > maxPaths || q.pathsPerPair() > 1 && sourceLIDs*destinationLIDs > maxPaths {
+		q.records = q.limit + 1
+		return 0
+	}
+	budget := maxPaths
+	for _, from := range sources {
+		for _, to := range destinations {
+			if budget -= q.pathsBetween(from, to); budget < 0 {
+				return mad.StatusNoResources
+			}
+			if q.hopeless() {
+				return 0
+			}
+		}
+	}
+	if q.records == 0 && q.requester.Port().State == fabric.Armed {
+		return silence // it could not have sent unless it were active, so a newer view is on its way
+	}
+	return 0
+}
+
+func (q *query) pathsPerPair() int {
+	if !q.wantsTable() {
+		return 1
+	}
+	count, _ := q.given(mad.PathNumbPath)
+	return cmp.Or(int(count), maxPaths)
+}
+
+// pathsBetween adds the paths from one port to another, and returns how many it traced.
+func (q *query) pathsBetween(from, to fabric.Endpoint) (traced int) {
+	key, _ := q.given(mad.PathPKey)
+	if q.mask.Has(mad.PathPKey) && fabric.PKey(key).Partition() == 0 {
+		return 0
+	}
+	enough := q.records + q.pathsPerPair()
+	for i, j := range offsets(q.lidCount(sourceEnd, from), q.lidCount(destinationEnd, to)) {
+		ask := fabric.PathQuery{Source: from, Destination: to, PKey: fabric.PKey(key)}
+		ask.Source.LID += fabric.LID(i)
+		ask.Destination.LID += fabric.LID(j)
+		traced++
+		if path, err := q.PathRecord(ask); err == nil {
+			path.SL = q.serviceLevel(path.PKey)
+			q.offerPath(&path)
+		} else if refusal, _ := errors.AsType[*fabric.Refusal](err); refusal.Break == nil {
+			break // other LIDs would be refused alike
+		}
+		if q.records >= enough {
+			break
+		}
+	}
+	return traced
+}
+
+// offsets yields each pair of LID offsets once. Early pairs differ in both, so
+// that a host that asks for a few paths gets different routes in both directions.
+func offsets(sources, destinations int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for shift := range min(sources, destinations) {
+			for n := range max(sources, destinations) {
+				i, j := (n+shift)%sources, n
+				if sources > destinations {
+					i, j = n, (n+shift)%destinations
+				}
+				if !yield(i, j) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// serviceLevel is the one asked for, or else the partition's.
+func (q *query) serviceLevel(key fabric.PKey) uint8 {
+	if sl, ok := q.given(mad.PathSL); ok {
+		return uint8(sl)
+	}
+	for i := range q.Partitions {
+		if p := &q.Partitions[i]; p.Key == key.Partition() {
+			return p.Multicast.SL
+		}
+	}
+	return 0
+}
+
+func (q *query) offerPath(p *fabric.PathRecord) {
+	if r := encodePath(q.blank(), p); q.fit(r) {
+		q.add(r)
+	}
+}
+
+// fit shapes a unicast path to the request, and reports whether it then satisfies it.
+func (q *query) fit(r mad.Record) bool {
+	// The ends were matched when they were found, and a GID keeps the prefix that it was given.
+	r.Take(q.want, q.mask&(echoed|mad.PathSGID|mad.PathDGID|mad.PathPKey))
+	r.Lower(q.want, q.mask)
+	return r.Matches(q.want, q.mask)
+}
+
+func encodePath(r mad.Record, p *fabric.PathRecord) mad.Record {
+	r.SetGID(mad.PathDGID, p.DGID)
+	r.SetGID(mad.PathSGID, p.SGID)
+	r.Set(mad.PathDLID, uint64(p.DLID))
+	r.Set(mad.PathSLID, uint64(p.SLID))
+	if p.Reversible {
+		r.Set(mad.PathReversible, 1)
+	}
+	r.Set(mad.PathPKey, uint64(p.PKey))
+	r.Set(mad.PathSL, uint64(p.SL))
+	r.SetExactly(mad.PathMTU, mad.MTUCode(p.MTU))
+	r.SetExactly(mad.PathRate, mad.RateCode(p.Rate))
+	r.SetExactly(mad.PathLifetime, p.Lifetime)
+	return r
+}
+
+// paths answers a path query whose destination is a group.
+func (gs *groups) paths(q *query) mad.Status {
+	from, ok := q.requester, true
+	if q.mask.HasAny(sourceEnd.components()) {
+		from, ok = q.find(sourceEnd)
+	}
+	if !ok || !q.sees(from) {
+		return 0
+	}
+	for g := range gs.named(q, mad.PathDGID) {
+		if !q.isMember(from, g.PKey) {
+			continue
+		}
+		r := encodePath(q.blank(), &fabric.PathRecord{
+			SGID: q.GID(from), DGID: g.MGID, SLID: from.LID, DLID: g.MLID, PKey: g.PKey | fabric.FullMember,
+			SL: g.SL, MTU: g.MTU, Rate: g.Rate, Lifetime: g.lifetime, Reversible: true,
+		})
+		r.Set(mad.PathFlowLabel, uint64(g.FlowLabel))
+		r.Set(mad.PathHopLimit, uint64(g.hopLimit))
+		r.Set(mad.PathTClass, uint64(g.TrafficClass))
+		r.Take(q.want, q.mask&(mad.PathServiceIDHigh|mad.PathServiceIDLow|mad.PathQoSClass|mad.PathSGID))
+		q.offer(r)
+	}
+	return 0
+}

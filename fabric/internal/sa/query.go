@@ -1,0 +1,235 @@
+package sa
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/binary"
+	"iter"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+const (
+	maxReplySize  = 64 << 20
+	keptReplySize = 64 << 10 // a worker lets go of a larger buffer
+
+	// silence is the status of a request that gets no reply.
+	silence mad.Status = 0xFFFF
+)
+
+// A query is a request being answered. Each worker reuses one.
+type query struct {
+	*View
+	*request
+	ended     <-chan struct{}
+	requester fabric.Endpoint // zero if no port owns the sender's LID
+	trusted   bool
+	layout    *mad.Layout // of the reply's records
+	want      mad.Record
+	mask      mad.Mask // the components that offer still has to match
+	records   int
+	limit     int // more records than this are an error
+	reply     []byte
+	draft     [mad.Size]byte
+}
+
+func (a *Administrator) work(ctx context.Context, l *lane) {
+	q, packet := &query{ended: ctx.Done()}, new(transport.Packet)
+	for r := l.pop(ctx); r != nil; r = l.pop(ctx) {
+		*q = query{request: r, ended: q.ended, reply: append(q.reply[:0], make([]byte, mad.SAHeaderSize)...)}
+		if status := a.answer(q); status == silence {
+			a.dropped.Add(1)
+		} else {
+			if status != 0 {
+				a.refused.Add(1)
+			}
+			*packet = transport.Packet{Address: r.address, MAD: q.finish(status)}
+			a.send(packet)
+		}
+		if q.View = nil; cap(q.reply) > keptReplySize {
+			q.reply, packet.MAD = nil, nil
+		}
+	}
+}
+
+func (a *Administrator) answer(q *query) mad.Status {
+	m, h := &q.mad, a.handlers[q.mad.Attribute()]
+	if h == nil {
+		a.unsupported.Add(1)
+	} else {
+		h.requests.Add(1)
+	}
+	known := q.identify(a.view.Load())
+	q.trusted = m.SAKey() != 0
+	switch method := m.Method(); {
+	case q.View == nil, q.trusted && !sameKey(m.SAKey(), a.config.SAKey):
+		return silence
+	case method != mad.Get && method != mad.Set && method != mad.Delete && !q.wantsTable():
+		return mad.StatusUnsupportedMethod
+	case h == nil || h.operation(method) == nil:
+		return mad.StatusUnsupportedAttribute
+	case m.BaseVersion() != 1 || m.ClassVersion() != mad.ClassSubnAdm.Version():
+		return mad.StatusBadVersion
+	case !known && h.trace == nil && h.layout != mad.ClassPortInfo:
+		return silence // its retransmission may find a newer view, whereas a refusal makes it back off
+	}
+	q.layout, q.want, q.mask, q.limit = h.layout, m.Record(h.layout), m.ComponentMask(), 1
+	if q.wantsTable() {
+		q.limit = (maxReplySize - mad.SAHeaderSize) / h.layout.Size()
+	}
+	if status := h.operation(m.Method())(q); status != 0 {
+		return status
+	}
+	return q.outcome()
+}
+
+func sameKey(a, b uint64) bool {
+	return subtle.ConstantTimeCompare(binary.BigEndian.AppendUint64(nil, a), binary.BigEndian.AppendUint64(nil, b)) == 1
+}
+
+// identify sets the view to answer from, and reports whether the sender is in it.
+func (q *query) identify(v *View) (known bool) {
+	if q.View = v; v != nil {
+		q.requester, known = v.Topology.ByLID(fabric.LID(q.address.LID))
+	}
+	return known
+}
+
+func (q *query) wantsTable() bool { return q.mad.Method().Response() == mad.GetTableResp }
+
+func (q *query) outcome() mad.Status {
+	switch {
+	case q.full() && q.wantsTable():
+		return mad.StatusNoResources
+	case q.full():
+		return mad.StatusTooManyRecords
+	case q.records == 0 && !q.wantsTable():
+		return mad.StatusNoRecords
+	}
+	return 0
+}
+
+// finish returns the reply: a table at its exact length, anything else as one datagram.
+func (q *query) finish(status mad.Status) []byte {
+	header := q.mad.SAResponse(status)
+	if status != 0 {
+		q.reply = q.reply[:mad.SAHeaderSize]
+	} else {
+		header.SetRecordSize(q.layout.Size())
+	}
+	if status == 0 && q.wantsTable() {
+		header.SetSegmented()
+	} else {
+		q.reply = append(q.reply, make([]byte, mad.Size-len(q.reply))...)
+	}
+	copy(q.reply, header[:mad.SAHeaderSize])
+	return q.reply
+}
+
+// blank returns an empty record, which is good until the next call.
+func (q *query) blank() mad.Record {
+	r := q.layout.View(q.draft[:])
+	clear(r.Bytes)
+	return r
+}
+
+// offer adds r to the reply if it is what was asked for.
+func (q *query) offer(r mad.Record) {
+	if r.Matches(q.want, q.mask) {
+		q.add(r)
+	}
+}
+
+func (q *query) add(r mad.Record) {
+	if q.records++; !q.full() {
+		q.reply = append(q.reply, r.Bytes...)
+	}
+}
+
+func (q *query) full() bool { return q.records > q.limit }
+
+// hopeless reports whether a scan may as well stop. It then ends in an error, never in a short table.
+func (q *query) hopeless() bool {
+	select {
+	case <-q.ended:
+		q.records = q.limit + 1
+	default:
+	}
+	return q.full()
+}
+
+// given returns a component that is in the mask.
+func (q *query) given(component mad.Mask) (_ uint64, ok bool) {
+	if !q.mask.Has(component) {
+		return 0, false
+	}
+	return q.want.Get(component), true
+}
+
+// excludes reports whether the request rules a value out, so that a scan can skip it.
+func (q *query) excludes(component mad.Mask, value int) bool {
+	wanted, ok := q.given(component)
+	return ok && wanted != uint64(value)
+}
+
+func (q *query) sees(e fabric.Endpoint) bool { return q.trusted || q.Topology.Sees(q.requester, e) }
+
+func (q *query) seesPartition(key fabric.PKey) bool { return q.trusted || q.isMember(q.requester, key) }
+
+// subject returns the port that a registration is for: the sender's own, unless the sender is trusted.
+func (q *query) subject(component mad.Mask) (fabric.Endpoint, mad.Status) {
+	e, ok := q.byGID(q.want.GID(component))
+	switch {
+	case !q.trusted && (!ok || e.ID() != q.requester.ID()):
+		return e, mad.StatusDenied
+	case !ok:
+		return e, mad.StatusInvalidGID
+	}
+	return e, 0
+}
+
+// visible yields every port that the requester may know of.
+func (q *query) visible(yield func(fabric.Endpoint) bool) {
+	for e := range q.Topology.Endpoints() {
+		if q.hopeless() || e.LID != 0 && q.sees(e) && !yield(e) {
+			return
+		}
+	}
+}
+
+// only yields the result of a lookup, if it found something that the requester may know of.
+func (q *query) only(e fabric.Endpoint, found bool) iter.Seq[fabric.Endpoint] {
+	return func(yield func(fabric.Endpoint) bool) {
+		if found && q.sees(e) {
+			yield(e)
+		}
+	}
+}
+
+// ports yields the visible ports that the record's LID allows. Any of a port's LIDs names it.
+func (q *query) ports() iter.Seq[fabric.Endpoint] {
+	q.rebase(mad.RecordLID)
+	if lid, ok := q.given(mad.RecordLID); ok {
+		return q.only(q.Topology.ByLID(fabric.LID(lid)))
+	}
+	return q.visible
+}
+
+// rebase replaces a LID in the request by the first of its port's. Zero, as tools send it, means any.
+func (q *query) rebase(component mad.Mask) {
+	lid, _ := q.given(component)
+	if e, ok := q.Topology.ByLID(fabric.LID(lid)); ok {
+		q.want.Set(component, uint64(e.Port().LID))
+	} else if lid == 0 {
+		q.mask &^= component
+	}
+}
+
+// about returns a blank record of one port.
+func (q *query) about(e fabric.Endpoint) mad.Record {
+	r := q.blank()
+	r.Set(mad.RecordLID, uint64(e.Port().LID))
+	return r
+}

@@ -1,0 +1,85 @@
+package sa
+
+import (
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// A View is the fabric as one sweep left it. Its functions are called from the
+// administrator's goroutines, also during later sweeps. With a nil one, the
+// records that depend on it are absent.
+type View struct {
+	*fabric.Snapshot // its topology's Origin is the manager's port
+	Attributes       func(node fabric.GUID) *subnet.Attributes
+	Managers         func() []fabric.Manager // this one first
+	Partitions       []fabric.Partition      // those in effect, the default included
+	// Multicast returns what a switch has acknowledged.
+	Multicast func(sw fabric.GUID, mlid fabric.LID) routing.PortMask
+	// MulticastCapacity is the least MulticastFDBCap. Zero sets no limit.
+	MulticastCapacity int
+	SLToVL            func(port fabric.PortID, in uint8) (mad.Data, bool)
+	VLArbitration     func(port fabric.PortID, block uint8) (mad.Data, bool) // blocks 1 to 4
+}
+
+// byGID takes the default prefix as well as the subnet's, because hosts use it
+// until they have noticed theirs.
+func (v *View) byGID(gid fabric.GID) (_ fabric.Endpoint, ok bool) {
+	if !v.isLocal(gid) {
+		return fabric.Endpoint{}, false
+	}
+	return v.byGUID(gid.GUID())
+}
+
+func (v *View) isLocal(gid fabric.GID) bool {
+	return gid.Prefix() == fabric.DefaultSubnetPrefix || gid.Prefix() == v.SubnetPrefix && gid.Prefix() != 0
+}
+
+// byGUID finds only ports that hold a LID.
+func (v *View) byGUID(guid fabric.GUID) (_ fabric.Endpoint, ok bool) {
+	e, ok := v.Topology.ByPortGUID(guid)
+	return e, ok && e.LID != 0
+}
+
+// endpointOf returns the port that holds the address of id: on a switch, port 0.
+func (v *View) endpointOf(id fabric.PortID) fabric.Endpoint {
+	n := v.Topology.Node(id.Node)
+	if n.Type == fabric.Switch {
+		id.Number = 0
+	}
+	return fabric.Endpoint{Node: n, Number: id.Number, LID: n.Ports[id.Number].LID}
+}
+
+// self returns the manager's own addresses.
+func (v *View) self() (fabric.LID, fabric.GID) {
+	if v.Topology.Origin().IsZero() {
+		return 0, fabric.GID{}
+	}
+	e := v.endpointOf(v.Topology.Origin())
+	return e.LID, v.GID(e)
+}
+
+func (v *View) isMember(e fabric.Endpoint, partition fabric.PKey) bool {
+	return v.Topology.PKeys(e).Find(partition) != 0
+}
+
+func (v *View) attributes(n *fabric.Node) *subnet.Attributes {
+	if v.Attributes == nil {
+		return nil
+	}
+	return v.Attributes(n.GUID)
+}
+
+func (v *View) mlids() int {
+	const all = int(fabric.LastMLID-fabric.FirstMLID) + 1
+	if v.MulticastCapacity <= 0 {
+		return all
+	}
+	return min(v.MulticastCapacity, all)
+}
+
+// inService reports whether a port can be talked to. A switch's own port has no link to train.
+func inService(e fabric.Endpoint) bool {
+	return e.LID != 0 && (e.Node.Type == fabric.Switch || e.Port().State == fabric.Active)
+}
