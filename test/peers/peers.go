@@ -10,7 +10,7 @@ import (
 )
 
 // patience bounds each wait, so that a peer that hangs fails one test.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // Need returns the path of a program. If it is not installed the test is skipped,
 // or under CI=true it fails.

@@ -17,6 +17,8 @@ const (
 	offsetMAD      = 32
 )
 
+const statusTimedOut = 110
+
 // A datagram is one MAD behind ibsim's own big-endian header.
 type datagram [offsetMAD + mad.Size]byte
 
@@ -35,6 +37,14 @@ func (d *datagram) encode(p *transport.Packet) {
 	binary.BigEndian.PutUint32(d[offsetDestQP:], p.QP)
 	binary.BigEndian.PutUint32(d[offsetSourceQP:], min(p.QP, 1))
 	binary.BigEndian.PutUint64(d[offsetLength:], uint64(copy(d[offsetMAD:], p.MAD)))
+
+	// ibsim discards TrapRepress and keeps no timers, so an OpenSM that sent the trap
+	// would wait for ever, and never sweep again. Tell it of a timeout instead, as its
+	// kernel would. The traps of ibsim's own nodes have no transaction id.
+	if m := d.mad(); m.Method() == mad.TrapRepress && m.TID() != 0 {
+		m.SetMethod(mad.GetResp)
+		binary.BigEndian.PutUint32(d[offsetStatus:], statusTimedOut)
+	}
 }
 
 func (d *datagram) decode(p *transport.Packet) {
