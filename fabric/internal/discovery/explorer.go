@@ -36,6 +36,7 @@ type Explorer struct {
 
 	doubtLocal bool
 	adopting   bool // see Adopt
+	patient    bool // silent nodes get as long to answer as any other
 	switches   map[*subnet.Node]Depth
 	probes     queue // ports to look through
 	describes  queue // addressable ports to read
@@ -47,6 +48,7 @@ type Explorer struct {
 	cuts    []cut
 
 	flaps flaps
+	held  []cut // cables between switches, in quarantine
 }
 
 // New returns an explorer whose first Run discovers the whole subnet.
@@ -104,6 +106,7 @@ func (x *Explorer) AuditAll() {
 	for _, n := range x.subnet.Switches() {
 		x.Look(n, Audit)
 	}
+	x.patient = true
 	x.probes.add(x.subnet.Local)
 	x.Describe(x.subnet.Local)
 	x.retry(time.Now().Add(time.Hour))
@@ -143,7 +146,7 @@ func (x *Explorer) Idle() bool {
 // an error means that the sweep cannot go on, and spoils the model.
 func (x *Explorer) Run(ctx context.Context) (err error) {
 	x.claims, x.strikes, x.read = map[*subnet.Port]claim{}, map[*subnet.Node]int{}, map[*subnet.Node]Depth{}
-	defer func() { x.adopting = false }()
+	defer func() { x.adopting, x.patient = false, false }()
 	for range maxSteps {
 		// Each step relies on the routes that the ones above it have confirmed.
 		switch {
@@ -159,6 +162,7 @@ func (x *Explorer) Run(ctx context.Context) (err error) {
 			err = x.probe(ctx)
 		case len(x.claims) > 0:
 			x.judgeClaims()
+		case x.releaseLifelines():
 		default:
 			x.subnet.Prune()
 			return nil

@@ -40,7 +40,9 @@ func (x *Explorer) countFlaps() {
 			id = c.far.ID()
 		}
 		if x.flaps[id] = append(x.flaps[id], now); len(x.flaps[id]) >= flapLimit {
-			quarantine(c, now)
+			if quarantine(c, now); c.far.Node.Switch != nil {
+				x.held = append(x.held, c)
+			}
 		}
 	}
 	x.cuts = nil
@@ -55,6 +57,24 @@ func quarantine(c cut, now time.Time) {
 	if c.near.Trouble = trouble; c.far.Node.Switch != nil {
 		c.far.Trouble = trouble
 	}
+}
+
+// releaseLifelines ends the quarantine of each cable whose switch has since lost
+// every other way in, and reports whether there was one.
+func (x *Explorer) releaseLifelines() (released bool) {
+	x.held = slices.DeleteFunc(x.held, func(c cut) bool {
+		if !quarantined(c.near) {
+			return true
+		}
+		if x.subnet.Reachable(c.near) && x.subnet.Reachable(c.far) {
+			return false
+		}
+		c.near.Trouble, c.far.Trouble, released = nil, nil, true
+		x.probes.add(c.near)
+		x.probes.add(c.far)
+		return true
+	})
+	return released
 }
 
 // quarantined reports whether the port's cable is held out for flapping.

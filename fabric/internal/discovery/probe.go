@@ -32,7 +32,7 @@ func (x *Explorer) probe(ctx context.Context) error {
 		s := &sightings[len(sightings)-1]
 		b.Add(&smp.Job{
 			To: smp.Target{Path: x.subnet.Beyond(p), Key: &s.key}, Count: 1,
-			Hasty: p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode,
+			Hasty: !x.patient && p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode,
 			Ask:   func(_ int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrNodeInfo, 0) },
 			Reply: func(_ int, data *mad.Data, err error) {
 				s.info = mad.NodeInfo(*data)

@@ -75,13 +75,22 @@ func (x *Explorer) askSwitch(b *smp.Batch, e *examination) {
 		case e.changed && x.Client.Term != nil && n.Ports[0].LID != 0:
 			// Clear first and read afterwards, so that no change falls between the two.
 			// A switch that is not yet ours may be another master's, and waits.
-			b.Set(to, mad.AttrSwitchInfo, 0, *data, func(_ *mad.Data, err error) {
-				if e.err = err; err == nil {
-					n.Switch.Info.SetPortStateChange(false)
-					x.askPorts(b, e)
-				}
-			})
+			x.clearChange(b, e, *info)
 		default:
+			x.askPorts(b, e)
+		}
+	})
+}
+
+// clearChange writes back a SwitchInfo that has PortStateChange set, and then reads the ports.
+func (x *Explorer) clearChange(b *smp.Batch, e *examination, info mad.SwitchInfo) {
+	if top := fabric.LID(info.LinearFDBTop()); !top.IsUnicast() {
+		info.SetLinearFDBTop(0) // some switches start with a top that they need not accept
+	}
+	b.Set(x.subnet.Target(&e.node.Ports[0]), mad.AttrSwitchInfo, 0, mad.Data(info), func(_ *mad.Data, err error) {
+		if e.err = err; err == nil {
+			info.SetPortStateChange(false)
+			e.node.SetSwitchInfo(&info)
 			x.askPorts(b, e)
 		}
 	})
