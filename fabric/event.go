@@ -29,6 +29,7 @@ const (
 	LIDChanged         EventKind = "lid_changed"
 	RoutesChanged      EventKind = "routes_changed"
 	RoleChanged        EventKind = "role_changed"
+	IntentChanged      EventKind = "intent_changed"
 	ProblemRaised      EventKind = "problem_raised"
 	ProblemCleared     EventKind = "problem_cleared"
 )

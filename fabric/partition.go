@@ -1,5 +1,12 @@
 package fabric
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
 const (
 	// FullMember is the top bit of a PKey. Two limited members cannot talk to each other.
 	FullMember PKey = 0x8000
@@ -65,4 +72,44 @@ type GroupParameters struct {
 type StaticGroup struct {
 	MGID GID
 	GroupParameters
+}
+
+// Validate names what is wrong with a partition.
+func (p *Partition) Validate() error {
+	const maxName, maxGroups = 256, 1024
+	fail := func(format string, args ...any) error {
+		return fmt.Errorf("partition %v: %s", p.Key, fmt.Sprintf(format, args...))
+	}
+	switch {
+	case p.Key == 0 || p.Key.IsFull():
+		return fail("a key is 0x0001 to 0x7fff")
+	case len(p.Name) > maxName:
+		return fail("its name has %d bytes: the limit is %d", len(p.Name), maxName)
+	case len(p.Groups) > maxGroups:
+		return fail("it has %d groups: the limit is %d", len(p.Groups), maxGroups)
+	}
+	for i, m := range p.Members {
+		selectors := slices.DeleteFunc([]bool{m.GUID != 0, m.Host != "", m.Set != ""}, func(given bool) bool { return !given })
+		switch {
+		case len(selectors) != 1:
+			return fail("member %d must have exactly one of a GUID, a host name and a set", i+1)
+		case len(m.Host) > maxName || strings.ContainsFunc(m.Host, unicode.IsSpace):
+			return fail("member %d, %.64q, is not a host name", i+1, m.Host)
+		case m.Set != "" && !slices.Contains([]PortSet{AllPorts, AllAdapters, AllSwitches, AllRouters, ManagerPort}, m.Set):
+			return fail("member %d, %.64q, is not a set of ports", i+1, m.Set)
+		}
+	}
+	for _, g := range append([]StaticGroup{{BroadcastGID(p.Key, 0), p.Multicast}}, p.Groups...) {
+		switch {
+		case !g.MGID.IsMulticast():
+			return fail("%v is not a multicast GID", g.MGID)
+		case !slices.Contains([]uint16{0, 256, 512, 1024, 2048, 4096}, g.MTU):
+			return fail("the MTU is %d: want 256, 512, 1024, 2048 or 4096 bytes", g.MTU)
+		case g.Rate != 0 && !(g.Rate >= SDR.LaneRate() && g.Rate <= 12*XDR.LaneRate()):
+			return fail("the rate is %g: want Gb/s, from 2.5", g.Rate)
+		case g.SL > 15 || g.Scope > 15 || g.FlowLabel >= 1<<20:
+			return fail("a service level and a scope are at most 15, and a flow label has 20 bits")
+		}
+	}
+	return nil
 }

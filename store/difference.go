@@ -26,6 +26,8 @@ type header struct {
 	Engine       routing.Engine
 	Reason       string
 	Problems     []fabric.Problem
+	Intent       *fabric.Intent // nil with SameIntent, since it can be large and seldom changes
+	SameIntent   bool
 
 	GoneNodes, GoneTables       []fabric.GUID
 	ChangedNodes, ChangedTables int
@@ -51,11 +53,15 @@ func writeDifference(w io.Writer, old, s *fabric.Snapshot) (blocks int, _ error)
 	nodes, goneNodes := compareNodes(old.Topology, s.Topology)
 	tables, goneTables := compareTables(old.Tables, s.Tables)
 	out := gob.NewEncoder(w)
-	if err := out.Encode(header{
+	h := header{
 		Generation: s.Generation, Time: s.Time, Cause: s.Cause, SubnetPrefix: s.SubnetPrefix,
 		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems,
 		GoneNodes: goneNodes, GoneTables: goneTables, ChangedNodes: len(nodes), ChangedTables: len(tables),
-	}); err != nil {
+	}
+	if h.SameIntent = s.Intent == old.Intent; !h.SameIntent {
+		h.Intent = s.Intent
+	}
+	if err := out.Encode(h); err != nil {
 		return 0, err
 	}
 	for _, n := range nodes {
@@ -143,9 +149,13 @@ func newReplay() *replay {
 
 func (r *replay) readDifference(from io.Reader) error {
 	in := gob.NewDecoder(from)
+	intent := r.last.Intent
 	r.last = header{}
 	if err := in.Decode(&r.last); err != nil {
 		return err
+	}
+	if r.last.SameIntent {
+		r.last.Intent = intent
 	}
 	for _, guid := range r.last.GoneNodes {
 		delete(r.nodes, guid)
@@ -183,6 +193,6 @@ func (r *replay) snapshot() (*fabric.Snapshot, error) {
 	}
 	return &fabric.Snapshot{
 		Generation: h.Generation, Time: h.Time, Cause: h.Cause, SubnetPrefix: h.SubnetPrefix, Topology: topology,
-		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems,
+		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems, Intent: h.Intent,
 	}, nil
 }

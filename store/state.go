@@ -2,7 +2,9 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -19,7 +21,10 @@ const (
 
 // State is state.db: what the manager must remember. Each write is durable when
 // it returns. It is safe for concurrent use.
-type State struct{ file *file }
+type State struct {
+	file   *file
+	intent atomic.Pointer[fabric.Intent]
+}
 
 // OpenState opens state.db in dir, and makes both if they are absent.
 func OpenState(dir string) (*State, error) {
@@ -27,7 +32,11 @@ func OpenState(dir string) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &State{f}, nil
+	s := &State{file: f}
+	if err := s.loadIntent(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 // Close releases the file.

@@ -34,6 +34,7 @@ type work struct {
 	traps    map[fabric.LID]trapped // by sender
 	rechecks map[fabric.GUID]bool   // ports that may run a manager
 	request  *request
+	enable   []fabric.PortID
 	routine  bool // the clock's share of polling and auditing
 }
 
@@ -96,6 +97,14 @@ func (a *agenda) recheck(port fabric.GUID) {
 		a.work.rechecks[port] = true
 		a.signal()
 	}
+}
+
+// enable also asks for the sweep that follows a change of the Intent.
+func (a *agenda) enable(ports []fabric.PortID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.work.enable = append(a.work.enable, ports[:min(len(ports), maxDrains-len(a.work.enable))]...)
+	a.signal()
 }
 
 func (a *agenda) request() (*request, error) {

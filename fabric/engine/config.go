@@ -12,8 +12,10 @@ import (
 // Config is what an Engine is made from.
 type Config struct {
 	// Open opens the local port: at the start, and again after the device was lost.
-	Open    func(context.Context) (transport.Transport, error)
+	// It is then given the port's GUID, since another port may lead to another subnet.
+	Open    func(ctx context.Context, same fabric.GUID) (transport.Transport, error)
 	State   State
+	Intents IntentStore
 	History History
 	Log     *slog.Logger
 	Settings
@@ -35,6 +37,11 @@ type State interface {
 	LIDs() (map[fabric.GUID]fabric.LID, error)
 	// SaveLIDs updates those ports alone. A zero LID forgets the port.
 	SaveLIDs(map[fabric.GUID]fabric.LID) error
+	// PKeyIndexes returns the partition table that each port was last given, by port
+	// GUID, in a map for the caller to keep.
+	PKeyIndexes() (map[fabric.GUID][]fabric.PKey, error)
+	// SavePKeyIndexes updates those ports alone. An empty table forgets the port.
+	SavePKeyIndexes(map[fabric.GUID][]fabric.PKey) error
 	// MKeys returns the keys that ports may hold, newest first.
 	MKeys() ([]uint64, error)
 	SaveMKeys([]uint64) error

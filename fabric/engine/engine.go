@@ -14,6 +14,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -28,6 +29,8 @@ type Engine struct {
 	config  Config
 	board   *board
 	agenda  *agenda
+	intents *intents
+	routed  atomic.Pointer[routed]
 	ledger  *ledger // belongs to the sweep worker
 	session atomic.Pointer[session]
 
@@ -53,6 +56,7 @@ func New(config Config) (*Engine, error) {
 	}
 	return &Engine{
 		config: config, ledger: ledger, agenda: newAgenda(), board: newBoard(config),
+		intents:   &intents{store: config.Intents, file: config.Partitions, changing: make(chan struct{}, 1)},
 		loopTests: loopTests, counters: newPortCounters(config),
 	}, nil
 }
@@ -125,17 +129,30 @@ func (e *Engine) Sweep(ctx context.Context) (fabric.SweepReport, error) {
 
 // ReadTable reads a switch's forwarding table from the switch itself, during a sweep too.
 func (e *Engine) ReadTable(ctx context.Context, guid fabric.GUID) (*routing.Table, error) {
+	s, to, err := e.routeTo(guid)
+	if err != nil {
+		return nil, err
+	}
+	table, err := program.ReadTable(ctx, s.client, to)
+	return table, unavailable(ctx, guid, err)
+}
+
+// routeTo returns the way to a switch of the latest snapshot.
+func (e *Engine) routeTo(guid fabric.GUID) (*session, smp.Target, error) {
 	s := e.session.Load()
-	if s == nil || s.routes.Load() == nil {
-		return nil, fmt.Errorf("%w: it has not been swept since its port was opened", ErrUnavailable)
+	if s == nil || s.routes.Load() == nil || e.Snapshot() == nil {
+		return nil, smp.Target{}, fmt.Errorf("%w: it has not been swept since its port was opened", ErrUnavailable)
 	}
 	path, known := (*s.routes.Load())[guid]
 	if !known {
-		return nil, fmt.Errorf("%w: the fabric has no switch %v now", fabric.ErrUnknownName, guid)
+		return nil, smp.Target{}, fmt.Errorf("%w: the fabric has no switch %v now", fabric.ErrUnknownName, guid)
 	}
-	table, err := program.ReadTable(ctx, s.client, switchAt(path))
+	return s, smp.Target{Path: path, Switch: true}, nil
+}
+
+func unavailable(ctx context.Context, guid fabric.GUID, err error) error {
 	if err != nil && ctx.Err() == nil {
-		return nil, fmt.Errorf("%w: switch %v: %w", ErrUnavailable, guid, err)
+		return fmt.Errorf("%w: switch %v: %w", ErrUnavailable, guid, err)
 	}
-	return table, err
+	return err
 }

@@ -301,7 +301,7 @@ func TestTheManagersOwnCable(t *testing.T) {
 	})
 }
 
-func TestARestartWritesNothing(t *testing.T) {
+func TestARestartOnlyAsksHostsToRegisterAgain(t *testing.T) {
 	for _, shape := range []string{"fattree:6", "torus:3,3,3,1"} {
 		t.Run(shape, func(t *testing.T) {
 			inLab(t, shape, func(l *lab) {
@@ -311,7 +311,7 @@ func TestARestartWritesNothing(t *testing.T) {
 				m.kill()
 				sets, generation := l.Counts().Sets, m.Snapshot().Generation
 				m = l.up(on(m.disk))
-				if l.Counts().Sets != sets || m.Snapshot().Generation <= generation {
+				if l.Counts().Sets-sets != l.plan.Summary().EndPorts || m.Snapshot().Generation <= generation {
 					l.Errorf("%d Sets; generation %d follows %d", l.Counts().Sets-sets, m.Snapshot().Generation, generation)
 				}
 			})
@@ -363,6 +363,51 @@ func TestALostMKeyIsRecoveredWhenItsLeaseRunsOut(t *testing.T) {
 		l.up(mkey(0xB, 2))
 		if got := l.MKey(l.port("node00001/1")); got != 0xB {
 			l.Errorf("a host holds %x", got)
+		}
+	})
+}
+
+func TestTheManagersOwnSwitchRefusingIsAProblemAndNoSpin(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		l.Refuse(l.guid("leaf0000"), true)
+		m := l.start()
+		l.await(m.has(fabric.FaultyNode, "leaf0000"))
+		if l.pass(time.Minute); m.Status().Up || m.Status().Packets.Sent > 100_000 {
+			l.Errorf("up is %v after %+v", m.Status().Up, m.Status().Packets)
+		}
+		l.Refuse(l.guid("leaf0000"), false)
+		l.await(m.healthy)
+	})
+}
+
+func TestAnotherPortIsNotTakenForTheLostOne(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		m := l.up()
+		m.mu.Lock()
+		m.at = l.port("node00030/1")
+		m.mu.Unlock()
+		m.unplug()
+		l.await(m.has(fabric.DeviceLost, "the port is now"))
+	})
+}
+
+func TestASmallSwitchRenumbersNothingAtARestart(t *testing.T) {
+	plan := edited(t, topologyOf(t, sim.Demo), func(n *fabric.Node) {
+		if n.Description == "spine0001" {
+			n.TableCapacity = 64
+		} else if n.Type == fabric.Adapter {
+			n.Ports[1].LID = fabric.LID(100 + n.GUID%1024)
+		}
+	})
+	inLabOf(t, plan, func(l *lab) {
+		l.PowerOff(l.guid("spine0001"))
+		m := l.up()
+		before := m.lids()
+		m.stop()
+		l.PowerOn(l.guid("spine0001"))
+		m = l.start(on(m.disk))
+		if l.await(m.reports(fabric.OutOfLIDs, "spine0001")); !maps.Equal(before, m.lids()) {
+			l.Errorf("LIDs %v became %v", before, m.lids())
 		}
 	})
 }

@@ -144,7 +144,7 @@ func (l *lab) start(options ...option) *manager {
 	for _, o := range options {
 		o(m, &config)
 	}
-	config.State, config.History = m.disk, m.disk
+	config.State, config.Intents, config.History = m.disk, cmp.Or(config.Intents, IntentStore(m.disk)), m.disk
 	var err error
 	if m.Engine, err = New(config); err != nil {
 		l.Fatal(err)
@@ -168,7 +168,7 @@ func (l *lab) up(options ...option) *manager {
 	return m
 }
 
-func (m *manager) open(context.Context) (port transport.Transport, err error) {
+func (m *manager) open(context.Context, fabric.GUID) (port transport.Transport, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if port, err = m.lab.Open(m.at); err == nil {
@@ -216,7 +216,7 @@ func (m *manager) sound() error {
 			return fmt.Errorf("%v is published with LID %d, but is %+v", e, e.LID, real)
 		}
 	}
-	return routing.Verify(published.Topology.Graph(fabric.Classes{}), truth.Tables).Err()
+	return routing.Verify(published.InService().Graph(fabric.Classes{}), truth.Tables).Err()
 }
 
 // whole is sound, with nothing left out.
@@ -291,6 +291,8 @@ type disk struct {
 	lids       map[fabric.GUID]fabric.LID
 	keys       []uint64
 	generation uint64
+	indexes    map[fabric.GUID][]fabric.PKey
+	intent     *fabric.Intent
 	events     []fabric.Event
 	exited     error
 }
@@ -315,12 +317,7 @@ func (d *disk) LIDs() (map[fabric.GUID]fabric.LID, error) {
 }
 
 func (d *disk) SaveLIDs(changes map[fabric.GUID]fabric.LID) error {
-	return d.write(func() {
-		merged := map[fabric.GUID]fabric.LID{}
-		maps.Copy(merged, d.lids)
-		maps.Copy(merged, changes)
-		d.lids = merged
-	})
+	return d.write(func() { d.lids = merged(d.lids, changes) })
 }
 
 func (d *disk) MKeys() ([]uint64, error)      { return read(d, func() []uint64 { return d.keys }), nil }
@@ -334,6 +331,34 @@ func (d *disk) Log(events ...fabric.Event) {
 	_ = d.write(func() { d.events = append(d.events, events...) })
 }
 func (d *disk) Err() error { return nil }
+
+func (d *disk) Shared() bool { return false }
+
+func (d *disk) Intent() *fabric.Intent {
+	return read(d, func() *fabric.Intent {
+		d.intent = cmp.Or(d.intent, new(fabric.Intent))
+		return d.intent
+	})
+}
+
+func (d *disk) SaveIntent(_ context.Context, next *fabric.Intent) error {
+	return d.write(func() { d.intent = next })
+}
+
+func (d *disk) PKeyIndexes() (map[fabric.GUID][]fabric.PKey, error) {
+	return read(d, func() map[fabric.GUID][]fabric.PKey { return merged(d.indexes, nil) }), nil
+}
+
+func (d *disk) SavePKeyIndexes(changes map[fabric.GUID][]fabric.PKey) error {
+	return d.write(func() { d.indexes = merged(d.indexes, changes) })
+}
+
+func merged[V any](old, changes map[fabric.GUID]V) map[fabric.GUID]V {
+	all := map[fabric.GUID]V{}
+	maps.Copy(all, old)
+	maps.Copy(all, changes)
+	return all
+}
 
 func (d *disk) fill(err error) { read(d, func() bool { d.full = err; return true }) }
 func (d *disk) exit(err error) { read(d, func() bool { d.exited = err; return true }) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/lids"
+	"github.com/heddle-sm/heddle/fabric/internal/partition"
 )
 
 // maxMKeys is how many keys are tried on a port: the current one and those before it.
@@ -20,19 +21,24 @@ type ledger struct {
 	state      State
 	keys       []uint64
 	lids       lids.Memory
+	indexes    map[fabric.GUID][]fabric.PKey
 	generation uint64
 
-	unsaved                lids.Memory
-	lidsErr, generationErr error
+	unsaved                            lids.Memory
+	unsavedIndexes                     map[fabric.GUID][]fabric.PKey
+	lidsErr, indexesErr, generationErr error
 }
 
 func openLedger(state State, settings Settings) (l *ledger, err error) {
-	l = &ledger{state: state, lids: lids.Memory{}, unsaved: lids.Memory{}}
+	l = &ledger{state: state, lids: lids.Memory{}, unsaved: lids.Memory{}, unsavedIndexes: map[fabric.GUID][]fabric.PKey{}}
 	stored, err := state.LIDs()
 	if err != nil {
 		return nil, err
 	}
 	l.lids.Apply(stored)
+	if l.indexes, err = state.PKeyIndexes(); err != nil {
+		return nil, err
+	}
 	if l.generation, err = state.Generation(); err != nil {
 		return nil, err
 	}
@@ -68,6 +74,24 @@ func (l *ledger) remember(changes lids.Memory) {
 	}
 }
 
+// rememberIndexes lets a port that is reset have its keys back at the same indexes.
+func (l *ledger) rememberIndexes(tables map[fabric.GUID][]fabric.PKey) {
+	for guid, table := range tables {
+		if partition.IsPlain(table) {
+			table = nil
+		}
+		if !slices.Equal(table, l.indexes[guid]) {
+			l.indexes[guid], l.unsavedIndexes[guid] = table, table
+		}
+	}
+	if len(l.unsavedIndexes) == 0 {
+		return
+	}
+	if l.indexesErr = l.state.SavePKeyIndexes(l.unsavedIndexes); l.indexesErr == nil {
+		clear(l.unsavedIndexes)
+	}
+}
+
 func (l *ledger) nextGeneration() uint64 {
 	l.generation++
 	l.generationErr = l.state.SaveGeneration(l.generation)
@@ -75,11 +99,12 @@ func (l *ledger) nextGeneration() uint64 {
 }
 
 // problems tries again what failed, and reports what still does.
-func (l *ledger) problems(history History) []fabric.Problem {
+func (l *ledger) problems(others ...error) []fabric.Problem {
+	l.rememberIndexes(nil)
 	if l.remember(nil); l.generationErr != nil {
 		l.generationErr = l.state.SaveGeneration(l.generation)
 	}
-	if err := cmp.Or(l.lidsErr, l.generationErr, history.Err()); err != nil {
+	if err := cmp.Or(l.lidsErr, l.indexesErr, l.generationErr, cmp.Or(others...)); err != nil {
 		return []fabric.Problem{{Kind: fabric.StorageFailed, Message: fabric.Printable(err.Error())}}
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 // The stages that only read.
 
 func (w *worker) newSweep() *sweep {
-	s := &sweep{worker: w, strikes: map[*subnet.Port]int{}, meter: newMeter(w.board, w.client.Mux)}
+	s := &sweep{worker: w, strikes: map[*subnet.Port]int{}, restarted: map[fabric.PortID]bool{}, meter: newMeter(w.board, w.client.Mux)}
 	s.writer.Subnet = w.subnet
 	s.equip()
 	return s
@@ -33,7 +33,7 @@ func (s *sweep) elect() (_ outcome, err error) {
 	local := s.subnet.Local
 	survey := election.Survey{
 		Name: local.Node.Name(), LID: fabric.LID(local.Info().LID()),
-		Connected: local.Node.Switch != nil || local.Peer != nil,
+		Connected: local.Node.Switch != nil || local.Peer != nil || s.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
 	}
 	for p := range s.subnet.Addressable() {
 		if p != local && p.Info().CapabilityMask()&mad.CapIsSM != 0 {

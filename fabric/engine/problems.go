@@ -15,6 +15,8 @@ const noteLife = time.Minute
 type notes struct {
 	passing map[problemKey]note
 
+	strayPorts int // see countStrayPorts
+
 	degradedIn *fabric.Topology
 	degraded   []fabric.Problem // worked out once for each topology
 }
@@ -37,7 +39,7 @@ func (s *sweep) problems(topology *fabric.Topology) []fabric.Problem {
 	if s.notes.degradedIn != topology {
 		s.notes.degradedIn, s.notes.degraded = topology, s.subnet.DegradedCables()
 	}
-	problems := slices.Concat(s.refusal, s.plan.problems, s.subnet.Troubles())
+	problems := slices.Concat(s.refusal, s.plan.problems, s.groups.problems, s.intentProblems(), s.subnet.Troubles(), s.administrator.Problems())
 	if local := s.subnet.Local; local.Node.Switch == nil && local.State() == fabric.Down {
 		problems = append(problems, fabric.Problem{
 			Kind: fabric.LocalPortDown, Port: local.ID(),

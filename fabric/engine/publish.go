@@ -12,21 +12,15 @@ import (
 
 // publish makes what the sweep left behind the next generation, if it is any different.
 func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
-	topology, err := s.subnet.Topology()
+	next, err := s.snapshot()
 	if err != nil {
 		return fabric.SweepReport{}, err
 	}
-	s.board.report(sweepProblems, s.problems(topology))
-	s.board.report(storageProblems, s.ledger.problems(s.config.History))
+	s.board.report(sweepProblems, s.problems(next.Topology))
+	s.board.report(storageProblems, s.ledger.problems(s.intents.store.Err(), s.config.History.Err()))
+	next.Problems = s.board.read().Problems
 
 	last := s.Snapshot()
-	next := &fabric.Snapshot{
-		Time: time.Now(), Cause: s.cause, SubnetPrefix: s.subnetPrefix(),
-		Topology: topology, Tables: s.subnet.Tables(), Problems: s.board.read().Problems,
-	}
-	if written := s.plan.written; written != nil {
-		next.Routing = fabric.Routing{Engine: written.Engine, Reason: written.Reason}
-	}
 	undecided := s.elector.Role() == fabric.Discovering && s.subnet.Len() > 1
 	report := s.meter.report(s.cause, s.writer.Blocks)
 	if undecided || !s.requested && s.writer.Blocks == 0 && last != nil && sameContents(last, next) {
@@ -40,6 +34,7 @@ func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
 	next.Generation = s.ledger.nextGeneration()
 	report.Generation = next.Generation
 	s.publishRoutes()
+	s.routed.Store(&routed{next, s.plan.written})
 	s.config.History.Record(next)
 	s.board.publish(next, report, up, s.events(last, next))
 	s.config.Log.Info("swept", "generation", report.Generation, "cause", report.Cause, "duration", report.Duration.Round(10*time.Microsecond),
@@ -49,7 +44,7 @@ func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
 }
 
 func sameContents(a, b *fabric.Snapshot) bool {
-	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing &&
+	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing && a.Intent == b.Intent &&
 		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems)
 }
 

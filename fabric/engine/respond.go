@@ -49,6 +49,7 @@ func (s *session) repress(r *smp.Request) bool {
 	}
 	if notice := (*mad.Notice)(m.Data()); m.Attribute() == mad.AttrNotice && notice.IsGeneric() {
 		s.agenda.trap(fabric.LID(r.From.LID), notice)
+		s.administrator.Forward(*notice)
 	}
 	m.SetMethod(mad.TrapRepress)
 	m.SetMKey(s.config.MKey) // which also ends the lease that a wrong key started

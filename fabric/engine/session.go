@@ -12,6 +12,8 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/discovery"
 	"github.com/heddle-sm/heddle/fabric/internal/election"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/fabric/internal/sa"
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
@@ -26,27 +28,29 @@ const (
 // that uses the port, and the sweep worker runs on its own.
 type session struct {
 	*Engine
-	port    transport.Transport
-	client  smp.Client // read-only
-	elector *election.Elector
-	routes  atomic.Pointer[map[fabric.GUID]mad.Path] // to each switch of the latest snapshot
-	earlier fabric.PacketCounts                      // of earlier sessions
+	port          transport.Transport
+	client        smp.Client // read-only
+	elector       *election.Elector
+	administrator *sa.Administrator
+	trees         atomic.Pointer[program.Trees]            // as acknowledged
+	routes        atomic.Pointer[map[fabric.GUID]mad.Path] // to each switch of the latest snapshot
+	earlier       fabric.PacketCounts                      // of earlier sessions
 
 	life  context.Context // ends with the port, and says why
 	tasks sync.WaitGroup
 }
 
-func switchAt(path mad.Path) smp.Target { return smp.Target{Path: path, Switch: true} }
-
 func (e *Engine) openSession(ctx context.Context) (*session, error) {
-	port, err := e.config.Open(ctx)
+	port, err := e.config.Open(ctx, e.board.read().Self.GUID)
 	if err != nil {
 		return nil, err
 	}
 	s := &session{Engine: e, port: port, client: smp.Client{Mux: smp.New(port), Keys: e.ledger.keys}, earlier: e.board.read().Packets}
 	var end context.CancelCauseFunc
 	s.life, end = context.WithCancelCause(context.WithoutCancel(ctx))
-	s.tasks.Go(func() { end(s.client.Mux.Run()) })
+	s.administrator = sa.New(sa.Config{SAKey: e.config.SAKey, Send: port.Send, GroupsChanged: e.agenda.signal, Log: e.config.Log})
+	s.trees.Store(new(program.Trees))
+	s.tasks.Go(func() { end(s.client.Mux.Run(s.administrator.Deliver)) })
 	if err := s.join(ctx); err != nil {
 		s.close()
 		return nil, err
@@ -65,6 +69,9 @@ func (s *session) join(ctx context.Context) error {
 		return err
 	}
 	self := fabric.Manager{GUID: fabric.GUID(local.PortGUID()), Priority: s.config.Priority, Role: fabric.Observer}
+	if first := s.board.read().Self.GUID; first != 0 && first != self.GUID {
+		return fmt.Errorf("the port is now %v, and not %v", self.GUID, first)
+	}
 	if !s.config.ReadOnly {
 		if err := s.port.Claim(); err != nil {
 			return err
@@ -86,6 +93,7 @@ func (s *session) join(ctx context.Context) error {
 func (s *session) run(ctx context.Context) error {
 	defer s.close()
 	s.tasks.Go(s.respond)
+	s.tasks.Go(func() { s.administrator.Run(s.life) })
 	s.tasks.Go(s.runLoopTests)
 	s.tasks.Go(s.pollCounters)
 	s.tasks.Go(func() { s.elector.Run(s.life) })
@@ -114,11 +122,18 @@ func (s *session) serveTerm(ctx context.Context) {
 		}
 	})
 
+	began := time.Now()
 	err := newWorker(s, term).run()
+	s.administrator.Publish(nil)
+	s.administrator.TakeChanges()
+	s.trees.Store(new(program.Trees))
 	s.agenda.setLending(false)
 	s.agenda.closeLoan(err) // the next master removes its entries, like any that lead nowhere
 	s.board.update(func(status *fabric.Status) { status.Up = false })
 	if term.Err() != nil {
+		if s.elector.Role() == fabric.Discovering {
+			_ = pause(ctx, time.Until(began.Add(tick))) // whatever ended the term may well end the next
+		}
 		return
 	}
 	kind := fabric.FaultyNode

@@ -20,6 +20,8 @@ type Settings struct {
 	Priority uint8  // 0 to 15; the highest is master
 	SMKey    uint64 // managers must share it to elect one master
 
+	SAKey uint64 // marks a request to the subnet administrator as trusted; zero trusts none
+
 	MKey           uint64        // zero leaves the ports unprotected
 	MKeyProtection uint8         // 0 to 3
 	MKeyLease      time.Duration // whole seconds; zero never expires
@@ -27,6 +29,9 @@ type Settings struct {
 	SubnetPrefix uint64
 	LMC          uint8 // each end port gets 1<<LMC LIDs
 	MaxVLs       uint8 // data lanes on a cable: 1, 2, 4, 8 or 15
+
+	Partitions []fabric.Partition // from the file; see ReloadPartitions
+	QoS        fabric.QoS
 
 	Routing          routing.Engine
 	Roots            []fabric.GUID
@@ -81,8 +86,10 @@ func (s Settings) Validate() error {
 	case s.CounterInterval != 0 && s.CounterInterval < shortestInterval:
 		return fmt.Errorf("counter-interval is %v: want 0, or at least %v", s.CounterInterval, shortestInterval)
 	}
-	_, err := routing.ParseEngine(string(s.Routing))
-	return err
+	if _, err := routing.ParseEngine(string(s.Routing)); err != nil {
+		return err
+	}
+	return checkPartitions(s.Partitions, s.QoS)
 }
 
 // RoutingOptions returns the options with which the engine routes from nothing.
@@ -92,7 +99,7 @@ func (s Settings) RoutingOptions() routing.Options {
 
 func (s Settings) parameters() program.Parameters {
 	return program.Parameters{
-		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs,
+		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs, QoS: s.QoS,
 		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
 	}
 }

@@ -25,6 +25,8 @@ type sweep struct {
 	tablesRead bool
 	repaying   bool // the loan's entries are out of the switches
 	strikes    map[*subnet.Port]int
+	restarted  map[fabric.PortID]bool
+	toEnable   []fabric.PortID
 	meter      *meter
 	refusal    []fabric.Problem // why it went no further
 }
@@ -51,12 +53,17 @@ func stages() []stage {
 		// From here on, only a master.
 		{"recall loops", (*sweep).recallLoan},
 		{"assign LIDs", (*sweep).assignLIDs},
-		{"configure ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Configure(s.term, s.config.parameters())) }},
+		{"write partitions", (*sweep).writePartitions},
+		{"shut out strangers", (*sweep).shutOutStrangers},
+		{"configure ports", (*sweep).configurePorts},
+		{"write lane tables", func(s *sweep) (outcome, error) { return s.wrote(s.writer.WriteQoS(s.term, s.config.QoS)) }},
 		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
 		{"activate trunks", func(s *sweep) (outcome, error) { return s.wrote(s.writer.ActivateTrunks(s.term)) }},
 		{"route and verify", (*sweep).route},
 		{"write tables", (*sweep).writeTables},
 		{"activate hosts", (*sweep).activateHosts},
+		{"write multicast", (*sweep).writeMulticast},
+		{"disable ports", (*sweep).switchPorts},
 	}
 }
 
@@ -70,7 +77,8 @@ func (s *sweep) run() (fabric.SweepReport, error) {
 		return fabric.SweepReport{}, err
 	}
 	defer s.confirmLoan()
-	return s.publish(result == proceed)
+	local := s.subnet.Local
+	return s.publish(result == proceed && (local.Node.Switch != nil || local.Peer != nil))
 }
 
 func (s *sweep) pass() (outcome, error) {
@@ -81,4 +89,10 @@ func (s *sweep) pass() (outcome, error) {
 		}
 	}
 	return proceed, nil
+}
+
+func (s *sweep) configurePorts() (outcome, error) {
+	parameters := s.config.parameters()
+	parameters.Enforce = !s.enforcement.policy.IsOpen()
+	return s.wrote(s.writer.Configure(s.term, parameters))
 }

@@ -13,11 +13,13 @@ import (
 
 // A plan is the routing of one topology.
 type plan struct {
-	topology *fabric.Topology
-	graph    *routing.Graph
-	desired  *routing.Result // verified; nil if routing failed
-	problems []fabric.Problem
-	written  *routing.Result // the last that reached every switch
+	topology  *fabric.Topology
+	drains    []fabric.Drain
+	suspended []fabric.Drain
+	graph     *routing.Graph
+	desired   *routing.Result // verified; nil if routing failed
+	problems  []fabric.Problem
+	written   *routing.Result // the last that reached every switch
 }
 
 // route repairs the tables if the topology has changed. It is the gate: only a
@@ -27,8 +29,9 @@ func (s *sweep) route() (outcome, error) {
 	if err != nil {
 		return halt, err
 	}
-	if p := &s.plan; topology != p.topology {
-		*p = plan{topology: topology, graph: topology.Graph(s.config.Classes), written: p.written}
+	if p := &s.plan; topology != p.topology || !slices.Equal(s.intent.Drains, p.drains) {
+		inService, suspended := topology.InService(s.intent.Drains)
+		*p = plan{topology: topology, drains: s.intent.Drains, suspended: suspended, graph: inService.Graph(s.config.Classes), written: p.written}
 		options := s.config.RoutingOptions()
 		if options.Previous = p.written; p.written == nil {
 			options.Found = s.subnet.Tables()
@@ -73,11 +76,11 @@ func (s *sweep) writeTables() (outcome, error) {
 	desired := s.plan.desired
 	final := s.withLoan(desired)
 	var stages []routing.Tables
-	if behind := func(n *subnet.Node) bool { return !program.Holds(n.Switch, final[n.GUID]) }; slices.ContainsFunc(s.subnet.Switches(), behind) {
+	if behind := func(n *subnet.Node) bool { return final[n.GUID] != nil && !program.Holds(n.Switch, final[n.GUID]) }; slices.ContainsFunc(s.subnet.Switches(), behind) {
 		// The last stage adds what routing does not know of: a loan, a top, a block whose reply was lost.
 		stages = append(routing.Transition(s.plan.graph, s.subnet.Tables(), desired.Tables), final)
 	}
-	for _, stage := range stages {
+	for _, stage := range append(stages, s.emptyDrained(desired.Tables)) {
 		if result, err := s.wrote(s.writer.WriteTables(s.term, stage)); result != proceed || err != nil {
 			return result, err
 		}
@@ -86,10 +89,17 @@ func (s *sweep) writeTables() (outcome, error) {
 	return proceed, nil
 }
 
-func (s *sweep) activateHosts() (outcome, error) {
-	result, err := s.wrote(s.writer.ActivateEndPorts(s.term))
-	if result == proceed && err == nil {
-		s.plan.topology, err = s.subnet.Topology() // the state of a host's port changes no route
+// emptyDrained returns, for each switch that is out of service and still holds routes, a table with none.
+func (s *sweep) emptyDrained(routed routing.Tables) routing.Tables {
+	empty := routing.Tables{}
+	for _, n := range s.subnet.Switches() {
+		if routed[n.GUID] != nil {
+			continue
+		}
+		e := empty[n.GUID].Edit()
+		if e.Set(n.Ports[0].LID, 0); !e.Table().Equal(n.Switch.Table) || len(n.Switch.Unknown) > 0 {
+			empty[n.GUID] = e.Table()
+		}
 	}
-	return result, err
+	return empty
 }

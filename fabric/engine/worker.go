@@ -23,11 +23,16 @@ type worker struct {
 	subnet   *subnet.Subnet
 	explorer *discovery.Explorer
 
-	master  bool // as of the last sweep
-	adopted bool // the tables in the switches have been read
-	plan    plan
-	rounds  rounds
-	notes   notes
+	master      bool // as of the last sweep
+	adopted     bool // the tables in the switches have been read
+	intent      *fabric.Intent
+	plan        plan
+	enforcement enforcement
+	groups      groups
+	disabled    map[fabric.PortID]bool // by the Intent
+	briefed     *fabric.Snapshot       // what the subnet administrator answers from
+	rounds      rounds
+	notes       notes
 }
 
 func newWorker(s *session, term context.Context) *worker {
@@ -74,7 +79,9 @@ func (w *worker) perform(todo work) error {
 // prepare tells the explorer what is in doubt, and returns the sweep that will settle it.
 func (w *worker) prepare(todo work) *sweep {
 	s := w.newSweep()
-	s.requested = todo.request != nil
+	s.requested, s.toEnable = todo.request != nil, todo.enable
+	before := w.intent
+	w.intent = w.intents.current()
 	switch {
 	case w.subnet.Local == nil:
 		s.cause, s.full = "first look as "+w.elector.Role().String(), true
@@ -97,6 +104,8 @@ func (w *worker) prepare(todo work) *sweep {
 	}
 	if s.full {
 		w.explorer.AuditAll()
+	} else if w.intent != before {
+		s.cause, s.quiet = "change of partitions or drains", false
 	}
 	if cause := w.heedTraps(todo.traps); cause != "" && !s.full {
 		s.cause = cause

@@ -12,9 +12,6 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
-// maxPKeys bounds the part of a partition table that is read. Adapters have 128 entries.
-const maxPKeys = 1024
-
 // A description gathers the attributes of one addressable port.
 type description struct {
 	port *subnet.Port
@@ -93,7 +90,7 @@ func (x *Explorer) askAddress(b *smp.Batch, to smp.Target, d *description) {
 }
 
 func askPKeys(b *smp.Batch, to smp.Target, d *description) {
-	keys := make([]fabric.PKey, min(d.port.Node.Info().PartitionCap(), maxPKeys))
+	keys := make([]fabric.PKey, d.port.PKeyCapacity())
 	blocks := (len(keys) + mad.PKeysPerBlock - 1) / mad.PKeysPerBlock
 	missing := blocks
 	b.Add(&smp.Job{

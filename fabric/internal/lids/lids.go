@@ -3,6 +3,7 @@
 package lids
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,12 +83,12 @@ func when(condition bool, lid fabric.LID) fabric.LID {
 	return 0
 }
 
-// Extent returns a bound below which the ports' highest LID cannot lie.
+// Extent returns a bound below which the ports' highest LID cannot lie, unless a port that is in use moves.
 func Extent(ports []Port) int {
 	highest := 0
 	for _, p := range ports {
-		if p.LID != 0 {
-			highest = max(highest, int(p.LID)+1<<p.LMC-1)
+		if lid := cmp.Or(p.LID, when(p.InUse, p.Holds)); lid.IsUnicast() {
+			highest = max(highest, int(lid)|(1<<p.LMC-1))
 		}
 	}
 	return max(highest, demand(ports))

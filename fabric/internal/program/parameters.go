@@ -26,6 +26,9 @@ type Parameters struct {
 	MKey           uint64
 	MKeyProtection uint8
 	MKeyLease      uint16 // seconds
+	QoS            fabric.QoS
+	// Enforce has switches drop the packets of a host that lacks their P_Key.
+	Enforce bool
 }
 
 // LMCOf returns the LMC of an addressable port. A switch has no use for several LIDs.
@@ -63,7 +66,13 @@ func (c Parameters) link(p *subnet.Port, info *mad.PortInfo) {
 	}
 	info.SetLocalPhyErrors(errorThreshold)
 	info.SetOverrunErrors(errorThreshold)
-	if p.Node.Switch != nil {
+	if c.QoS.Arbitrates() {
+		info.SetVLHighLimit(c.QoS.HighLimit)
+	}
+	if sw := p.Node.Switch; sw != nil {
+		enforce := c.Enforce && !p.IsTrunk() && p.PKeyCapacity() > 0
+		info.SetPartitionEnforcementInbound(enforce && sw.Info.InboundEnforcementCap())
+		info.SetPartitionEnforcementOutbound(enforce && sw.Info.OutboundEnforcementCap())
 		info.SetVLStallCount(vlStallCount)
 		info.SetHOQLife(hostHOQLife)
 	}

@@ -75,6 +75,7 @@ func (w *Writer) advance(ctx context.Context, to fabric.PortState, chosen func(*
 			if acknowledged && p.State() < to {
 				return fmt.Errorf("it was told to be %v, and says it is %v", to, p.State())
 			}
+			p.Registered = true // a host joins by itself when its port comes up
 			return nil
 		},
 	})

@@ -125,7 +125,7 @@ func (t *tableWrite) setTop() {
 			err = fmt.Errorf("it was given LinearFDBTop %d, and says it has %d", top, got)
 		}
 		if t.err = err; err == nil {
-			s.Info = info
+			t.node.AcknowledgeSwitchInfo(&info)
 		}
 		t.finish()
 	})

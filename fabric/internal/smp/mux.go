@@ -46,8 +46,9 @@ func New(port transport.Transport) *Mux {
 	}
 }
 
-// Run reads from the port until it is closed or lost, and returns why.
-func (m *Mux) Run() error {
+// Run reads from the port until it is closed or lost, and returns why. It passes
+// subnet administration packets to administer, which must neither block nor keep them.
+func (m *Mux) Run(administer func(*transport.Packet)) error {
 	defer close(m.failed)
 	p := transport.Packet{MAD: make([]byte, mad.Size)}
 	for {
@@ -60,6 +61,8 @@ func (m *Mux) Run() error {
 		var d mad.MAD
 		copy(d[:], p.MAD)
 		switch {
+		case d.Class() == mad.ClassSubnAdm:
+			administer(&p)
 		case p.Lost && d.Method().IsResponse():
 			// An answer of ours went astray, under a transaction id that is not ours.
 		case p.Lost, d.Method().IsResponse():

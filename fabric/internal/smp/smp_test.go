@@ -29,7 +29,7 @@ func onWire(t *testing.T, agent func(*mad.MAD) bool, story func(*testing.T, *wir
 	synctest.Test(t, func(t *testing.T) {
 		w := &wire{agent: agent, in: make(chan transport.Packet, 4096), closed: make(chan struct{}), flying: map[uint8]int{}}
 		mux := New(w)
-		go func() { _ = mux.Run() }()
+		go func() { _ = mux.Run(nil) }()
 		defer w.Close()
 		story(t, w, Client{Mux: mux})
 	})

@@ -1,12 +1,17 @@
 package subnet
 
 import (
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/partition"
 	"github.com/heddle-sm/heddle/routing"
 )
+
+// maxPKeys bounds the part of a partition table that is used. Adapters have 128 entries.
+const maxPKeys = 1024
 
 // A Node is an adapter, a switch or a router, as it last answered.
 type Node struct {
@@ -18,6 +23,7 @@ type Node struct {
 	info        mad.NodeInfo
 	description string
 	view        *fabric.Node
+	attributes  *Attributes
 	stale       bool // the view may be out of date
 }
 
@@ -28,6 +34,8 @@ type Switch struct {
 	Table *routing.Table
 	// Unknown lists blocks that were sent and not acknowledged. They are blank in Table.
 	Unknown []int
+	// Multicast holds the acknowledged tiles of the multicast table, by modifier.
+	Multicast map[uint32]mad.MulticastTile
 
 	path    mad.Path
 	via     *Port // the last port that path leaves by; nil on the local switch
@@ -42,8 +50,7 @@ type Port struct {
 	GUID   fabric.GUID // end ports and a switch's port 0
 	// LID is the one assigned to it in this term, which it may not hold yet.
 	LID fabric.LID
-	// Configured is true while it is known to hold its addresses and link parameters.
-	Configured bool
+	Readiness
 	// Trouble is what is wrong at the far end of its cable.
 	Trouble *Trouble
 
@@ -53,6 +60,14 @@ type Port struct {
 	pkeys    []fabric.PKey
 	mkey     uint64
 	lastPeer *Node // to name a neighbour that no longer says who it is
+}
+
+// Readiness says what a port is known to hold. It is all forgotten when its cable changes.
+type Readiness struct {
+	Configured  bool // its addresses and link parameters
+	Partitioned bool // the P_Keys that the policy gives it
+	Shaped      bool // its lane tables
+	Registered  bool // its host has joined through this manager
 }
 
 // A Trouble keeps a cable out of use, or marks its far end as unwell, until a
@@ -70,17 +85,33 @@ func (n *Node) Info() *mad.NodeInfo { return &n.info }
 func (n *Node) SetInfo(info *mad.NodeInfo) { n.info, n.stale = *info, true }
 
 // SetDescription records the node's NodeDescription.
-func (n *Node) SetDescription(text string) { n.description, n.stale = text, true }
+func (n *Node) SetDescription(text string) {
+	if text == n.description {
+		return
+	}
+	n.description, n.stale = text, true
+	for i := range n.Ports {
+		n.Ports[i].Partitioned = false // a partition may name the host
+	}
+}
+
+// HostName returns the machine's name within the description.
+func (n *Node) HostName() string { return (&fabric.Node{Description: n.description}).HostName() }
 
 // SetSwitchInfo records a switch's reply. A top that is not the one last seen
 // means a reset or another writer, after which nothing is known of the table.
 func (n *Node) SetSwitchInfo(info *mad.SwitchInfo) {
 	s := n.Switch
 	if info.LinearFDBTop() != s.Info.LinearFDBTop() {
-		s.Table, s.Unknown = nil, nil
+		s.Table, s.Unknown, s.Multicast = nil, nil, nil
 	}
-	n.stale = n.stale || info.LinearFDBCap() != s.Info.LinearFDBCap()
-	s.Info = *info
+	n.AcknowledgeSwitchInfo(info)
+}
+
+// AcknowledgeSwitchInfo records a SwitchInfo that the switch was given.
+func (n *Node) AcknowledgeSwitchInfo(info *mad.SwitchInfo) {
+	n.stale = n.stale || *info != n.Switch.Info
+	n.Switch.Info = *info
 }
 
 // Name returns what to call the node in a message.
@@ -136,12 +167,31 @@ func (p *Port) SetInfo(info *mad.PortInfo) {
 // SetFDR10 records that the port's QDR is really FDR10.
 func (p *Port) SetFDR10(on bool) { p.fdr10, p.Node.stale = on, true }
 
-// SetPKeys records the port's partition table, and keeps the slice.
+// PKeys returns the port's partition table, or nil if it is unknown.
+func (p *Port) PKeys() []fabric.PKey { return p.pkeys }
+
+// SetPKeys records the port's partition table.
 func (p *Port) SetPKeys(keys []fabric.PKey) {
-	for len(keys) > 0 && keys[len(keys)-1]&0x7FFF == 0 {
-		keys = keys[:len(keys)-1]
+	if keys = partition.Trim(keys); !slices.Equal(keys, p.pkeys) {
+		p.pkeys, p.Partitioned, p.Node.stale = append([]fabric.PKey(nil), keys...), false, true
 	}
-	p.pkeys, p.Node.stale = append([]fabric.PKey(nil), keys...), true
+}
+
+// PKeyCapacity returns the size of the port's partition table, as far as Heddle uses it.
+func (p *Port) PKeyCapacity() int {
+	if p.IsAddressable() {
+		return min(int(p.Node.info.PartitionCap()), maxPKeys)
+	}
+	return min(int(p.Node.Switch.Info.PartitionEnforcementCap()), maxPKeys)
+}
+
+// SwitchPortNumber returns the port's number as attribute modifiers want it: zero
+// on an adapter, which answers for the port that the request came in by.
+func (p *Port) SwitchPortNumber() uint8 {
+	if p.Node.Switch == nil {
+		return 0
+	}
+	return p.Number
 }
 
 // IsAddressable reports whether the port has a LID, keys and capabilities of its own.

@@ -17,8 +17,9 @@ type Subnet struct {
 	nodes      map[fabric.GUID]*Node
 	byPortGUID map[fabric.GUID]*Port
 	routes
-	unpruned bool // a cable was removed, so some nodes may be out of reach
-	topology *fabric.Topology
+	unpruned   bool // a cable was removed, so some nodes may be out of reach
+	topology   *fabric.Topology
+	attributes map[fabric.GUID]*Attributes
 }
 
 // New returns a subnet of which nothing is known.
@@ -68,7 +69,7 @@ func (s *Subnet) Remove(n *Node) {
 		s.forgetGUID(&n.Ports[i])
 	}
 	delete(s.nodes, n.GUID)
-	s.topology = nil
+	s.topology, s.attributes = nil, nil
 }
 
 // Link records a cable, in place of any that its ends had.
@@ -76,7 +77,10 @@ func (s *Subnet) Link(a, b *Port) {
 	s.Unlink(a)
 	s.Unlink(b)
 	for near, far := range bothEnds(a, b) {
-		near.Peer, near.lastPeer, near.Trouble, near.Configured, near.Node.stale = far, far.Node, nil, false, true
+		near.Peer, near.lastPeer, near.Trouble, near.Readiness, near.Node.stale = far, far.Node, nil, Readiness{}, true
+		if !near.IsAddressable() {
+			near.pkeys = nil // never read, and the switch may have been reset
+		}
 	}
 	s.routeOver(a)
 	s.routeOver(b)

@@ -17,7 +17,7 @@ func (s *Subnet) Topology() (_ *fabric.Topology, err error) {
 		if view := n.makeView(); n.view == nil || !view.Equal(n.view) {
 			n.view, s.topology = view, nil
 		}
-		n.stale = false
+		n.stale, n.attributes, s.attributes = false, nil, nil
 	}
 	if s.topology == nil {
 		views := make([]*fabric.Node, 0, len(s.nodes))

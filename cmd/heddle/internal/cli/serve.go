@@ -35,6 +35,7 @@ func serveCommand() *cobra.Command {
 	var level slog.Level
 	processFlags(cmd.Flags(), o, &level)
 	named := routingFlags(cmd, &o.Settings)
+	hostFlags(cmd.Flags(), o)
 	keys := subnetFlags(cmd.Flags(), &o.Settings)
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
 		if err := settings.Load(cmd.Flags()); err != nil {
@@ -88,12 +89,13 @@ func parseLevel(text string) (level slog.Level, _ error) {
 }
 
 // keyFlags hold keys as they were typed, because a flag that fails to parse is echoed.
-type keyFlags struct{ sm, m string }
+type keyFlags struct{ sm, sa, m string }
 
 func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	keys := new(keyFlags)
 	f.Uint8Var(&s.Priority, "priority", s.Priority, "`N` from 0 to 15: the manager with the highest is master")
 	f.StringVar(&keys.sm, "sm-key", "", "the `KEY` that managers must share to elect one master (default: OpenSM's)")
+	f.StringVar(&keys.sa, "sa-key", "", "the `KEY` that lets a subnet administration request see every partition (default: none does)")
 	f.StringVar(&keys.m, "m-key", "", "the `KEY` that protects the ports' configuration (default: none)")
 	f.Uint8Var(&s.MKeyProtection, "m-key-protection", s.MKeyProtection, "`LEVEL` 0 to 3: from 1 the key is hidden, and from 2 reading needs it too")
 	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its manager; 0 is for ever")
@@ -115,7 +117,7 @@ func parsePrefix(text string) (uint64, error) {
 }
 
 func (k *keyFlags) read(s *engine.Settings) error {
-	return cmp.Or(parseKey("sm-key", k.sm, &s.SMKey), parseKey("m-key", k.m, &s.MKey))
+	return cmp.Or(parseKey("sm-key", k.sm, &s.SMKey), parseKey("sa-key", k.sa, &s.SAKey), parseKey("m-key", k.m, &s.MKey))
 }
 
 // parseKey reads a number as OpenSM does, so that one key can be pasted into both.

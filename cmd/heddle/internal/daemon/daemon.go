@@ -8,11 +8,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/server"
@@ -23,6 +27,7 @@ import (
 type Options struct {
 	engine.Settings
 	Fabric                 Fabric
+	PartitionsFile         string
 	DataDir                string // empty for the fabric's default
 	HTTPListen, GRPCListen string
 	Retention              store.Retention
@@ -47,6 +52,13 @@ func (o *Options) Validate() error {
 // Run manages the fabric until ctx ends, or with Once until it is up.
 func Run(ctx context.Context, o Options) error {
 	// All that can be refused comes before the databases, so that a refusal leaves no files.
+	hangUp := make(chan os.Signal, 1)
+	signal.Notify(hangUp, syscall.SIGHUP)
+	defer signal.Stop(hangUp)
+	var err error
+	if o.Partitions, err = o.readPartitions(); err != nil {
+		return err
+	}
 	open, detach, err := o.Fabric.attach()
 	if err != nil {
 		return err
@@ -70,7 +82,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer data.close(o.Log)
 
-	manager, err := engine.New(engine.Config{Open: port.take, State: data.state, History: data.history, Log: o.Log, Settings: o.Settings})
+	manager, err := engine.New(engine.Config{Open: port.take, State: data.state, Intents: data.state, History: data.history, Log: o.Log, Settings: o.Settings})
 	if err != nil {
 		return err
 	}
@@ -78,6 +90,7 @@ func Run(ctx context.Context, o Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group.Go(func() error { return manager.Run(ctx) })
+	group.Go(func() error { reloadOn(ctx, hangUp, manager, &o); return nil })
 	if o.Once {
 		outcome := bringUp(ctx, manager, o)
 		stop()
@@ -100,16 +113,16 @@ type earlyPort struct {
 }
 
 func openAhead(open opener) (*earlyPort, error) {
-	held, err := open()
+	held, err := open(0)
 	return &earlyPort{open, held}, err
 }
 
-func (p *earlyPort) take(context.Context) (transport.Transport, error) {
+func (p *earlyPort) take(_ context.Context, same fabric.GUID) (transport.Transport, error) {
 	if held := p.held; held != nil {
 		p.held = nil
 		return held, nil
 	}
-	return p.open()
+	return p.open(same)
 }
 
 func (p *earlyPort) release() {

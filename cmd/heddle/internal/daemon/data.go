@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,12 +22,26 @@ type data struct {
 
 type state interface {
 	engine.State
+	engine.IntentStore
 	io.Closer
 }
 
 // noRoom stands in for a state.db that a full disk kept from being made. It has
 // nothing to remember, and refuses every write, which the engine reports.
-type noRoom struct{ err error }
+type noRoom struct {
+	err   error
+	empty *fabric.Intent
+}
+
+func (s noRoom) Intent() *fabric.Intent                           { return s.empty }
+func (s noRoom) SaveIntent(context.Context, *fabric.Intent) error { return s.err }
+func (noRoom) Shared() bool                                       { return false }
+func (s noRoom) Err() error                                       { return s.err }
+
+func (noRoom) PKeyIndexes() (map[fabric.GUID][]fabric.PKey, error) {
+	return map[fabric.GUID][]fabric.PKey{}, nil
+}
+func (s noRoom) SavePKeyIndexes(map[fabric.GUID][]fabric.PKey) error { return s.err }
 
 func (noRoom) LIDs() (map[fabric.GUID]fabric.LID, error)   { return map[fabric.GUID]fabric.LID{}, nil }
 func (noRoom) MKeys() ([]uint64, error)                    { return nil, nil }
@@ -46,7 +61,7 @@ func openData(o Options) (d data, err error) {
 	switch d.state, err = store.OpenState(d.dir); {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		o.Log.Error("running without stored state or history; make room, and restart", "error", err)
-		return data{d.dir, noRoom{err}, store.WithoutHistory(err)}, nil
+		return data{d.dir, noRoom{err, new(fabric.Intent)}, store.WithoutHistory(err)}, nil
 	case errors.Is(err, store.ErrLocked):
 		return d, fmt.Errorf("%w: stop the other Heddle, or give this one another --data-dir", err)
 	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrFormat):

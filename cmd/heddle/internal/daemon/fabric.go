@@ -34,7 +34,8 @@ func ParseFabric(text string) (Fabric, error) {
 	return Fabric{}, fmt.Errorf("%q is not a fabric: want umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE", text)
 }
 
-type opener func() (transport.Transport, error)
+// An opener opens the port, which after the first time is known by its GUID.
+type opener func(fabric.GUID) (transport.Transport, error)
 
 // attach returns the way to open the port, and to let go of what is behind it.
 func (f Fabric) attach() (_ opener, detach func(), _ error) {
@@ -45,12 +46,17 @@ func (f Fabric) attach() (_ opener, detach func(), _ error) {
 			return nil, nil, err
 		}
 		simulator := sim.New(topology, 1)
-		return func() (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, simulator.Close, nil
+		return func(fabric.GUID) (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, simulator.Close, nil
 	case "ibsim":
 		name, node, _ := strings.Cut(f.argument, "/")
-		return func() (transport.Transport, error) { return ibsim.Open(name, node) }, func() {}, nil
+		return func(fabric.GUID) (transport.Transport, error) { return ibsim.Open(name, node) }, func() {}, nil
 	}
-	return func() (transport.Transport, error) { return umad.Open(f.argument) }, func() {}, nil
+	return func(same fabric.GUID) (transport.Transport, error) {
+		if same != 0 {
+			return umad.Open(same.String())
+		}
+		return umad.Open(f.argument)
+	}, func() {}, nil
 }
 
 // defaultDataDir gives each simulated fabric a folder of its own, apart from the real one's.

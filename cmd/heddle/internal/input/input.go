@@ -33,6 +33,14 @@ func GUIDs(path string) ([]fabric.GUID, error) {
 	return read(path, files.ReadGUIDs)
 }
 
+// Partitions reads a partitions.conf. The empty path has none.
+func Partitions(path string) ([]fabric.Partition, error) {
+	if path == "" {
+		return nil, nil
+	}
+	return read(path, files.ReadPartitions)
+}
+
 // Tables reads dumps of forwarding tables: files, and the files in folders.
 func Tables(paths ...string) (files.Dump, error) {
 	all := files.Dump{Tables: routing.Tables{}, LIDs: map[fabric.GUID]fabric.LID{}, LMCs: map[fabric.GUID]uint8{}}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// The limits of an Intent.
+const (
+	maxPartitions = 4096
+	maxMembers    = 200_000 // of all partitions together
+	maxDrains     = 4096
+	maxTextLength = 256 // of a name or a reason
+)
+
+// A Change is one edit of the Intent, for Apply to make or Preview to try.
+type Change func(*draft) error
+
+// A draft is the next revision of the stored Intent.
+type draft struct {
+	fabric.Intent
+	file     []fabric.Partition
+	snapshot *fabric.Snapshot // nil before the first sweep
+	events   []fabric.Event
+	enable   []fabric.PortID
+
+	trial   bool // a refusal is noted, and the change made all the same
+	refusal error
+}
+
+func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) {
+	d := &draft{snapshot: e.Snapshot(), Intent: fabric.Intent{
+		Revision: stored.Revision + 1, Partitions: slices.Clone(stored.Partitions),
+		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired),
+	}}
+	d.file, _ = e.intents.filePartitions()
+	for _, change := range changes {
+		if err := change(d); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkPartitions(d.Partitions, e.config.QoS); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return d, nil
+}
+
+func (d *draft) note(port fabric.PortID, name, format string, args ...any) {
+	d.events = append(d.events, fabric.Event{
+		Kind: fabric.IntentChanged, Port: port, PortName: name, Message: fabric.Printable(fmt.Sprintf(format, args...)),
+	})
+}
+
+// findPartition returns where a partition that the API may change is, or would go.
+func (d *draft) findPartition(key fabric.PKey) (at int, exists bool, err error) {
+	byKey := func(p fabric.Partition, key fabric.PKey) int { return cmp.Compare(p.Key, key) }
+	if key = key.Partition(); key == 0 {
+		return 0, false, fmt.Errorf("%w: a partition's key is 0x0001 to 0x7fff", ErrInvalid)
+	}
+	if slices.ContainsFunc(d.file, func(p fabric.Partition) bool { return p.Key == key }) {
+		return 0, false, fmt.Errorf("%w: the partitions file defines %v: change it there, and send SIGHUP", ErrRefused, key)
+	}
+	at, exists = slices.BinarySearchFunc(d.Partitions, key, byKey)
+	return at, exists, nil
+}
+
+// EditPartition changes a partition, or with exists false fills in a new one.
+// Edit may change what it is given, and may be called more than once.
+func EditPartition(key fabric.PKey, edit func(p *fabric.Partition, exists bool) error) Change {
+	return func(d *draft) error {
+		at, stored, err := d.findPartition(key)
+		if err != nil {
+			return err
+		}
+		p, exists := fabric.Partition{}, stored || key.Partition() == fabric.DefaultPartition
+		for _, current := range inForce(&d.Intent, d.file).Partitions {
+			if current.Key == key.Partition() {
+				p = current
+				p.Members, p.Groups = slices.Clone(p.Members), slices.Clone(p.Groups)
+			}
+		}
+		if err := edit(&p, exists); err != nil {
+			return err
+		}
+		if p.Key, p.FromFile = key.Partition(), false; stored {
+			d.Partitions[at] = p
+		} else {
+			d.Partitions = slices.Insert(d.Partitions, at, p)
+		}
+		d.note(fabric.PortID{}, "", "partition %v %q, with %d members, was set", p.Key, p.Name, len(p.Members))
+		return nil
+	}
+}
+
+// DeletePartition removes a partition. The default one goes back to how it started.
+func DeletePartition(key fabric.PKey) Change {
+	return func(d *draft) error {
+		at, exists, err := d.findPartition(key)
+		if err == nil && !exists {
+			err = fmt.Errorf("%w: no partition %v has been set", ErrNotFound, key.Partition())
+		}
+		if err == nil {
+			d.note(fabric.PortID{}, "", "partition %v %q was deleted", key.Partition(), d.Partitions[at].Name)
+			d.Partitions = slices.Delete(d.Partitions, at, at+1)
+		}
+		return err
+	}
+}
+
+func checkPartitions(partitions []fabric.Partition, qos fabric.QoS) error {
+	members, levels := 0, []uint8(nil)
+	for _, p := range partitions {
+		if err := p.Validate(); err != nil {
+			return err
+		}
+		members += len(p.Members)
+		for _, g := range p.StaticGroups() {
+			levels = append(levels, g.SL)
+		}
+	}
+	if len(partitions) > maxPartitions || members > maxMembers {
+		return fmt.Errorf("%d partitions with %d members in all: the limits are %d and %d", len(partitions), members, maxPartitions, maxMembers)
+	}
+	return qos.Validate(levels...)
+}

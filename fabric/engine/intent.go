@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/partition"
+)
+
+// Errors from Apply and Preview wrap one of these, ErrUnavailable, or one of fabric's errors about names.
+var (
+	ErrInvalid  = errors.New("invalid change")
+	ErrNotFound = errors.New("not found")
+	ErrRefused  = errors.New("refused")
+)
+
+// An IntentStore keeps the Intent, for one manager or for all of a fabric's.
+type IntentStore interface {
+	// Intent returns the latest that it knows of, never nil and without waiting.
+	Intent() *fabric.Intent
+	// SaveIntent durably replaces the revision before next's. If another manager
+	// got there first it fails, and Intent then returns what that one saved.
+	SaveIntent(ctx context.Context, next *fabric.Intent) error
+	// Shared reports whether the other managers read the same store.
+	Shared() bool
+	// Err returns why changes cannot be stored just now, or nil.
+	Err() error
+}
+
+// intents joins the stored Intent with the partitions file.
+type intents struct {
+	store    IntentStore
+	changing chan struct{} // held from reading the Intent to saving it
+
+	mu      sync.Mutex
+	file    []fabric.Partition
+	fileErr error
+	stored  *fabric.Intent // that inForce was made from
+	inForce *fabric.Intent
+}
+
+// current returns the Intent in force: the same pointer for as long as it is the same.
+func (i *intents) current() *fabric.Intent {
+	stored := i.store.Intent()
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if stored != i.stored || slices.ContainsFunc(i.inForce.Drains, expired) {
+		i.stored, i.inForce = stored, inForce(stored, i.file)
+	}
+	return i.inForce
+}
+
+func inForce(stored *fabric.Intent, file []fabric.Partition) *fabric.Intent {
+	return &fabric.Intent{
+		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions),
+		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired),
+	}
+}
+
+func expired(d fabric.Drain) bool { return !d.Until.IsZero() && !time.Now().Before(d.Until) }
+
+func (i *intents) filePartitions() ([]fabric.Partition, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.file, i.fileErr
+}
+
+// Intent returns what is in force or about to be, with the file's partitions and the default one.
+func (e *Engine) Intent() *fabric.Intent { return e.intents.current() }
+
+// ReloadPartitions replaces the partitions that come from the file. If load
+// fails, the last good ones stay in force, and status says why.
+func (e *Engine) ReloadPartitions(load func() ([]fabric.Partition, error)) error {
+	partitions, err := load()
+	if err == nil {
+		err = checkPartitions(partitions, e.config.QoS)
+	}
+	i := e.intents
+	i.mu.Lock()
+	if i.fileErr = err; err == nil {
+		i.file, i.stored = partitions, nil
+	}
+	i.mu.Unlock()
+	e.agenda.signal()
+	return err
+}
+
+// Apply validates the changes, stores them as one revision, and returns it. The
+// fabric follows shortly: see AwaitRevision. If one fails, none is made.
+func (e *Engine) Apply(ctx context.Context, changes ...Change) (revision uint64, err error) {
+	if e.config.ReadOnly {
+		return 0, fmt.Errorf("%w: the manager is read-only", ErrRefused)
+	}
+	select {
+	case e.intents.changing <- struct{}{}:
+		defer func() { <-e.intents.changing }()
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	for {
+		before := e.intents.store.Intent()
+		d, err := e.draft(before, changes)
+		if err != nil {
+			return 0, err
+		}
+		if err = e.intents.store.SaveIntent(ctx, &d.Intent); err == nil {
+			e.board.announce(ctx, d.events)
+			e.agenda.enable(d.enable)
+			return d.Revision, nil
+		}
+		if e.intents.store.Intent().Revision == before.Revision {
+			return 0, fmt.Errorf("%w: the change could not be stored, and was not made: %w", ErrUnavailable, err)
+		}
+	}
+}
+
+// AwaitRevision waits until the switches and ports have acknowledged a revision, or a later one.
+func (e *Engine) AwaitRevision(ctx context.Context, revision uint64) error {
+	for {
+		changed, status := e.Changed(), e.Status()
+		seen := status.Snapshot != nil && status.Snapshot.Intent != nil && status.Snapshot.Intent.Revision >= revision
+		failed := slices.IndexFunc(status.Problems, func(p fabric.Problem) bool { return p.Kind == fabric.RoutingFailed })
+		switch {
+		case seen && status.Up:
+			return nil
+		case status.Self.Role != fabric.Master:
+			return fmt.Errorf("%w: revision %d is stored, but only the master can confirm it, and this manager is %v", ErrUnavailable, revision, status.Self.Role)
+		case seen && failed >= 0:
+			return fmt.Errorf("%w: revision %d is stored, but %s", ErrUnavailable, revision, status.Problems[failed].Message)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context whose changes are recorded under that name.
+func WithCaller(ctx context.Context, caller string) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// announce records what a caller has done.
+func (b *board) announce(ctx context.Context, events []fabric.Event) {
+	if caller, _ := ctx.Value(callerKey{}).(string); caller != "" {
+		for i := range events {
+			events[i].Message += " by " + fabric.Printable(caller)
+		}
+	}
+	b.update(func(*fabric.Status) { b.record(events...) })
+}
