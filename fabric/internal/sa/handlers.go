@@ -3,7 +3,6 @@ package sa
 import (
 	"sync/atomic"
 
-	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 )
 
@@ -12,16 +11,14 @@ type operation func(*query) mad.Status
 
 // A handler serves one attribute.
 type handler struct {
-	name   string
-	layout *mad.Layout
-	// keys are the components that each confine a query to one port or one switch.
-	keys                    mad.Mask
+	name                    string
+	layout                  *mad.Layout
+	briefByLID              bool // a query that gives the record's LID is quickly answered
 	get, set, delete, trace operation
 	requests                atomic.Uint64
 }
 
 func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
-	const lid = mad.RecordLID
 	return map[mad.Attribute]*handler{
 		mad.AttrClassPortInfo: {name: "ClassPortInfo", layout: mad.ClassPortInfo, get: classPortInfo},
 		mad.AttrPathRecord:    {name: "PathRecord", layout: mad.PathRecord, get: a.paths},
@@ -36,17 +33,17 @@ func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
 		},
 		mad.AttrInformInfo:          {name: "InformInfo", layout: mad.InformInfo, set: a.locked(a.subscriptions.set)},
 		mad.AttrInformInfoRecord:    {name: "InformInfoRecord", layout: mad.InformInfoRecord, get: a.locked(a.subscriptions.list)},
-		mad.AttrNodeRecord:          {name: "NodeRecord", layout: mad.NodeRecord, keys: lid | mad.NodeRecordPortGUID, get: nodeRecords},
-		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, keys: lid, get: portInfoRecords},
-		mad.AttrLinkRecord:          {name: "LinkRecord", layout: mad.LinkRecord, keys: lid, get: linkRecords},
-		mad.AttrSwitchInfoRecord:    {name: "SwitchInfoRecord", layout: mad.SwitchInfoRecord, keys: lid, get: switchInfoRecords},
-		mad.AttrGUIDInfoRecord:      {name: "GUIDInfoRecord", layout: mad.GUIDInfoRecord, keys: lid, get: guidInfoRecords},
-		mad.AttrSMInfoRecord:        {name: "SMInfoRecord", layout: mad.SMInfoRecord, keys: lid, get: smInfoRecords},
+		mad.AttrNodeRecord:          {name: "NodeRecord", layout: mad.NodeRecord, briefByLID: true, get: nodeRecords},
+		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, briefByLID: true, get: portInfoRecords},
+		mad.AttrLinkRecord:          {name: "LinkRecord", layout: mad.LinkRecord, briefByLID: true, get: linkRecords},
+		mad.AttrSwitchInfoRecord:    {name: "SwitchInfoRecord", layout: mad.SwitchInfoRecord, briefByLID: true, get: switchInfoRecords},
+		mad.AttrGUIDInfoRecord:      {name: "GUIDInfoRecord", layout: mad.GUIDInfoRecord, briefByLID: true, get: guidInfoRecords},
+		mad.AttrSMInfoRecord:        {name: "SMInfoRecord", layout: mad.SMInfoRecord, briefByLID: true, get: smInfoRecords},
 		mad.AttrLFTRecord:           {name: "LFTRecord", layout: mad.LFTRecord, get: lftRecords},
 		mad.AttrMFTRecord:           {name: "MFTRecord", layout: mad.MFTRecord, get: a.mftRecords},
-		mad.AttrPKeyTableRecord:     {name: "PKeyTableRecord", layout: mad.PKeyTableRecord, keys: lid, get: pkeyRecords},
+		mad.AttrPKeyTableRecord:     {name: "PKeyTableRecord", layout: mad.PKeyTableRecord, briefByLID: true, get: pkeyRecords},
 		mad.AttrSLToVLRecord:        {name: "SLtoVLRecord", layout: mad.SLToVLRecord, get: slToVLRecords},
-		mad.AttrVLArbitrationRecord: {name: "VLArbitrationRecord", layout: mad.VLArbitrationRecord, keys: lid, get: arbitrationRecords},
+		mad.AttrVLArbitrationRecord: {name: "VLArbitrationRecord", layout: mad.VLArbitrationRecord, briefByLID: true, get: arbitrationRecords},
 	}
 }
 
@@ -79,15 +76,19 @@ func (a *Administrator) locked(op operation) operation {
 // laneOf sorts a request by what it may cost, and by whether it takes the lock.
 func (a *Administrator) laneOf(m *mad.MAD) *lane {
 	h, mask := a.handlers[m.Attribute()], m.ComponentMask()
-	switch {
-	case h == nil, h.operation(m.Method()) == nil, h.trace != nil, h.layout == mad.ClassPortInfo, mask.HasAny(h.keys):
+	if h == nil || h.operation(m.Method()) == nil || h.trace != nil || h.layout == mad.ClassPortInfo {
 		return a.lookups
+	}
+	want := m.Record(h.layout)
+	switch {
 	case m.Method() == mad.Set, m.Method() == mad.Delete,
 		h.layout == mad.MCMemberRecord && mask.Has(mad.MemberMGID) && m.SAKey() == 0,
 		h.layout == mad.ServiceRecord && mask.Has(mad.ServiceGID),
-		h.layout == mad.PathRecord && mask.Has(mad.PathDGID) && fabric.GID(m.Record(h.layout).GID(mad.PathDGID)).IsMulticast():
+		h.layout == mad.PathRecord && mask.Has(mad.PathDGID) && leadsToGroup(want, mad.PathDGID):
 		return a.changes
-	case h.layout == mad.PathRecord && mask.HasAny(sourceEnd.components()) && mask.HasAny(destinationEnd.components()):
+	case h.layout == mad.PathRecord && mask.HasAny(sourceEnd.components()) && mask.HasAny(destinationEnd.components()) && !leadsToGroup(want, mask),
+		h.layout == mad.NodeRecord && mask.Has(mad.NodeRecordPortGUID),
+		h.briefByLID && mask.Has(mad.RecordLID) && want.Get(mad.RecordLID) != 0:
 		return a.lookups
 	}
 	return a.scans

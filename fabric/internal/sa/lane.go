@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	laneLength      = 1 << 17 // two requests and more from every port of the largest subnet
-	scanLaneLength  = 1 << 16
-	maxScansPerPort = 16
+	laneLength         = 1 << 17 // two requests and more from every port of the largest subnet
+	maxRequestsPerPort = 1 << 14 // so that a flood from one port cannot push the others out
+	scanLaneLength     = 1 << 16
+	maxScansPerPort    = 16
 	// Linux gives up on a request after about three and a half seconds.
 	staleAfter = 4 * time.Second
 )

@@ -67,6 +67,11 @@ func (q *query) lidCount(side end, e fabric.Endpoint) int {
 	return 1 << e.Port().LMC
 }
 
+func leadsToGroup(path mad.Record, mask mad.Mask) bool {
+	return mask.Has(mad.PathDGID) && fabric.GID(path.GID(mad.PathDGID)).IsMulticast() ||
+		mask.Has(mad.PathDLID) && fabric.LID(path.Get(mad.PathDLID)) >= fabric.FirstMLID
+}
+
 func (a *Administrator) paths(q *query) mad.Status {
 	if !q.want.IsWellFormed(q.mask) {
 		return mad.StatusRequestInvalid
@@ -74,8 +79,7 @@ func (a *Administrator) paths(q *query) mad.Status {
 	if status := q.checkForm(sourceEnd); status != 0 {
 		return status
 	}
-	if lid, _ := q.given(mad.PathDLID); fabric.LID(lid) >= fabric.FirstMLID ||
-		q.mask.Has(mad.PathDGID) && fabric.GID(q.want.GID(mad.PathDGID)).IsMulticast() {
+	if leadsToGroup(q.want, q.mask) {
 		return a.locked(a.groups.paths)(q)
 	}
 	if status := q.checkForm(destinationEnd); status != 0 {
@@ -126,8 +130,9 @@ func (q *query) pathsBetween(from, to fabric.Endpoint) (traced int) {
 		ask.Destination.LID += fabric.LID(j)
 		traced++
 		if path, err := q.PathRecord(ask); err == nil {
-			path.SL = q.serviceLevel(path.PKey)
-			q.offerPath(&path)
+			if r := q.blank(); q.fit(r, &ask, &path) {
+				q.add(r)
+			}
 		} else if refusal, _ := errors.AsType[*fabric.Refusal](err); refusal.Break == nil {
 			break // other LIDs would be refused alike
 		}
@@ -169,18 +174,23 @@ func (q *query) serviceLevel(key fabric.PKey) uint8 {
 	return 0
 }
 
-func (q *query) offerPath(p *fabric.PathRecord) {
-	if r := encodePath(q.blank(), p); q.fit(r) {
-		q.add(r)
-	}
+// fit writes a unicast path into r, shaped to the request, and reports whether it satisfies it.
+func (q *query) fit(r mad.Record, ask *fabric.PathQuery, path *fabric.PathRecord) bool {
+	// The ends and the P_Key are settled by now. They go back as they were spelt.
+	const settled = echoed | mad.PathSGID | mad.PathDGID | mad.PathPKey
+	path.SL = q.serviceLevel(path.PKey)
+	encodePath(r, path).Take(q.want, q.mask&settled)
+	r.Lower(q.want, q.mask&^settled)
+	return r.Matches(q.want, q.mask&^settled) && (!q.mask.Has(mad.PathSL) || q.carries(ask, path.SL))
 }
 
-// fit shapes a unicast path to the request, and reports whether it then satisfies it.
-func (q *query) fit(r mad.Record) bool {
-	// The ends were matched when they were found, and a GID keeps the prefix that it was given.
-	r.Take(q.want, q.mask&(echoed|mad.PathSGID|mad.PathDGID|mad.PathPKey))
-	r.Lower(q.want, q.mask)
-	return r.Matches(q.want, q.mask)
+// carries reports whether no port on the way maps a service level to the lane that discards it.
+func (v *View) carries(ask *fabric.PathQuery, sl uint8) bool {
+	const discard = 15
+	return v.SLToVL == nil || !slices.ContainsFunc(v.Trace(ask.Source, ask.Destination).Hops, func(h fabric.Hop) bool {
+		table, known := v.SLToVL(h.Node.PortID(h.Exit), h.Entry)
+		return h.Exit != 0 && known && table[sl/2]>>(4-sl%2*4)&0xF == discard
+	})
 }
 
 func encodePath(r mad.Record, p *fabric.PathRecord) mad.Record {

@@ -48,7 +48,7 @@ type Administrator struct {
 func New(c Config) *Administrator {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	a := &Administrator{config: c, services: services{}, subscriptions: subscriptions{}}
-	a.lookups, a.changes = newLane(laneLength, laneLength, &a.shed), newLane(laneLength, laneLength, &a.shed)
+	a.lookups, a.changes = newLane(laneLength, maxRequestsPerPort, &a.shed), newLane(laneLength, maxRequestsPerPort, &a.shed)
 	a.scans = newLane(scanLaneLength, maxScansPerPort, &a.shed)
 	a.reports = newReporter(a.send)
 	a.groups = newGroups(a.announceGroup)

@@ -35,8 +35,7 @@ func (a *Administrator) trace(q *query) mad.Status {
 		}
 		return 0
 	}
-	path.SL = q.serviceLevel(path.PKey)
-	if q.fit(encodePath(mad.PathRecord.New(), &path)) {
+	if q.fit(mad.PathRecord.New(), &ask, &path) {
 		for _, hop := range q.Trace(from, to).Hops {
 			q.add(encodeHop(q.blank(), q.TraceRecord(from, hop)))
 		}
