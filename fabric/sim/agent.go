@@ -29,7 +29,9 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 
 // deliverReply finds the requester as the kernel does, by the transaction id.
 func (f *Fabric) deliverReply(a *agent, m *message) (place uint64) {
-	if c := f.clients[uint32(m.TID()>>32)]; c != nil && c.agent == a {
+	if a.adapter != nil {
+		a.adapter.receive(m)
+	} else if c := f.clients[uint32(m.TID()>>32)]; c != nil && c.agent == a {
 		return f.deliver(c, m)
 	}
 	return 0
@@ -56,6 +58,8 @@ func (f *Fabric) offerToManager(a *agent, m *message) {
 	}
 	served := (class.IsSMP() || class == mad.ClassSubnAdm) && m.BaseVersion() == 1 && m.ClassVersion() == class.Version()
 	switch {
+	case a.adapter != nil:
+		a.adapter.receive(m)
 	case served && a.manager != nil:
 		f.deliver(a.manager, m)
 	case method == mad.Get || method == mad.Set:
@@ -74,16 +78,30 @@ func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (
 			return false
 		}
 	}
-	if set {
+	status, allowed := f.perform(at, &m.MAD)
+	if !allowed {
+		return false
+	}
+	place := f.answer(a, m, status)
+	if held != nil {
+		*held = buffer{c, place, time.Now().Add(timeout)}
+	}
+	return set && status == 0 && !at.node.garbled
+}
+
+// perform acts on a request if its M_Key allows, and leaves the reply's data in it.
+func (f *Fabric) perform(at *port, m *mad.MAD) (_ mad.Status, allowed bool) {
+	if m.Method() == mad.Set {
 		f.counts.Sets++
 	} else {
 		f.counts.Gets++
 	}
-	access := f.checkMKey(a, &m.MAD)
+	access := f.checkMKey(at.agent, m)
 	if access == denied {
-		return false
+		return 0, false
 	}
-	status := f.execute(at, &m.MAD)
+	status := f.execute(at, m)
+	at.tellDriver()
 	if access == keyHidden && m.Attribute() == mad.AttrPortInfo {
 		(*mad.PortInfo)(m.Data()).SetMKey(0)
 	}
@@ -93,11 +111,7 @@ func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (
 			m.Data()[i] = uint8(f.random.Uint32())
 		}
 	}
-	place := f.answer(a, m, status)
-	if held != nil {
-		*held = buffer{c, place, time.Now().Add(timeout)}
-	}
-	return set && status == 0 && !at.node.garbled
+	return status, true
 }
 
 // A buffer stands for one request that a node is working on. Answers are instant

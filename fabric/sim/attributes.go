@@ -38,6 +38,12 @@ func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
 		return f.linearTable(r)
 	case attribute == mad.AttrSwitchInfo && n.isSwitch():
 		return f.switchInfo(r)
+	case attribute == mad.AttrMulticastTable && n.isSwitch():
+		return f.multicastTable(r)
+	case attribute == mad.AttrSLToVLTable:
+		return f.slToVLTable(r)
+	case attribute == mad.AttrVLArbitration:
+		return f.vlArbitration(r)
 	case attribute == mad.AttrPortInfo:
 		return f.portInfo(r)
 	case attribute == mad.AttrPKeyTable:
@@ -82,7 +88,10 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 	case !r.set:
 	case asked.LinearFDBTop() >= info.LinearFDBCap():
 		status = f.invalid(r.at, "LinearFDBTop %d in a table of %d", asked.LinearFDBTop(), info.LinearFDBCap())
+	case !validMulticastTop(asked.MulticastFDBTop()):
+		status = f.invalid(r.at, "MulticastFDBTop 0x%04x in a table of %d", asked.MulticastFDBTop(), multicastCapacity)
 	default:
+		info.SetMulticastFDBTop(asked.MulticastFDBTop())
 		info.SetLinearFDBTop(asked.LinearFDBTop())
 		r.at.node.tableChanged()
 		info.SetLifeTimeValue(asked.LifeTimeValue())

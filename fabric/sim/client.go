@@ -148,8 +148,13 @@ func (f *Fabric) evict(matches func(*client) bool, why string) {
 }
 
 func (f *Fabric) setManager(a *agent, c *client) {
+	a.manager = c
+	f.showManager(a, c != nil)
+}
+
+func (f *Fabric) showManager(a *agent, claimed bool) {
 	mask := a.port.info.CapabilityMask() &^ mad.CapIsSM
-	if a.manager = c; c != nil {
+	if claimed {
 		mask |= mad.CapIsSM
 	}
 	a.port.info.SetCapabilityMask(mask)

@@ -48,6 +48,8 @@ type Faults struct {
 type Counts struct {
 	Gets, Sets                  int // that reached a node
 	BlocksSet                   int // of linear forwarding tables
+	TilesSet                    int // of multicast forwarding tables
+	Reregistrations             int // PortInfo Sets with ClientReregister
 	Refused                     int // requests that were answered with an error
 	TrapsRepressed              int
 	Overflows                   int // requests dropped because the node's buffer was full

@@ -38,17 +38,17 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 		}
 		return followInitialPath(&m.MAD, from.port)
 	}
-	at := f.followTables(from.port, to.LID, m.Class().IsSMP())
+	h := header{dlid: to.LID, pkey: from.port.pkey(int(to.PKeyIndex)), level: to.SL, isSMP: m.Class().IsSMP()}
+	at := f.followTables(from.port, h)
 	if at == nil {
 		return nil
 	}
-	source, destination := &from.port.info, &at.agent.port.info
 	m.from = transport.Address{
-		LID: source.LID() | uint16(to.PathBits)&(1<<source.LMC()-1),
-		QP:  to.QP, SL: to.SL, PathBits: uint8(to.LID - destination.LID()),
+		LID: from.port.sourceLID(to.PathBits),
+		QP:  to.QP, SL: to.SL, PathBits: uint8(to.LID - at.agent.port.info.LID()),
 	}
-	if !m.Class().IsSMP() {
-		index, member := at.agent.port.matchPKey(from.port.pkey(int(to.PKeyIndex)))
+	if !h.isSMP {
+		index, member := at.agent.port.matchPKey(h.pkey)
 		if !member {
 			return nil
 		}
@@ -57,16 +57,8 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 	return at
 }
 
-// matchPKey finds the entry that admits a packet: two limited members cannot talk.
-func (p *port) matchPKey(key uint16) (index uint16, ok bool) {
-	const full = 0x8000
-	for i := range max(1, len(p.pkeys)) {
-		if own := p.pkey(i); key&^full != 0 && own&^full == key&^full && (own|key)&full != 0 {
-			return uint16(i), true
-		}
-	}
-	p.info.SetPKeyViolations(saturatingIncrement(p.info.PKeyViolations()))
-	return 0, false
+func (p *port) sourceLID(pathBits uint8) uint16 {
+	return p.info.LID() | uint16(pathBits)&(1<<p.info.LMC()-1)
 }
 
 func saturatingIncrement(counter uint16) uint16 { return max(counter, counter+1) }
@@ -105,20 +97,21 @@ func (p *port) relay(exit uint8, starting bool) *port {
 	return nil
 }
 
-// followTables forwards a packet for lid over active links, by what the switches
+// followTables forwards a packet over active links, by what the switches
 // hold. One that comes round to a switch again goes on circulating, unless it is
 // an SMP, whose lane has no flow control to keep it.
-func (f *Fabric) followTables(at *port, lid uint16, isSMP bool) *port {
+func (f *Fabric) followTables(at *port, h header) *port {
+	lid := h.dlid
 	if at.owns(lid) {
 		return at
 	}
-	if !at.node.isSwitch() {
-		if !at.isActive() || !f.cross(at) {
-			return nil
-		}
-		at = at.peer
+	if at = f.inject(at, h); at == nil {
+		return nil
 	}
 	for f.walks++; at.node.isSwitch(); {
+		if !at.letsIn(h) {
+			return nil
+		}
 		out := at.node.exitFor(lid)
 		if out != nil && out.number == 0 {
 			break
@@ -127,11 +120,10 @@ func (f *Fabric) followTables(at *port, lid uint16, isSMP bool) *port {
 		case out == nil || out == at: // no packet leaves by the port it came in
 			at.meter.add(fabric.RcvSwitchRelayErrors, 1)
 			return nil
-		case !out.isActive():
-			out.meter.add(fabric.XmitDiscards, 1)
+		case !out.letsOut(at, h):
 			return nil
 		case at.node.lastWalk == f.walks:
-			if !isSMP {
+			if !h.isSMP {
 				f.circulate(out, lid)
 			}
 			return nil

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -121,13 +120,7 @@ func (p *port) describe() fabric.Port {
 	}
 	if p.hasAddress() {
 		d.GUID, d.LID, d.LMC = p.agent.guid, fabric.LID(p.info.LID()), p.info.LMC()
-		for i := range max(1, len(p.pkeys)) {
-			d.PKeys = append(d.PKeys, fabric.PKey(p.pkey(i)))
-		}
-		for len(d.PKeys) > 0 && d.PKeys[len(d.PKeys)-1] == 0 {
-			d.PKeys = d.PKeys[:len(d.PKeys)-1]
-		}
-		d.PKeys = slices.Clip(d.PKeys)
+		d.PKeys = p.usedKeys()
 	}
 	return d
 }

@@ -85,11 +85,15 @@ func (p *port) advertiseCapabilities() {
 	var mask2 uint16
 	fastest := p.best.speed
 	if p.node.isSwitch() {
+		mask = mad.CapMulticastFDBTop
 		for i := range p.node.ports {
 			fastest = max(fastest, p.node.ports[i].best.speed)
 		}
 	} else {
 		mask = mad.CapClientReregister
+	}
+	if p.info.VLCap() > 1 {
+		mask |= mad.CapSLMapping
 	}
 	if fastest >= fabric.FDR {
 		mask |= mad.CapExtendedSpeeds
@@ -117,6 +121,7 @@ func (p *port) show(l link, state fabric.PortState, physical uint8) {
 	p.info.SetLinkSpeedExtActive2(extended2)
 	p.info.SetPortState(uint8(state))
 	p.info.SetPortPhysicalState(physical)
+	p.tellDriver()
 }
 
 func (p *port) showUp(l link) { p.show(l, fabric.Init, mad.PhysLinkUp) }

@@ -35,6 +35,7 @@ type node struct {
 
 	switchInfo mad.SwitchInfo
 	table      table
+	multicast  map[uint32]mad.MulticastTile // by modifier
 }
 
 type port struct {
@@ -51,6 +52,7 @@ type port struct {
 
 	info  mad.PortInfo
 	pkeys []uint16 // nil until they are written
+	lanes lanes
 	meter meter
 }
 
@@ -60,8 +62,11 @@ type agent struct {
 	guid     fabric.GUID
 	leaseEnd time.Time // of the M_Key; zero unless a wrong key was seen
 	buffers  [2]buffer
-	manager  *client // that claimed the port
-	removed  bool    // its device is gone from the host
+	manager  *client  // that claimed the port
+	removed  bool     // its device is gone from the host
+	adapter  *Adapter // nil unless a kernel drives the port
+
+	reregistrations int
 }
 
 func newNode(spec *fabric.Node) *node {
@@ -97,9 +102,11 @@ func portGUID(spec *fabric.Node, number int) fabric.GUID {
 
 // reset forgets all that a manager wrote. The node's links must be down.
 func (n *node) reset() {
-	n.table, n.switchInfo = nil, mad.SwitchInfo{}
+	n.table, n.multicast, n.switchInfo = nil, nil, mad.SwitchInfo{}
 	if n.isSwitch() {
 		n.switchInfo.SetLinearFDBCap(uint16(min(cmp.Or(n.spec.TableCapacity, defaultTableCapacity), defaultTableCapacity)))
+		n.switchInfo.SetMulticastFDBCap(multicastCapacity)
+		n.switchInfo.SetOptimizedSLToVL(n.hasOptimizedSLToVL())
 		n.switchInfo.SetPartitionEnforcementCap(enforcedPKeys)
 		n.switchInfo.SetInboundEnforcementCap(true)
 		n.switchInfo.SetOutboundEnforcementCap(true)
@@ -112,10 +119,14 @@ func (n *node) reset() {
 
 func (p *port) reset() {
 	given := &p.node.spec.Ports[p.number]
-	p.info, p.pkeys, p.disabled = mad.PortInfo{}, nil, false
+	p.info, p.pkeys, p.lanes, p.disabled = mad.PortInfo{}, nil, lanes{}, false
 	p.meter = meter{corruption: p.meter.corruption}
 	p.info.SetMTUCap(codeFor(cmp.Or(given.MTUCap, given.MTU, defaultMTU), mad.MTUBytes))
 	p.info.SetVLCap(codeFor(cmp.Or(given.VLCap, given.VLs, defaultVLs), mad.DataVLs))
+	if p.hasLaneTables() {
+		p.info.SetVLArbitrationLowCap(arbitrationTurns)
+		p.info.SetVLArbitrationHighCap(arbitrationTurns)
+	}
 	if p.hasAddress() {
 		p.agent.leaseEnd = time.Time{}
 		p.info.SetGIDPrefix(fabric.DefaultSubnetPrefix)

@@ -63,6 +63,10 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 	if p.hasAddress() {
 		p.setAddress(asked)
 	}
+	if asked.ClientReregister() {
+		p.agent.reregistrations++
+		f.counts.Reregistrations++
+	}
 	if p.isBasePort0() {
 		return 0
 	}
@@ -95,6 +99,8 @@ func (p *port) invalidField(asked *mad.PortInfo) (name string, value int) {
 		return "LID", int(lid)
 	case p.hasAddress() && fabric.LID(asked.MasterSMLID()) > routing.MaxUnicastLID:
 		return "MasterSMLID", int(asked.MasterSMLID())
+	case asked.ClientReregister() && p.info.CapabilityMask()&mad.CapClientReregister == 0:
+		return "ClientReregister", 1
 	case p.isBasePort0() && asked.LMC() != 0:
 		return "LMC", int(asked.LMC())
 	case p.isBasePort0():

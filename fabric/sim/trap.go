@@ -62,7 +62,11 @@ func (f *Fabric) sendTrap(t *trap) {
 	m.SetTID(t.tid)
 	*m.Data() = mad.Data(t.notice())
 	at := f.carry(&m, t.agent, transport.Address{LID: p.info.MasterSMLID(), SL: p.info.MasterSMSL()})
-	if at != nil && at.agent.manager != nil {
+	switch {
+	case at == nil:
+	case at.agent.adapter != nil:
+		at.agent.adapter.receive(&m)
+	case at.agent.manager != nil:
 		f.deliver(at.agent.manager, &m)
 	}
 }

@@ -1,0 +1,98 @@
+package sim
+
+import (
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+const (
+	multicastCapacity = 1024
+	// noMulticast, as MulticastFDBTop, turns the table off. Zero leaves it without a top.
+	noMulticast = mad.FirstMulticastLID - 1
+)
+
+func isMulticast(lid uint16) bool { return lid >= mad.FirstMulticastLID && lid != 0xFFFF }
+
+func validMulticastTop(top uint16) bool {
+	return top == 0 || top >= noMulticast && top < mad.FirstMulticastLID+multicastCapacity
+}
+
+func (f *Fabric) multicastTable(r request) mad.Status {
+	n, block, position := r.at.node, int(r.modifier&0x0FFF_FFFF), int(r.modifier>>28)
+	ports := len(n.ports) - position*mad.PortsPerPosition
+	if block*mad.MLIDsPerBlock >= multicastCapacity || ports <= 0 {
+		return f.invalid(r.at, "multicast block %d at position %d", block, position)
+	}
+	if r.set {
+		tile := mad.MulticastTile(*r.data)
+		for i := range mad.MLIDsPerBlock {
+			if tile.Mask(i)>>ports != 0 {
+				return f.invalid(r.at, "a multicast mask of 0x%04x at position %d", tile.Mask(i), position)
+			}
+		}
+		if n.multicast == nil {
+			n.multicast = map[uint32]mad.MulticastTile{}
+		}
+		n.multicast[r.modifier] = tile
+		f.counts.TilesSet++
+	}
+	*r.data = mad.Data(n.multicast[r.modifier])
+	return 0
+}
+
+// multicastExits returns the ports that the switch copies mlid to.
+func (n *node) multicastExits(mlid uint16) (exits []*port) {
+	if top := n.switchInfo.MulticastFDBTop(); top != 0 && mlid > top {
+		return nil
+	}
+	index := int(mlid - mad.FirstMulticastLID)
+	for i := range n.ports {
+		tile := n.multicast[mad.MulticastTileModifier(index/mad.MLIDsPerBlock, i/mad.PortsPerPosition)]
+		if tile.Mask(index%mad.MLIDsPerBlock)>>(i%mad.PortsPerPosition)&1 != 0 {
+			exits = append(exits, &n.ports[i])
+		}
+	}
+	return exits
+}
+
+// flood returns the ports by which the copies of a multicast packet arrive. Each
+// switch copies it once: a second visit means a cycle, which is a violation.
+func (f *Fabric) flood(from *port, h header) (arrivals []*port) {
+	first := f.inject(from, h)
+	if first == nil {
+		return nil
+	}
+	f.walks++
+	for pending := []*port{first}; len(pending) > 0; pending = pending[1:] {
+		in := pending[0]
+		switch n := in.node; {
+		case !n.isSwitch():
+			arrivals = append(arrivals, in)
+		case !in.letsIn(h):
+		case n.lastWalk == f.walks:
+			_ = f.violation(in, "the tree of multicast LID 0x%04x has a cycle", h.dlid)
+		default:
+			n.lastWalk = f.walks
+			for _, out := range n.multicastExits(h.dlid) {
+				switch {
+				case out == in:
+				case out.number == 0:
+					arrivals = append(arrivals, out)
+				case out.letsOut(in, h) && f.cross(out):
+					pending = append(pending, out.peer)
+				}
+			}
+		}
+	}
+	return arrivals
+}
+
+// MulticastPorts returns the numbers of the ports that a switch copies a multicast LID to.
+func (f *Fabric) MulticastPorts(guid fabric.GUID, mlid fabric.LID) (numbers []uint8) {
+	f.locked(func() {
+		for _, p := range f.node(guid).multicastExits(uint16(mlid)) {
+			numbers = append(numbers, p.number)
+		}
+	})
+	return numbers
+}
