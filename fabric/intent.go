@@ -105,14 +105,15 @@ func (t *Topology) InService(drains []Drain) (_ *Topology, suspended []Drain) {
 	if len(cutOff) == 0 {
 		return rest, nil
 	}
-	applied := slices.DeleteFunc(slices.Clone(drains), func(d Drain) bool { return !d.Force })
-	rest, cutOff = t.Drained(applied)
-	for _, d := range drains {
-		if d.Force {
-			continue
-		}
-		if less, lost := t.Drained(append(applied, d)); len(lost) == len(cutOff) {
-			rest, applied = less, append(applied, d)
+	if _, meant := t.Drained(slices.DeleteFunc(slices.Clone(drains), func(d Drain) bool { return !d.Force })); len(meant) == len(cutOff) {
+		return rest, nil
+	}
+	// Oldest first, as they were judged when they were made.
+	var applied []Drain
+	rest, cutOff = t, nil
+	for _, d := range slices.SortedStableFunc(slices.Values(drains), func(a, b Drain) int { return a.Since.Compare(b.Since) }) {
+		if less, lost := t.Drained(append(applied, d)); d.Force || len(lost) == len(cutOff) {
+			rest, cutOff, applied = less, lost, append(applied, d)
 		} else {
 			suspended = append(suspended, d)
 		}

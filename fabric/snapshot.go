@@ -66,7 +66,7 @@ const (
 	ManagerConflict ProblemKind = "manager_conflict"  // another master, or a manager with another SM_Key
 	LocalPortDown   ProblemKind = "local_port_down"   // the manager's own cable
 	DeviceLost      ProblemKind = "device_lost"       // the manager's own adapter
-	PartitionFailed ProblemKind = "partition_failed"  // the file cannot be read, or a port cannot hold or enforce its keys
+	PartitionFailed ProblemKind = "partition_failed"  // the file cannot be read, or a port cannot hold its keys
 	DrainSuspended  ProblemKind = "drain_suspended"   // it would cut hosts off
 	IntentNotShared ProblemKind = "intent_not_shared" // a failover would lose partitions or drains
 	StorageFailed   ProblemKind = "storage_failed"    // a database cannot be written

@@ -15,7 +15,8 @@ import (
 type enforcement struct {
 	intent *fabric.Intent
 	policy *partition.Policy
-	faults map[fabric.PortID]string // ports that cannot hold or enforce their keys
+	faults map[fabric.PortID]string // ports that cannot hold their keys
+	warned bool
 }
 
 // adoptPolicy makes every port's keys suspect if the partitions may have changed.
@@ -72,10 +73,14 @@ func (s *sweep) layOut(p *subnet.Port, held, keys []fabric.PKey) program.PKeyTab
 	table, leftOut := s.enforcement.policy.Layout(held, keys, p.PKeyCapacity())
 	switch faults := s.enforcement.faults; {
 	case !p.IsAddressable() && (p.PKeyCapacity() == 0 || !p.Node.Switch.Info.InboundEnforcementCap()):
-		faults[p.Management().ID()] = p.Node.Name() + " cannot enforce partitions, so its hosts are held to them only by their own adapters"
+		// A lack in the hardware, which nothing will ever clear, so not a problem of status.
+		if !s.enforcement.warned {
+			s.config.Log.Warn("some switches cannot enforce partitions, so their hosts are held to them only by their own adapters", "first", p.Node.Name())
+		}
+		s.enforcement.warned = true
 	case len(leftOut) > 0 && !s.enforcement.policy.IsOpen():
 		faults[p.ID()] = fmt.Sprintf("%s has room for %d P_Keys, and so is left out of %d partitions, from %v", p.Name(), p.PKeyCapacity(), len(leftOut), leftOut[0].Partition())
-	case p.Number != 0:
+	default:
 		delete(faults, p.ID())
 	}
 	return program.PKeyTable{Port: p, Keys: table}

@@ -96,11 +96,12 @@ func (w *worker) prepare(todo work) *sweep {
 		if w.master {
 			s.audited = w.makeRounds()
 		}
-	default:
+	case len(todo.rechecks) > 0:
 		s.cause, s.quiet = "another manager", true
-		if len(todo.rechecks) == 0 {
-			s.cause = "loop test"
-		}
+	case w.agenda.currentLoan() != nil:
+		s.cause, s.quiet = "loop test", true
+	default:
+		s.cause, s.quiet = "registrations or settings", true
 	}
 	if s.full {
 		w.explorer.AuditAll()

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -77,6 +78,9 @@ func (h Host) StartHeddle(t testing.TB, args ...string) *Heddle {
 	t.Helper()
 	return StartHeddle(t, append([]string{"--fabric", strings.TrimSuffix("ibsim:"+h.Socket+"/"+h.Node, "/")}, args...)...)
 }
+
+// HangUp sends SIGHUP.
+func (h *Heddle) HangUp() { _ = h.command.Process.Signal(syscall.SIGHUP) }
 
 // Env returns the environment in which client commands reach this server.
 func (h *Heddle) Env() []string {
