@@ -195,7 +195,8 @@ func (p *partitionReader) keyOf(name string, title item) (_ fabric.PKey, chosen 
 // readProperties reads members, and groups with their flags.
 func (p *partitionReader) readProperties(items []item) error {
 	for len(items) > 0 {
-		count, err := 1, error(nil)
+		var err error
+		count := 1
 		if items[0].is("mgid") {
 			for count < len(items) && isGroupFlag(items[count]) {
 				count++

@@ -85,7 +85,7 @@ func parseMember(word string) (fabric.Member, error) {
 	if isMistypedKeyword(word, upper) {
 		return fabric.Member{}, fmt.Errorf("%q is not a set of ports: want ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF, or a host's name in lower case", word)
 	}
-	if _, err := parseMembership(word); err == nil && len(word) > 3 {
+	if _, err := parseMembership(word); err == nil {
 		return fabric.Member{}, fmt.Errorf("%q is not a member: write MEMBER=%s", word, word)
 	}
 	return fabric.Member{Host: word}, nil
@@ -109,7 +109,7 @@ func parseMembership(word string) (full bool, _ error) {
 	switch word = strings.ToLower(word); {
 	case word == "full", word == "both":
 		return true, nil
-	case word != "" && strings.HasPrefix("limited", word): // OpenSM's own example says limi
+	case word == "limited", word == "limit", word == "limi", word == "lim": // OpenSM's own example abbreviates it
 		return false, nil
 	}
 	return false, fmt.Errorf("%.40q is not a membership: want full, limited or both", word)

@@ -47,12 +47,12 @@ func (q *query) find(side end) (_ fabric.Endpoint, ok bool) {
 	return e, ok && (!q.mask.Has(side.gid) || fabric.GID(q.want.GID(side.gid)).GUID() == e.Port().GUID)
 }
 
-// candidates returns the visible ports that one end allows, and how many LIDs they have.
-func (q *query) candidates(side end, room []fabric.Endpoint) (ports []fabric.Endpoint, lids int) {
+// candidates appends to ports the visible ones that an end allows, and counts their LIDs.
+func (q *query) candidates(side end, ports []fabric.Endpoint) (_ []fabric.Endpoint, lids int) {
 	if !q.mask.HasAny(side.components()) {
 		ports = slices.Collect(q.visible)
 	} else if e, ok := q.find(side); ok && q.sees(e) {
-		ports = append(room, e)
+		ports = append(ports, e)
 	}
 	for _, e := range ports {
 		lids += q.lidCount(side, e)
