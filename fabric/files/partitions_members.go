@@ -106,10 +106,10 @@ func isMistypedKeyword(word, upper string) bool {
 
 // parseMembership takes "both" as full, which allows all that the two keys together would.
 func parseMembership(word string) (full bool, _ error) {
-	switch word = strings.ToLower(word); {
-	case word == "full", word == "both":
+	switch strings.ToLower(word) {
+	case "full", "both":
 		return true, nil
-	case word == "limited", word == "limit", word == "limi", word == "lim": // OpenSM's own example abbreviates it
+	case "limited", "limit", "limi", "lim": // OpenSM's own example abbreviates it
 		return false, nil
 	}
 	return false, fmt.Errorf("%.40q is not a membership: want full, limited or both", word)
