@@ -68,6 +68,9 @@ type PortCounters struct {
 	Read     time.Time // zero until the port has answered
 	// Stuck are the counters that were left at their maximum, and so count no more.
 	Stuck CounterSet
+	// Resets is how often a counter was found lower than before: another program
+	// cleared it, or the node restarted.
+	Resets int
 	// Failure is why the latest attempt to read the port failed, if it did.
 	Failure string
 }
@@ -78,4 +81,16 @@ func (p *PortCounters) Rate(c Counter) float64 {
 		return 0
 	}
 	return float64(p.Recent[c]) / p.Interval.Seconds()
+}
+
+// CabledPorts returns both ends of every cable, in order.
+func (t *Topology) CabledPorts() (ports []PortID) {
+	for _, n := range t.nodes {
+		for number := range n.Ports {
+			if !n.Ports[number].Peer.IsZero() {
+				ports = append(ports, n.PortID(uint8(number)))
+			}
+		}
+	}
+	return ports
 }

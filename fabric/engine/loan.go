@@ -31,6 +31,7 @@ type loan struct {
 	written chan struct{} // closed once every switch has acknowledged the entries
 	repaid  chan struct{} // closed once they are gone, or no longer ours to remove
 	tables  routing.Tables
+	removed bool // it was repaid in full; set before repaid is closed
 }
 
 // lend adds entries to the switches' tables, and waits until they hold them. Only
@@ -53,11 +54,13 @@ func (s *session) lend(ctx context.Context, basis *fabric.Topology, entries rout
 	}
 }
 
-// repay has a loan's entries removed, and waits for that. It may be called again.
-func (s *session) repay(l *loan, cause error) {
+// repay has a loan's entries removed, and waits for that. It reports false if the
+// term ended first, and left them to the next master. It may be called again.
+func (s *session) repay(l *loan, cause error) (removed bool) {
 	l.callIn(cause)
 	s.agenda.signal()
 	<-l.repaid
+	return l.removed
 }
 
 // callInLoan reports whether a loan is out, and if so has it repaid soon.
@@ -154,6 +157,7 @@ func (s *sweep) overlay(routed, entries routing.Tables) (routing.Tables, error) 
 func (s *sweep) confirmLoan() {
 	l := s.agenda.currentLoan()
 	if s.repaying {
+		l.removed = true
 		s.agenda.closeLoan(nil)
 	}
 	if l == nil || l.tables == nil {

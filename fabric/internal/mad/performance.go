@@ -99,3 +99,6 @@ func (p *PortCountersExtended) SetTraffic(v [4]uint64) {
 		put64(p[8+8*i:], v[i])
 	}
 }
+
+// IsValid reports whether it has the only base and class versions that exist.
+func (p *PerformanceInfo) IsValid() bool { return p[0] == 1 && p[1] == 1 }

@@ -21,7 +21,7 @@ const (
 // functions run on that goroutine, so they need no locks.
 type Batch struct {
 	Client
-	lanes   map[mad.Path]*lane
+	lanes   map[device]*lane
 	ready   rota
 	flights []*flight
 	landed  chan *flight
@@ -32,7 +32,7 @@ func (c Client) Batch() *Batch {
 	if c.Progress == nil {
 		c.Progress = new(Progress)
 	}
-	return &Batch{Client: c, lanes: map[mad.Path]*lane{}, landed: make(chan *flight, maxFlights)}
+	return &Batch{Client: c, lanes: map[device]*lane{}, landed: make(chan *flight, maxFlights)}
 }
 
 // Add queues a job. Jobs for one target start in order.
@@ -40,9 +40,10 @@ func (b *Batch) Add(job *Job) {
 	if job.Count == 0 {
 		return
 	}
-	l := b.lanes[job.To.Path]
+	to := device{job.To.Path, job.To.Performance.LID}
+	l := b.lanes[to]
 	if l == nil {
-		l = &lane{device: job.To.Path, limit: 1}
+		l = &lane{device: to, limit: 1}
 		if job.To.Switch {
 			l.limit = 2
 		}
@@ -98,8 +99,12 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		l.flying++
 		b.ready.offer(l)
 
-		f.request.Reset(mad.ClassDirectedRoute)
-		f.request.SetPath(l.device)
+		if l.device.isPerformance() {
+			f.request.Reset(mad.ClassPerformance)
+		} else {
+			f.request.Reset(mad.ClassDirectedRoute)
+			f.request.SetPath(l.device.path)
+		}
 		f.job.Ask(f.index, &f.request)
 		if l.silent {
 			b.finish(f, ErrTimeout)
@@ -119,12 +124,16 @@ func (b *Batch) send(f *flight) error {
 	f.request.SetTID(uint64(f.tid))
 	b.Mux.mu.Unlock()
 
-	f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
+	to := f.job.To.Performance
+	if !f.lane.device.isPerformance() {
+		to = transport.Address{LID: transport.PermissiveLID}
+		f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
+		b.Mux.sent.Add(1)
+	}
 	// A few quick attempts for a lost packet, then longer ones for a slow agent.
 	timeout := firstTimeout << min(max(f.attempts/b.keyCount(f.job.To)-2, 0), 2)
-	f.packet = transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: f.request[:], Timeout: timeout}
+	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: timeout}
 	f.attempts, f.sentAt = f.attempts+1, time.Now()
-	b.Mux.sent.Add(1)
 
 	err := b.Mux.port.Send(&f.packet)
 	if err != nil && !isFatal(err) {
@@ -165,10 +174,12 @@ func (b *Batch) settle(f *flight) error {
 }
 
 func (b *Batch) retry(f *flight) error {
-	b.Mux.timeouts.Add(1)
-	b.Mux.mu.Lock()
-	b.Mux.shrink()
-	b.Mux.mu.Unlock()
+	if !f.lane.device.isPerformance() {
+		b.Mux.timeouts.Add(1)
+		b.Mux.mu.Lock()
+		b.Mux.shrink()
+		b.Mux.mu.Unlock()
+	}
 
 	// Time for which this process was not running is not held against the target.
 	f.waited += min(time.Since(f.sentAt), f.packet.Timeout)
@@ -195,7 +206,7 @@ func (b *Batch) finish(f *flight, err error) {
 	at := slices.Index(b.flights, f)
 	b.flights = slices.Delete(b.flights, at, at+1)
 	b.Mux.mu.Lock()
-	if err == nil {
+	if err == nil && !l.device.isPerformance() {
 		b.Mux.grow()
 	}
 	b.Mux.release(f)

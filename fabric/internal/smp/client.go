@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
 // A Client sends batches of requests. The zero Term makes it read-only.
@@ -30,7 +31,18 @@ type Target struct {
 	Switch bool // it can take two requests at a time, not one
 	// Key, if not nil, is the M_Key to try first. It is set to the one that worked.
 	Key *uint64
+	// Performance, if it has a LID, makes the target the performance agent there
+	// instead. It is reached by the tables and on QP1, so it needs no Path or Key.
+	Performance transport.Address
 }
+
+// A device tells the targets apart.
+type device struct {
+	path mad.Path
+	lid  uint16 // of a performance agent
+}
+
+func (d device) isPerformance() bool { return d.lid != 0 }
 
 // A Job is a run of requests to one target. They are built as they are sent, so
 // a job of any length costs the same memory.
@@ -63,6 +75,7 @@ type Error struct {
 	Attribute string
 	Modifier  uint32
 	Path      mad.Path
+	LID       uint16 // in place of Path, for a performance agent
 	Err       error
 }
 
@@ -71,13 +84,16 @@ func (e *Error) Error() string {
 	if e.Set {
 		verb = "Set"
 	}
+	if e.LID != 0 {
+		return fmt.Sprintf("%s %s at LID %d: %v", verb, e.Attribute, e.LID, e.Err)
+	}
 	return fmt.Sprintf("%s %s[%d] at route %v: %v", verb, e.Attribute, e.Modifier, e.Path, e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }
 
-func failure(request *mad.MAD, path mad.Path, err error) error {
-	return &Error{request.Method() == mad.Set, request.AttributeName(), request.Modifier() &^ mad.ExtendedSpeeds, path, err}
+func failure(request *mad.MAD, at device, err error) error {
+	return &Error{request.Method() == mad.Set, request.AttributeName(), request.Modifier() &^ mad.ExtendedSpeeds, at.path, at.lid, err}
 }
 
 // Get adds one read.

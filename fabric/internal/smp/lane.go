@@ -1,10 +1,8 @@
 package smp
 
-import "github.com/heddle-sm/heddle/fabric/internal/mad"
-
 // A lane queues one batch's jobs for one device.
 type lane struct {
-	device mad.Path
+	device device
 	limit  int // of requests in flight
 	flying int
 	jobs   []*Job

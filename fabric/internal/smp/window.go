@@ -16,6 +16,9 @@ const (
 	// Each batch may have one request beyond the window, so that a sweep cannot
 	// starve an election poll.
 	maxFlights = 2 * maxWindow
+	// Performance requests travel on a data lane, and have a window of their own.
+	// So however slow their agents are, they hold up no sweep.
+	performanceWindow = 16
 )
 
 // A flight is one request, from its first sending to its last reply or timeout.
@@ -40,6 +43,7 @@ type flight struct {
 type window struct {
 	flights [maxFlights]flight
 	flying  int
+	reading int // those of them that are performance requests
 	size    int
 	streak  int // replies since the size last changed
 	serial  uint32
@@ -50,12 +54,18 @@ type window struct {
 // it is worth asking again.
 func (w *window) acquire(b *Batch, l *lane) (*flight, <-chan struct{}) {
 	var free *flight
-	if w.flying < w.size || len(b.flights) == 0 {
+	room := w.flying-w.reading < w.size
+	if l.device.isPerformance() {
+		room = w.reading < performanceWindow
+	}
+	if room || len(b.flights) == 0 {
 		free = w.freeFlight(l, w.flying > len(b.flights))
 	}
 	if free != nil {
 		free.batch, free.lane = b, l
-		w.flying++
+		if w.flying++; l.device.isPerformance() {
+			w.reading++
+		}
 		return free, nil
 	}
 	if len(b.flights) > 0 {
@@ -87,6 +97,9 @@ func (w *window) freeFlight(l *lane, shared bool) (free *flight) {
 }
 
 func (w *window) release(f *flight) {
+	if f.lane.device.isPerformance() {
+		w.reading--
+	}
 	f.batch, f.lane, f.job, f.tid = nil, nil, nil, 0
 	w.flying--
 	if w.freed != nil {
@@ -105,6 +118,10 @@ func (w *window) arm(f *flight) {
 	w.serial = w.serial%(1<<24) + 1
 	f.tid = w.serial*maxFlights + uint32(slot)
 }
+
+// UnawaitedTID returns the nth transaction id that no request ever has. Packets
+// that want no reply need one each: Linux refuses two at once that share an id.
+func UnawaitedTID(n uint64) uint64 { return 1<<31 | n%(1<<31) }
 
 // disarm returns the flight that awaits tid, and stops it awaiting. Of a reply
 // and a timeout that race, only one gets it.

@@ -49,6 +49,8 @@ func (noRoom) Generation() (uint64, error)                 { return 0, nil }
 func (s noRoom) SaveLIDs(map[fabric.GUID]fabric.LID) error { return s.err }
 func (s noRoom) SaveMKeys([]uint64) error                  { return s.err }
 func (s noRoom) SaveGeneration(uint64) error               { return s.err }
+func (noRoom) LoopRecord() (*fabric.LoopRecord, error)     { return nil, nil }
+func (s noRoom) SaveLoopRecord(*fabric.LoopRecord) error   { return s.err }
 func (noRoom) Close() error                                { return nil }
 
 // openData refuses a state.db that it cannot read, and does without history.db if it must.

@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/counters"
+	"github.com/heddle-sm/heddle/fabric/internal/looptest"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/smp"
+)
+
+const (
+	// The counters are read about looksPerTest times, and between these bounds. The
+	// longer is short enough for a 32-bit data counter.
+	looksPerTest = 20
+	shortestLook = 50 * time.Millisecond
+	longestLook  = 2 * time.Second
+
+	// Packets are sent in bursts, because the kernel would queue any number of them.
+	injectionBurst = 128
+	injectionPause = time.Millisecond
+)
+
+// A loopRun is one test. After launch it belongs to runLoopTests, and others reach
+// it only by cancel and the channels.
+type loopRun struct {
+	*session
+	ctx           context.Context
+	cancel        context.CancelCauseFunc
+	orders        chan func()
+	started, done chan struct{}
+
+	basis  *fabric.Topology
+	test   *looptest.Test
+	report fabric.LoopTest
+	posted uint64
+
+	// What each sweep injects.
+	injectCount int
+	injectAt    fabric.GUID
+}
+
+func (s *session) newLoopRun() *loopRun {
+	r := &loopRun{session: s, orders: make(chan func()), started: make(chan struct{}), done: make(chan struct{}), injectCount: 1}
+	r.ctx, r.cancel = context.WithCancelCause(s.life)
+	return r
+}
+
+func (r *loopRun) finish() {
+	r.cancel(nil)
+	r.loopTests.running.Store(nil)
+	close(r.done)
+}
+
+func (r *loopRun) publish() {
+	report := r.report
+	r.test.Report(&report)
+	r.loopTests.latest.Store(&report)
+}
+
+func (r *loopRun) run() {
+	defer r.finish()
+	r.report = fabric.LoopTest{
+		LoopRecord: fabric.LoopRecord{Settings: r.test.Settings(), Start: time.Now(), FirstLID: r.test.FirstLID()},
+		State:      fabric.LoopsRunning,
+	}
+	r.publish()
+	if err := r.config.State.SaveLoopRecord(&r.report.LoopRecord); err != nil {
+		r.conclude(fmt.Errorf("it could not be stored: %w", err))
+		return
+	}
+	r.announceLoops(fabric.Event{Kind: fabric.LoopTestStarted, Message: fmt.Sprintf("a loop test of %v started, with %d loops", r.report.Settings.Duration, len(r.LoopTest().Loops))})
+	cause := r.look(r.ctx)
+	for cause == nil && r.test.RoundsLeft() > 0 && (r.report.Deadline.IsZero() || time.Now().Before(r.report.Deadline)) {
+		cause = r.runRound()
+	}
+	if !r.report.Lingering && r.config.State.SaveLoopRecord(nil) != nil {
+		r.report.Lingering = true // so that the record is removed later
+	}
+	// After a repair this finds the cable that went down. At shutdown it is cut short.
+	if err := r.look(r.life); cause == nil {
+		cause = err
+	}
+	r.conclude(cause)
+}
+
+func (r *loopRun) conclude(cause error) {
+	r.report.End = time.Now()
+	switch {
+	case cause == nil:
+		r.report.State, r.report.EndReason = fabric.LoopsCompleted, "its time was up"
+	case errors.Is(cause, errStopAsked):
+		r.report.State, r.report.EndReason = fabric.LoopsStopped, cause.Error()
+	default:
+		r.report.State, r.report.EndReason = fabric.LoopsAborted, cause.Error()
+	}
+	r.publish()
+	verdicts := map[fabric.Verdict]int{}
+	for _, c := range r.LoopTest().Cables {
+		verdicts[c.Verdict]++
+	}
+	r.announceLoops(fabric.Event{Kind: fabric.LoopTestEnded, Message: fmt.Sprintf("the loop test ended with %d cables passed, %d failed and %d untested: %s",
+		verdicts[fabric.Passed], verdicts[fabric.Failed], verdicts[fabric.Untested], r.report.EndReason)})
+}
+
+// runRound programs the next loops, keeps them fed for their share of the time that
+// is left, and removes them. It returns why the test cannot go on.
+func (r *loopRun) runRound() error {
+	share := time.Duration(r.test.RoundsLeft())
+	r.report.Lingering = true
+	l, err := r.lend(r.ctx, r.basis, r.test.BeginRound())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(r.ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(l.held, func() { cancel(context.Cause(l.held)) })()
+
+	r.report.Lingering = false
+	r.send(ctx, r.test.Fill())
+	first := r.report.Deadline.IsZero()
+	if first {
+		r.report.Deadline = time.Now().Add(r.report.Settings.Duration)
+	}
+	if r.publish(); first {
+		close(r.started)
+	}
+	err = r.circulate(ctx, time.Now().Add(time.Until(r.report.Deadline)/share))
+	if l.held.Err() != nil { // even at the last moment: another round would hold up a handover
+		err = context.Cause(l.held)
+	}
+	r.report.Lingering = !r.repay(l, err)
+	if err == nil && r.report.Lingering {
+		return errors.New("the manager could not remove its loops")
+	}
+	return err
+}
+
+// circulate serves one round until its end, or until the test has other loops.
+func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
+	interval := min(max(r.report.Settings.Duration/looksPerTest, shortestLook), longestLook)
+	round, stop := context.WithDeadline(ctx, end)
+	defer stop()
+	nextLook := time.NewTimer(interval)
+	defer nextLook.Stop()
+	changed, swept := r.Changed(), r.Status().LastSweep.Start
+	for round.Err() == nil && !r.test.Replanned() {
+		select {
+		case order := <-r.orders:
+			order()
+		case <-changed:
+			changed = r.Changed()
+			if last := r.Status().LastSweep.Start; !last.Equal(swept) && r.test.Settings().EachSweep {
+				r.inject()
+				r.publish()
+			}
+			swept = r.Status().LastSweep.Start
+		case <-nextLook.C:
+			began := time.Now()
+			if err := r.look(round); err != nil && round.Err() == nil {
+				return err
+			}
+			if r.test.AvoidFailures(); !r.test.Replanned() {
+				r.send(round, r.test.Fill())
+			}
+			r.publish()
+			nextLook.Reset(max(interval, time.Since(began))) // on a large fabric, read half the time at most
+		case <-round.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// look reads both ends of every cable. What it got counts even if it is cut short.
+func (r *loopRun) look(ctx context.Context) error {
+	began := time.Now()
+	err := r.readCounters(ctx, r.test.Ports())
+	readings := r.Counters(r.test.Ports())
+	if err != nil {
+		readings = slices.DeleteFunc(readings, func(p fabric.PortCounters) bool { return p.Read.Before(began) })
+	}
+	for _, c := range r.test.Observe(readings, r.counters.Requests()) {
+		a, b := c.Directions[0].From, c.Directions[0].To
+		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.PortName(a), PeerName: r.basis.PortName(b)}
+		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)
+		r.announceLoops(event)
+	}
+	return err
+}
+
+func (r *loopRun) inject() fabric.Injection {
+	packets, result := r.test.Inject(r.injectCount, r.injectAt)
+	r.send(r.ctx, packets)
+	return result
+}
+
+func (r *loopRun) send(ctx context.Context, packets []fabric.LID) {
+	to := counters.Address(r.Snapshot().Topology, 0)
+	to.SL = uint8(r.report.Settings.SL)
+	for burst := range slices.Chunk(packets, injectionBurst) {
+		if pause(ctx, injectionPause) != nil {
+			return
+		}
+		for _, lid := range burst {
+			r.posted++
+			to.LID = uint16(lid)
+			r.client.Mux.Post(to, mad.LoopPacket(smp.UnawaitedTID(r.posted)))
+		}
+		r.test.Sent(burst, time.Now())
+	}
+}

@@ -1,0 +1,144 @@
+// Package counters reads the ports' performance agents, and keeps totals that
+// outlast the hardware's narrow counters and whoever resets them.
+package counters
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+)
+
+// memory is how long the series of a node that has gone is kept for its return.
+const memory = 24 * time.Hour
+
+// A Book holds a series for each port. It is safe for concurrent use.
+type Book struct {
+	// turn is held across a burst of reads. Two readers' replies could cross, and
+	// the older would look like a reset.
+	turn chan struct{}
+
+	mu     sync.Mutex
+	ports  map[fabric.PortID]*series
+	agents map[fabric.PortID]*agent
+}
+
+// An agent answers for an end port, or for all the ports of a switch.
+type agent struct {
+	known          bool // whether it has the two below
+	wide, xmitWait bool
+	requests       uint64
+}
+
+type series struct {
+	fabric.PortCounters
+	last  fabric.Counts // as the port showed them
+	asked time.Time
+}
+
+// NewBook returns an empty book.
+func NewBook() *Book {
+	return &Book{turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{}, agents: map[fabric.PortID]*agent{}}
+}
+
+// Series returns one for each of the ports, whether or not it has ever answered.
+func (b *Book) Series(ports []fabric.PortID) []fabric.PortCounters {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	all := make([]fabric.PortCounters, len(ports))
+	for i, id := range ports {
+		if all[i].Port = id; b.ports[id] != nil {
+			all[i] = b.ports[id].PortCounters
+		}
+	}
+	return all
+}
+
+// NotAskedSince returns those of the ports that nobody has tried to read since then.
+func (b *Book) NotAskedSince(then time.Time, ports []fabric.PortID) (stale []fabric.PortID) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, id := range ports {
+		if s := b.ports[id]; s == nil || s.asked.Before(then) {
+			stale = append(stale, id)
+		}
+	}
+	return stale
+}
+
+// Requests returns how many have been sent to each agent, by the port that has its LID.
+func (b *Book) Requests() map[fabric.PortID]uint64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	sent := make(map[fabric.PortID]uint64, len(b.agents))
+	for id, a := range b.agents {
+		sent[id] = a.requests
+	}
+	return sent
+}
+
+// Forget drops the nodes that have long been missing from the topology.
+func (b *Book) Forget(t *fabric.Topology) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.ports, func(id fabric.PortID, s *series) bool {
+		gone := t.Node(id.Node) == nil && time.Since(s.asked) > memory
+		if gone {
+			delete(b.agents, id)
+			delete(b.agents, fabric.PortID{Node: id.Node})
+		}
+		return gone
+	})
+}
+
+// edit changes a port's series and its agent's record.
+func (b *Book) edit(port, agentPort fabric.PortID, change func(*series, *agent)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ports[port] == nil {
+		b.ports[port] = &series{PortCounters: fabric.PortCounters{Port: port}}
+	}
+	if b.agents[agentPort] == nil {
+		b.agents[agentPort] = new(agent)
+	}
+	change(b.ports[port], b.agents[agentPort])
+}
+
+// add takes in a reading, and returns those of its narrow counters that are past
+// half their range. They are due for a reset, before they stop.
+func (s *series) add(shown fabric.Counts, narrow fabric.CounterSet) (filling fabric.CounterSet) {
+	now, fell := time.Now(), false
+	s.Stuck, s.Failure = 0, ""
+	for c, value := range shown {
+		if s.Recent[c] = value - s.last[c]; value < s.last[c] {
+			s.Recent[c], fell = value, true
+		}
+		s.Totals[c] += s.Recent[c]
+		if limit := mad.CounterLimit(uint8(c)); narrow.Has(fabric.Counter(c)) && value > limit/2 {
+			if filling |= 1 << c; value == limit {
+				s.Stuck |= 1 << c
+			}
+		}
+	}
+	if fell {
+		s.Resets++
+	}
+	if s.Read.IsZero() {
+		s.Recent = fabric.Counts{}
+	} else {
+		s.Interval = now.Sub(s.Read)
+	}
+	s.Read, s.last = now, shown
+	return filling
+}
+
+func (s *series) cleared(counters fabric.CounterSet) {
+	s.Stuck &^= counters
+	for c := range s.last {
+		if counters.Has(fabric.Counter(c)) {
+			s.last[c] = 0
+		}
+	}
+}
