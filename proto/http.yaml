@@ -33,3 +33,24 @@ http:
       get: /v1/events
     - selector: heddle.v1.EventService.WatchEvents
       get: /v1/events:watch
+    - selector: heddle.v1.CounterService.ListPortCounters
+      get: /v1/counters
+    - selector: heddle.v1.LoopTestService.GetLoopTest
+      get: /v1/loop-test
+    - selector: heddle.v1.LoopTestService.UpdateLoopTest
+      patch: /v1/loop-test
+      body: "*"
+    - selector: heddle.v1.LoopTestService.StartLoopTest
+      post: /v1/loop-test:start
+      body: "*"
+    - selector: heddle.v1.LoopTestService.StopLoopTest
+      post: /v1/loop-test:stop
+      body: "*"
+    - selector: heddle.v1.LoopTestService.InjectPackets
+      post: /v1/loop-test:inject
+      body: "*"
+    - selector: heddle.v1.LoopTestService.ListLoops
+      get: /v1/loop-test/loops
+    - selector: heddle.v1.SimulatorService.ChangeCable
+      post: /v1/simulator:changeCable
+      body: "*"

@@ -34,8 +34,10 @@ func withCode(err error, otherwise codes.Code) error {
 	switch {
 	case errors.Is(err, fabric.ErrUnknownName), errors.Is(err, store.ErrNoSnapshot):
 		code = codes.NotFound
-	case errors.Is(err, fabric.ErrAmbiguousName), errors.Is(err, fabric.ErrInvalidName):
+	case errors.Is(err, fabric.ErrAmbiguousName), errors.Is(err, fabric.ErrInvalidName), errors.Is(err, fabric.ErrLoopSettings):
 		code = codes.InvalidArgument
+	case errors.Is(err, fabric.ErrLoopTestRefused):
+		code = codes.FailedPrecondition
 	case errors.Is(err, store.ErrDamaged):
 		code = codes.DataLoss
 	case errors.Is(err, context.Canceled):

@@ -58,6 +58,9 @@ func newGateway(ctx context.Context, conn *grpc.ClientConn, m Manager) (http.Han
 		pb.RegisterRoutingServiceHandler(ctx, mux, conn),
 		pb.RegisterSnapshotServiceHandler(ctx, mux, conn),
 		pb.RegisterEventServiceHandler(ctx, mux, conn),
+		pb.RegisterCounterServiceHandler(ctx, mux, conn),
+		pb.RegisterLoopTestServiceHandler(ctx, mux, conn),
+		pb.RegisterSimulatorServiceHandler(ctx, mux, conn),
 	)
 	pages := http.NewServeMux()
 	pages.HandleFunc("GET /{$}", page("text/plain; charset=utf-8", "Heddle. Start with /v1/status; /openapi.json describes every route.\n"))

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -17,12 +18,22 @@ const (
 	maxPageSize     = 5000
 )
 
-type pagedRequest interface {
+type listRequest interface {
 	proto.Message
-	moment
 	GetPageSize() int32
 	GetPageToken() string
 }
+
+type pagedRequest interface {
+	listRequest
+	moment
+}
+
+// current is a request for a list that has no history.
+type current struct{ listRequest }
+
+func (current) GetGeneration() uint64         { return 0 }
+func (current) GetAt() *timestamppb.Timestamp { return nil }
 
 // A cursor is where a page starts. Its token is good only for the same list with
 // the same filters.

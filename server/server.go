@@ -47,8 +47,11 @@ type Manager interface {
 
 // Config is what a server answers from.
 type Config struct {
-	Manager Manager
-	History *store.History
+	Manager    Manager
+	LoopTests  LoopTester
+	Counters   CounterReader
+	Simulation *Simulation // nil on any other fabric
+	History    *store.History
 	// Classes and Routing are those that the manager routes with.
 	Classes fabric.Classes
 	Routing routing.Options
@@ -123,6 +126,11 @@ func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 	pb.RegisterRoutingServiceServer(s, &routingService{source: from, classes: c.Classes, options: c.Routing, turn: make(chan struct{}, 1)})
 	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from})
 	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
+	pb.RegisterCounterServiceServer(s, &counterService{source: from, reader: c.Counters})
+	pb.RegisterLoopTestServiceServer(s, &loopTestService{source: from, tester: c.LoopTests})
+	if c.Simulation != nil {
+		pb.RegisterSimulatorServiceServer(s, &simulatorService{source: from, Simulation: c.Simulation})
+	}
 	grpc_health_v1.RegisterHealthServer(s, health.NewServer())
 	reflection.Register(s)
 	return s

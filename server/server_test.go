@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"math"
 	"net/http"
 	"slices"
@@ -190,6 +191,13 @@ func TestEveryRPCHasARoute(t *testing.T) {
 		"GetRoutingReport": "GET /v1/routing", "GetSwitchRouting": "GET /v1/switches/{switch}/routing", "GetHostOrder": "GET /v1/host-order",
 		"ListSnapshots": "GET /v1/snapshots", "ListEvents": "GET /v1/events", "WatchEvents": "GET /v1/events:watch",
 	}
+	// These need a fabric behind them, so the system tests call them.
+	live := map[protoreflect.Name]string{
+		"GetLoopTest": "GET /v1/loop-test", "UpdateLoopTest": "PATCH /v1/loop-test", "ListLoops": "GET /v1/loop-test/loops",
+		"StartLoopTest": "POST /v1/loop-test:start", "StopLoopTest": "POST /v1/loop-test:stop", "InjectPackets": "POST /v1/loop-test:inject",
+		"ListPortCounters": "GET /v1/counters", "ChangeCable": "POST /v1/simulator:changeCable",
+	}
+	maps.Copy(promised, live)
 	fill := strings.NewReplacer("{node}", "leaf", "{switch}", "leaf", "trace", "trace?source=alpha&destination=beta", ":watch", ":watch?after=5")
 	protoregistry.GlobalFiles.RangeFilesByPackage("heddle.v1", func(file protoreflect.FileDescriptor) bool {
 		for i := range file.Services().Len() {
@@ -199,6 +207,7 @@ func TestEveryRPCHasARoute(t *testing.T) {
 				switch route := routes[fmt.Sprint(service.Name(), "_", name)]; {
 				case route == "" || route != promised[name]:
 					t.Errorf("%s has the route %q, want %q", name, route, promised[name])
+				case live[name] != "":
 				case name == "WatchEvents":
 					r.expect(fill.Replace(route), 400, "the newest event is number 1")
 				default:

@@ -102,6 +102,14 @@ func guid(g fabric.GUID) string {
 	return g.String()
 }
 
+// timestamp is absent for the time that has not come.
+func timestamp(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}
+
 func widen[T ~uint8 | ~uint16 | ~int](values []T) []uint32 {
 	wide := make([]uint32, len(values))
 	for i, v := range values {

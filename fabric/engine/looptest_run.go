@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// The counters are read about looksPerTest times, and between these bounds. The
+	// The counters are read about looksPerRound times, and between these bounds. The
 	// longer is short enough for a 32-bit data counter.
-	looksPerTest = 20
+	looksPerRound = 20
 	shortestLook = 50 * time.Millisecond
 	longestLook  = 2 * time.Second
 
@@ -143,7 +143,7 @@ func (r *loopRun) runRound() error {
 
 // circulate serves one round until its end, or until the test has other loops.
 func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
-	interval := min(max(r.report.Settings.Duration/looksPerTest, shortestLook), longestLook)
+	interval := min(max(time.Until(end)/looksPerRound, shortestLook), longestLook)
 	round, stop := context.WithDeadline(ctx, end)
 	defer stop()
 	nextLook := time.NewTimer(interval)

@@ -77,7 +77,8 @@ func newRoot() *cobra.Command {
 	group("Manage a fabric:", serveCommand())
 	group("Ask a running server:",
 		statusCommand(), nodesCommand(), linksCommand(), topologyCommand(), lftCommand(), traceCommand(),
-		routingCommand(), sweepCommand(), eventsCommand(), snapshotsCommand(), exportCommand())
+		routingCommand(), sweepCommand(), countersCommand(), eventsCommand(), snapshotsCommand(), exportCommand())
+	group("Test cables:", looptestCommand(), simCommand())
 	group("Work on files:", routeCommand(), verifyCommand())
 	return root
 }
@@ -110,6 +111,23 @@ func arguments(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// optionalArgument returns a command's only argument, or nothing.
+func optionalArgument(args []string) string { return strings.Join(args, "") }
+
+// parent returns a command that only holds others.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	cmd.AddCommand(children...)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		var names []string
+		for _, c := range children {
+			names = append(names, c.Name())
+		}
+		return fmt.Errorf("%s needs a command: %s", name, strings.Join(names, ", "))
+	}
+	return cmd
 }
 
 // finding is the result of a command that has printed its answer.

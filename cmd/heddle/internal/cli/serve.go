@@ -103,6 +103,7 @@ func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data lanes on a cable: 1, 2, 4, 8 or 15")
 	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
+	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often while master; 0 reads them only on request")
 	return keys
 }
 

@@ -59,11 +59,13 @@ func Run(ctx context.Context, o Options) error {
 	if o.Partitions, err = o.readPartitions(); err != nil {
 		return err
 	}
-	open, detach, err := o.Fabric.attach()
+	open, simulation, err := o.Fabric.attach()
 	if err != nil {
 		return err
 	}
-	defer detach()
+	if simulation != nil {
+		defer simulation.Close()
+	}
 	port, err := openAhead(open)
 	if err != nil {
 		return err
@@ -99,7 +101,8 @@ func Run(ctx context.Context, o Options) error {
 	fmt.Fprintf(o.Out, "REST  http://%s/v1/status\ngRPC  %s\nData  %s\n", listeners.HTTP.Addr(), listeners.GRPC.Addr(), data.dir)
 	group.Go(func() error {
 		return server.Serve(ctx, server.Config{
-			Manager: manager, History: data.history, Classes: o.Classes, Routing: o.RoutingOptions(), Log: o.Log,
+			Manager: manager, LoopTests: manager, Counters: manager, Simulation: simulation,
+			History: data.history, Classes: o.Classes, Routing: o.RoutingOptions(), Log: o.Log,
 		}, listeners)
 	})
 	announce(ctx, manager, o)

@@ -15,6 +15,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/fabric/transport/ibsim"
 	"github.com/heddle-sm/heddle/fabric/transport/umad"
+	"github.com/heddle-sm/heddle/server"
 )
 
 // A Fabric is the value of --fabric: where the manager's port is.
@@ -37,8 +38,9 @@ func ParseFabric(text string) (Fabric, error) {
 // An opener opens the port, which after the first time is known by its GUID.
 type opener func(fabric.GUID) (transport.Transport, error)
 
-// attach returns the way to open the port, and to let go of what is behind it.
-func (f Fabric) attach() (_ opener, detach func(), _ error) {
+// attach returns the way to open the port, and the embedded simulator if that is
+// behind it. The caller closes the simulator.
+func (f Fabric) attach() (opener, *server.Simulation, error) {
 	switch f.kind {
 	case "sim":
 		topology, err := input.Topology(f.argument)
@@ -46,17 +48,17 @@ func (f Fabric) attach() (_ opener, detach func(), _ error) {
 			return nil, nil, err
 		}
 		simulator := sim.New(topology, 1)
-		return func(fabric.GUID) (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, simulator.Close, nil
+		return func(fabric.GUID) (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, &server.Simulation{Fabric: simulator, Plan: topology}, nil
 	case "ibsim":
 		name, node, _ := strings.Cut(f.argument, "/")
-		return func(fabric.GUID) (transport.Transport, error) { return ibsim.Open(name, node) }, func() {}, nil
+		return func(fabric.GUID) (transport.Transport, error) { return ibsim.Open(name, node) }, nil, nil
 	}
 	return func(same fabric.GUID) (transport.Transport, error) {
 		if same != 0 {
 			return umad.Open(same.String())
 		}
 		return umad.Open(f.argument)
-	}, func() {}, nil
+	}, nil, nil
 }
 
 // defaultDataDir gives each simulated fabric a folder of its own, apart from the real one's.
