@@ -22,60 +22,6 @@ const (
 	shownCandidates = 8
 )
 
-// An index answers lookups that a sweep has no use for.
-type index struct {
-	byLID         []Endpoint
-	byPortGUID    map[GUID]Endpoint
-	byDescription map[string][]*Node // keys are in lower case
-	byHostName    map[string][]*Node
-	summary       Summary
-}
-
-func (t *Topology) buildIndex() *index {
-	x := &index{
-		byPortGUID:    make(map[GUID]Endpoint, len(t.nodes)),
-		byDescription: make(map[string][]*Node, len(t.nodes)),
-		byHostName:    make(map[string][]*Node, len(t.nodes)),
-		summary:       summarize(t.nodes),
-	}
-	for _, n := range t.nodes {
-		description, host := fold(n.Description), fold(n.HostName())
-		x.byDescription[description] = append(x.byDescription[description], n)
-		x.byHostName[host] = append(x.byHostName[host], n)
-		for e := range n.Endpoints() {
-			x.add(e)
-		}
-	}
-	return x
-}
-
-func (x *index) add(e Endpoint) {
-	p := e.Port()
-	if p.GUID != 0 {
-		x.byPortGUID[p.GUID] = e
-	}
-	for ; e.LID.IsUnicast() && p.Owns(e.LID); e.LID++ {
-		x.byLID = append(x.byLID, make([]Endpoint, max(0, int(e.LID)+1-len(x.byLID)))...)
-		x.byLID[e.LID] = e
-	}
-}
-
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
-// ByLID returns the port that answers to lid.
-func (t *Topology) ByLID(lid LID) (_ Endpoint, ok bool) {
-	if byLID := t.index().byLID; int(lid) < len(byLID) {
-		return byLID[lid], byLID[lid].Node != nil
-	}
-	return Endpoint{}, false
-}
-
-// ByPortGUID returns the port that has guid.
-func (t *Topology) ByPortGUID(guid GUID) (_ Endpoint, ok bool) {
-	e, ok := t.index().byPortGUID[guid]
-	return e, ok
-}
-
 // Find returns the node that name means: its description, the host name in it,
 // its GUID or a port's, a GID, or lid:N.
 func (t *Topology) Find(name string) (*Node, error) {
@@ -157,9 +103,9 @@ func (t *Topology) match(name string) (match, error) {
 	if m, ok := t.matchAddress(key); ok {
 		return m, nil
 	}
-	nodes := t.index().byDescription[key]
+	nodes := t.names().byDescription[key]
 	if nodes == nil {
-		nodes = t.index().byHostName[key]
+		nodes = t.names().byHostName[key]
 	}
 	switch len(nodes) {
 	case 0:

@@ -49,8 +49,11 @@ type Node struct {
 	System      GUID // the system image, shared by the nodes of one chassis
 	Type        NodeType
 	Description string // valid UTF-8, but untrusted: see Name
-	VendorID    uint32
-	DeviceID    uint16
+	// Reported is the node's own description, if a name map has replaced it and Mapped is set.
+	Reported string
+	Mapped   bool
+	VendorID uint32
+	DeviceID uint16
 	// Ports is indexed by port number. Port 0 is a switch's own address, and is
 	// unused on other nodes.
 	Ports []Port
@@ -98,7 +101,8 @@ func (p *Port) Equal(q *Port) bool {
 // Equal reports whether two nodes agree in every field.
 func (n *Node) Equal(m *Node) bool {
 	return n == m || n.GUID == m.GUID && n.System == m.System && n.Type == m.Type &&
-		n.Description == m.Description && n.VendorID == m.VendorID && n.DeviceID == m.DeviceID &&
+		n.Description == m.Description && n.Reported == m.Reported && n.Mapped == m.Mapped &&
+		n.VendorID == m.VendorID && n.DeviceID == m.DeviceID &&
 		n.EnhancedPort0 == m.EnhancedPort0 && n.TableCapacity == m.TableCapacity &&
 		slices.EqualFunc(n.Ports, m.Ports, func(p, q Port) bool { return p.Equal(&q) })
 }
@@ -120,19 +124,41 @@ func (n *Node) PortName(number uint8) string { return n.Name() + "/" + strconv.I
 
 // HostName returns the machine's name within the description: "node7" of
 // "node7 mlx5_0", and "leaf3" of a managed switch's "MF0;leaf3:MQM9701/U1".
-func (n *Node) HostName() string {
-	if rest, managed := strings.CutPrefix(n.Description, "MF0;"); managed {
+func (n *Node) HostName() string { return HostName(n.Description) }
+
+// HostName is Node.HostName for any description.
+func HostName(description string) string {
+	if rest, managed := strings.CutPrefix(description, "MF0;"); managed {
 		name, _, _ := strings.Cut(rest, ":")
 		return name
 	}
-	name, _, _ := strings.Cut(strings.TrimSpace(n.Description), " ")
+	name, _, _ := strings.Cut(strings.TrimSpace(description), " ")
 	return name
+}
+
+// OwnDescription returns what the node calls itself, whatever a name map says.
+func (n *Node) OwnDescription() string {
+	if n.Mapped {
+		return n.Reported
+	}
+	return n.Description
+}
+
+// Renamed returns the node under the name that a node name map gives it, if any.
+func (n *Node) Renamed(names map[GUID]string) *Node {
+	name, mapped := names[n.GUID]
+	if !mapped {
+		return n
+	}
+	renamed := *n
+	renamed.Description, renamed.Reported, renamed.Mapped = name, n.OwnDescription(), true
+	return &renamed
 }
 
 // IsAggregationNode reports whether the node is the reduction engine built into
 // a switch, which looks like an adapter and runs no job.
 func (n *Node) IsAggregationNode() bool {
-	return n.Type == Adapter && strings.Contains(n.Description, "Aggregation Node")
+	return n.Type == Adapter && strings.Contains(n.OwnDescription(), "Aggregation Node")
 }
 
 // Printable escapes whatever a terminal or a log would act on instead of showing.

@@ -13,7 +13,7 @@ type Summary struct {
 }
 
 // Summary returns the topology's counts and limits.
-func (t *Topology) Summary() Summary { return t.index().summary }
+func (t *Topology) Summary() Summary { return t.summary() }
 
 func summarize(nodes []*Node) (s Summary) {
 	for _, n := range nodes {

@@ -12,26 +12,29 @@ import (
 type Topology struct {
 	origin PortID
 	nodes  []*Node
-	byGUID map[GUID]*Node
-	index  func() *index // built by the first reader that needs it, not by the sweep
+	byGUID map[GUID]int32 // into nodes
+
+	// Each is built by the first reader that needs it.
+	addresses func() *addressIndex
+	names     func() *nameIndex
+	summary   func() Summary
 }
 
 // NewTopology takes ownership of nodes. Origin is the port that they were seen
 // from, or zero. It fails unless GUIDs are unique and both ends of each cable agree.
 func NewTopology(origin PortID, nodes []*Node) (*Topology, error) {
-	t := &Topology{origin: origin, nodes: nodes, byGUID: make(map[GUID]*Node, len(nodes))}
-	t.index = sync.OnceValue(t.buildIndex)
+	t := assemble(origin, nodes, make(map[GUID]int32, len(nodes)))
 	slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.GUID, b.GUID) })
-	for _, n := range nodes {
+	for i, n := range nodes {
 		switch {
 		case n.GUID == 0:
 			return nil, fmt.Errorf("%s has no GUID", n.Name())
-		case t.byGUID[n.GUID] != nil:
-			return nil, fmt.Errorf("%s and %s have the same GUID, %v", t.byGUID[n.GUID].Name(), n.Name(), n.GUID)
+		case i > 0 && nodes[i-1].GUID == n.GUID:
+			return nil, fmt.Errorf("%s and %s have the same GUID, %v", nodes[i-1].Name(), n.Name(), n.GUID)
 		case len(n.Ports) < 2 || len(n.Ports) > MaxPorts+1:
 			return nil, fmt.Errorf("%s has %d ports: want 1 to %d", n.Name(), max(0, len(n.Ports)-1), MaxPorts)
 		}
-		t.byGUID[n.GUID] = n
+		t.byGUID[n.GUID] = int32(i)
 	}
 	if !origin.IsZero() && t.Port(origin) == nil {
 		return nil, fmt.Errorf("the origin, %v, is not a port of the topology", origin)
@@ -42,6 +45,47 @@ func NewTopology(origin PortID, nodes []*Node) (*Topology, error) {
 		}
 	}
 	return t, nil
+}
+
+func assemble(origin PortID, nodes []*Node, byGUID map[GUID]int32) *Topology {
+	t := &Topology{origin: origin, nodes: nodes, byGUID: byGUID}
+	t.addresses, t.names = sync.OnceValue(t.indexAddresses), sync.OnceValue(t.indexNames)
+	t.summary = sync.OnceValue(func() Summary { return summarize(nodes) })
+	return t
+}
+
+// With returns the topology with some of its nodes replaced by new versions that
+// have the same ports. It checks only their cables, and so costs little.
+func (t *Topology) With(changed ...*Node) (*Topology, error) {
+	next := assemble(t.origin, slices.Clone(t.nodes), t.byGUID)
+	for _, n := range changed {
+		if old := t.Node(n.GUID); old == nil || len(old.Ports) != len(n.Ports) {
+			return nil, fmt.Errorf("%s is not a new version of any node", n.Name())
+		}
+		next.nodes[t.byGUID[n.GUID]] = n
+	}
+	for _, n := range changed {
+		if err := next.checkCables(n); err != nil {
+			return nil, err
+		}
+		for i, was := range t.Node(n.GUID).Ports {
+			if !was.Peer.IsZero() && was.Peer != n.Ports[i].Peer {
+				if err := next.checkCables(next.Node(was.Peer.Node)); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return next, nil
+}
+
+// Renamed returns the topology with the names of a node name map in place of those nodes' descriptions.
+func (t *Topology) Renamed(names map[GUID]string) *Topology {
+	nodes := slices.Clone(t.nodes)
+	for i, n := range nodes {
+		nodes[i] = n.Renamed(names)
+	}
+	return assemble(t.origin, nodes, t.byGUID)
 }
 
 func (t *Topology) checkCables(n *Node) error {
@@ -64,11 +108,16 @@ func (t *Topology) Origin() PortID { return t.origin }
 func (t *Topology) Nodes() []*Node { return t.nodes }
 
 // Node returns the node with that node GUID, or nil.
-func (t *Topology) Node(guid GUID) *Node { return t.byGUID[guid] }
+func (t *Topology) Node(guid GUID) *Node {
+	if i, ok := t.byGUID[guid]; ok {
+		return t.nodes[i]
+	}
+	return nil
+}
 
 // Port returns the port, or nil.
 func (t *Topology) Port(id PortID) *Port {
-	if n := t.byGUID[id.Node]; n != nil && int(id.Number) < len(n.Ports) {
+	if n := t.Node(id.Node); n != nil && int(id.Number) < len(n.Ports) {
 		return &n.Ports[id.Number]
 	}
 	return nil
@@ -76,7 +125,7 @@ func (t *Topology) Port(id PortID) *Port {
 
 // PortName returns NODE/NUMBER, by GUID if the node is not in the topology.
 func (t *Topology) PortName(id PortID) string {
-	if n := t.byGUID[id.Node]; n != nil {
+	if n := t.Node(id.Node); n != nil {
 		return n.PortName(id.Number)
 	}
 	return id.String()

@@ -79,3 +79,15 @@ func TestChanges(t *testing.T) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 }
+
+func TestWithChecksTheCablesThatChange(t *testing.T) {
+	old, cut := newSketch().topology(t), newSketch()
+	cut.unplug(left, 2)
+	if _, err := old.With(cut[left]); !strings.Contains(fmt.Sprint(err), "right/2 is cabled to") {
+		t.Errorf("with one end unplugged: %v", err)
+	}
+	now, err := old.With(cut[left], cut[right])
+	if err != nil || now.Summary().Cables != 6 || old.Summary().Cables != 7 || now.Node(top) != old.Node(top) {
+		t.Errorf("with both: %v", err)
+	}
+}

@@ -102,7 +102,8 @@ func (r *router) aim(lid LID) {
 	copy(r.exit, r.unread)
 	clear(r.flow)
 	r.exit[r.to.at] = none
-	if r.to.end != none {
+	// A port's first LID carries most of its traffic, so it goes by load, and the others make way.
+	if r.to.end != none && lid != r.net.ends[r.to.end].LID {
 		e := &r.net.ends[r.to.end]
 		for i := LID(1); i < min(LID(1)<<e.LMC, siblingWindow); i++ {
 			r.siblings = append(r.siblings, e.LID+((lid-e.LID)^i))

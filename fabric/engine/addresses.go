@@ -13,8 +13,8 @@ import (
 // assignLIDs gives LIDs to the ports that have none in this term, and stores
 // them before any port is told.
 func (s *sweep) assignLIDs() (outcome, error) {
-	for p := range s.subnet.Addressable() {
-		if p.LID == 0 {
+	for p := range s.subnet.Unsettled() {
+		if p.LID == 0 && p.IsAddressable() {
 			if result := s.assignAll(); result != proceed {
 				return result, nil
 			}

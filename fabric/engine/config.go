@@ -18,6 +18,8 @@ type Config struct {
 	Intents IntentStore
 	History History
 	Log     *slog.Logger
+	// OnSweep, if not nil, gets the report of each sweep that makes a generation. It must not block.
+	OnSweep func(fabric.SweepReport)
 	Settings
 
 	router func(*routing.Graph, routing.Options) (*routing.Result, error) // for tests; nil is routing.Route

@@ -376,3 +376,38 @@ func TestPreviewOfPartitionsAndEngines(t *testing.T) {
 		}
 	})
 }
+
+func TestANameMapRenamesNodesButChangesNoMembership(t *testing.T) {
+	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
+		names := map[fabric.GUID]string{l.guid("node00004"): "rack7-u3", l.guid("node00005"): "node00001", l.guid("leaf0001"): "rack7-top"}
+		m := l.up(file(tenant(0x10, "node00001", "node00004")), with(func(c *Config) { c.NodeNames = names }))
+		if path := m.trace("node00004", "rack7-u3"); len(path.Hops) != 1 || len(l.keys("node00004")) != 2 || len(l.keys("node00005")) != 1 {
+			l.Errorf("path %v, keys %v and %v", path, l.keys("node00004"), l.keys("node00005"))
+		}
+		l.Silence(l.guid("node00004"), true)
+		l.await(m.has(fabric.SilentNode, "rack7-u3, cabled to rack7-top/2"))
+	})
+}
+
+func TestLIDsAreInheritedFromAnotherManager(t *testing.T) {
+	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
+		host := l.port("node00004/1")
+		m := l.up(with(func(c *Config) { c.LIDs = map[fabric.GUID]fabric.LID{l.plan.Port(host).GUID: 77, 0xDEAD: 1} }))
+		if _, reused := m.Snapshot().Topology.ByLID(1); m.lids()[host] != 77 || reused {
+			l.Errorf("LIDs %v", m.lids())
+		}
+	})
+}
+
+func TestHostsRegisterAgainWhenAGroupChanges(t *testing.T) {
+	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
+		m := l.up()
+		if m.apply(put(tenant(0x10, "node00001"))); l.Counts().Reregistrations > 0 {
+			l.Error("a new partition disturbed every host")
+		}
+		m.apply(EditPartition(fabric.DefaultPartition, func(p *fabric.Partition, _ bool) error { p.Multicast.MTU = 1024; return nil }))
+		if groups := m.MulticastGroups(); l.Counts().Reregistrations != 6 || groups[0].MTU != 1024 {
+			l.Errorf("%d hosts were asked; groups %+v", l.Counts().Reregistrations, groups)
+		}
+	})
+}

@@ -36,6 +36,7 @@ func openLedger(state State, settings Settings) (l *ledger, err error) {
 		return nil, err
 	}
 	l.lids.Apply(stored)
+	l.lids.Inherit(settings.LIDs)
 	if l.indexes, err = state.PKeyIndexes(); err != nil {
 		return nil, err
 	}

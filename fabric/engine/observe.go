@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/election"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
@@ -35,8 +34,8 @@ func (s *sweep) elect() (_ outcome, err error) {
 		Name: local.Node.Name(), LID: fabric.LID(local.Info().LID()),
 		Connected: local.Node.Switch != nil || local.Peer != nil || s.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
 	}
-	for p := range s.subnet.Addressable() {
-		if p != local && p.Info().CapabilityMask()&mad.CapIsSM != 0 {
+	for _, p := range s.subnet.Managers() {
+		if p != local {
 			to := s.subnet.Target(p)
 			to.Key = nil
 			survey.Contacts = append(survey.Contacts, election.Contact{

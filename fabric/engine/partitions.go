@@ -26,13 +26,35 @@ func (s *sweep) adoptPolicy() {
 		return
 	}
 	policy := partition.NewPolicy(s.intent.Partitions)
+	regrouped := e.intent != nil && groupsChanged(e.intent.Partitions, s.intent.Partitions)
 	for p := range s.subnet.Addressable() {
 		p.Partitioned = false
 		if p.Peer != nil && e.policy != nil && e.policy.IsOpen() != policy.IsOpen() {
 			p.Peer.Configured = false // its enforcement bits
 		}
+		p.Registered = p.Registered && !regrouped
 	}
+	s.subnet.Unsettle()
 	*e = enforcement{intent: s.intent, policy: policy, faults: map[fabric.PortID]string{}}
+}
+
+// groupsChanged reports whether a group that hosts may have joined has other values
+// now. They learn of that only by joining again.
+func groupsChanged(before, after []fabric.Partition) bool {
+	was := map[fabric.GID]fabric.GroupParameters{}
+	for _, p := range before {
+		for _, g := range p.StaticGroups() {
+			was[g.MGID] = g.GroupParameters
+		}
+	}
+	for _, p := range after {
+		for _, g := range p.StaticGroups() {
+			if old, existed := was[g.MGID]; existed && old != g.GroupParameters {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // writePartitions gives each port its keys, and the switch port that it is cabled
@@ -42,7 +64,10 @@ func (s *sweep) writePartitions() (outcome, error) {
 	policy := s.enforcement.policy
 	var tables []program.PKeyTable
 	indexes := map[fabric.GUID][]fabric.PKey{}
-	for p := range s.subnet.Addressable() {
+	for p := range s.subnet.Unsettled() {
+		if !p.IsAddressable() {
+			continue
+		}
 		guard := p.Peer
 		if policy.IsOpen() || guard != nil && guard.Node.Switch == nil {
 			guard = nil
@@ -93,8 +118,8 @@ func (s *sweep) shutOutStrangers() (outcome, error) {
 		return proceed, nil
 	}
 	var ports []*subnet.Port
-	for p := range s.subnet.Exits() {
-		if p.Peer == nil && p.Trouble != nil && p.State() > fabric.Init {
+	for _, p := range s.subnet.Troubled() {
+		if p.Peer == nil && p.State() > fabric.Init {
 			ports = s.appendIf(ports, p.ID(), func(*subnet.Port) bool { return true })
 		}
 	}

@@ -107,7 +107,7 @@ func (p *Preview) compareHosts(t *fabric.Topology, routed [2]*fabric.Topology, p
 		if e.Node.Type == fabric.Switch || e.Node.IsAggregationNode() {
 			continue
 		}
-		host := partition.Port{GUID: e.Port().GUID, Node: e.Node.GUID, Type: e.Node.Type, HostName: e.Node.HostName(), Manager: e.ID() == t.Origin()}
+		host := partition.Port{GUID: e.Port().GUID, Node: e.Node.GUID, Type: e.Node.Type, HostName: fabric.HostName(e.Node.OwnDescription()), Manager: e.ID() == t.Origin()}
 		keys := [2][]fabric.PKey{policies[0].Keys(host), policies[1].Keys(host)}
 		if !slices.Equal(keys[0], keys[1]) {
 			p.PortsRekeyed++

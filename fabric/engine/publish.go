@@ -37,6 +37,9 @@ func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
 	s.routed.Store(&routed{next, s.plan.written})
 	s.config.History.Record(next)
 	s.board.publish(next, report, up, s.events(last, next))
+	if s.config.OnSweep != nil {
+		s.config.OnSweep(report)
+	}
 	s.config.Log.Info("swept", "generation", report.Generation, "cause", report.Cause, "duration", report.Duration.Round(10*time.Microsecond),
 		"packets", report.Packets.Sent, "timeouts", report.Packets.Timeouts, "blocks", report.BlocksWritten, "problems", len(next.Problems))
 	s.config.Log.Debug("phases", "generation", report.Generation, "phases", report.Phases)

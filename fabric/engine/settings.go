@@ -33,6 +33,10 @@ type Settings struct {
 	Partitions []fabric.Partition // from the file; see ReloadPartitions
 	QoS        fabric.QoS
 
+	NodeNames map[fabric.GUID]string // a node name map
+	// LIDs are what ports held under another manager, by port GUID. They count for ports that this one has never met.
+	LIDs map[fabric.GUID]fabric.LID
+
 	Routing          routing.Engine
 	Roots            []fabric.GUID
 	Classes          fabric.Classes

@@ -88,6 +88,7 @@ func (s *sweep) pass() (outcome, error) {
 			return result, err
 		}
 	}
+	s.subnet.Settle()
 	return proceed, nil
 }
 

@@ -36,7 +36,7 @@ type worker struct {
 }
 
 func newWorker(s *session, term context.Context) *worker {
-	w := &worker{session: s, term: term, subnet: subnet.New()}
+	w := &worker{session: s, term: term, subnet: subnet.New(s.config.NodeNames)}
 	w.explorer = discovery.New(w.subnet, smp.Client{})
 	return w
 }
@@ -136,6 +136,9 @@ func (w *worker) heedTraps(traps map[fabric.LID]trapped) (cause string) {
 		w.heed(p, t)
 		if senders++; senders == 1 {
 			cause = "trap from " + p.Node.Name()
+		}
+		if senders == len(traps) {
+			break
 		}
 	}
 	if senders > 1 {

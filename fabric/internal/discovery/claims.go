@@ -56,7 +56,7 @@ func (x *Explorer) judgeClaims() {
 			x.probes.add(witness)
 			x.probes.add(p)
 		case witness.Trouble != nil && witness.Peer == nil && witness.Trouble.Kind != fabric.DuplicateGUID:
-			p.Trouble = witness.Trouble // one cable, which does not work from the other end
+			p.Share(witness.Trouble) // one cable, which does not work from the other end
 		case p.State() == fabric.Active && !x.inService(c.far):
 			x.evict(c.far.Management(), p)
 		default:

@@ -117,8 +117,8 @@ func (x *Explorer) retry(due time.Time) {
 	if x.subnet.Local == nil {
 		return
 	}
-	for p := range x.subnet.Exits() {
-		if p.Trouble != nil && !p.Trouble.RetryAt.After(due) {
+	for _, p := range x.subnet.Troubled() {
+		if !p.Trouble.RetryAt.After(due) {
 			x.probes.add(p)
 		}
 	}

@@ -51,7 +51,7 @@ func onRig(t *testing.T, edit func(*mad.MAD), story func(*rig)) {
 		defer port.Close()
 		mux := smp.New(editor{port, edit})
 		go func() { _ = mux.Run(func(*transport.Packet) {}) }()
-		story(&rig{t, f, New(subnet.New(), smp.Client{Mux: mux}), plan})
+		story(&rig{t, f, New(subnet.New(nil), smp.Client{Mux: mux}), plan})
 	})
 }
 

@@ -54,8 +54,8 @@ func quarantine(c cut, now time.Time) {
 		Message: fmt.Sprintf("the cable from %s to %s went down %d times in %v, and is out of use until it has been quiet for as long",
 			c.near.Name(), c.far.Name(), flapLimit, flapWindow),
 	}
-	if c.near.Trouble = trouble; c.far.Node.Switch != nil {
-		c.far.Trouble = trouble
+	if c.near.Share(trouble); c.far.Node.Switch != nil {
+		c.far.Share(trouble)
 	}
 }
 

@@ -76,6 +76,19 @@ func (m Memory) Apply(changes Memory) {
 	maps.DeleteFunc(m, func(_ fabric.GUID, lid fabric.LID) bool { return lid == 0 })
 }
 
+// Inherit adds another manager's memory, where it contradicts nothing.
+func (m Memory) Inherit(other Memory) {
+	taken := map[fabric.LID]bool{}
+	for _, lid := range m {
+		taken[lid] = true
+	}
+	for _, guid := range slices.Sorted(maps.Keys(other)) {
+		if lid := other[guid]; m[guid] == 0 && lid.IsUnicast() && !taken[lid] {
+			m[guid], taken[lid] = lid, true
+		}
+	}
+}
+
 func when(condition bool, lid fabric.LID) fabric.LID {
 	if condition {
 		return lid

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
@@ -81,25 +80,9 @@ func (w *Writer) advance(ctx context.Context, to fabric.PortState, chosen func(*
 	})
 }
 
-// ports yields each port that has something to be configured, once.
-func (w *Writer) ports() iter.Seq[*subnet.Port] {
-	return func(yield func(*subnet.Port) bool) {
-		for p := range w.Subnet.Addressable() {
-			if !yield(p) {
-				return
-			}
-		}
-		for p := range w.Subnet.Exits() {
-			if p.Peer != nil && !p.IsAddressable() && !yield(p) {
-				return
-			}
-		}
-	}
-}
-
 func (w *Writer) apply(ctx context.Context, c change) error {
 	b := w.Client.Batch()
-	for p := range w.ports() {
+	for p := range w.Subnet.Unsettled() {
 		if c.needed(p) {
 			w.set(b, p, c, 1)
 		}

@@ -15,7 +15,7 @@ func (w *Writer) WriteQoS(ctx context.Context, qos fabric.QoS) error {
 		return nil
 	}
 	b := w.Client.Batch()
-	for p := range w.ports() {
+	for p := range w.Subnet.Unsettled() {
 		if p.Peer == nil || p.Shaped {
 			continue
 		}

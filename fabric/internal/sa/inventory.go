@@ -32,7 +32,7 @@ func nodeRecords(q *query) mad.Status {
 		copy(r.From(mad.NodeRecordInfo), attributes.NodeInfo[:mad.NodeInfoSize])
 		r.Set(mad.NodeRecordPortGUID, uint64(e.Port().GUID))
 		r.Set(mad.NodeRecordPortNumber, uint64(e.Number))
-		(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.Description)
+		(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.OwnDescription())
 		q.offer(r)
 	}
 	return 0

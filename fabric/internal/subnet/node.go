@@ -20,11 +20,12 @@ type Node struct {
 	Ports  []Port  // by number
 	Switch *Switch // nil on other nodes
 
-	info        mad.NodeInfo
-	description string
-	view        *fabric.Node
-	attributes  *Attributes
-	stale       bool // the view may be out of date
+	subnet           *Subnet
+	info             mad.NodeInfo
+	description      string
+	view             *fabric.Node
+	attributes       *Attributes
+	stale, unsettled bool // see watchlist
 }
 
 // A Switch is what only a switch has.
@@ -51,7 +52,7 @@ type Port struct {
 	// LID is the one assigned to it in this term, which it may not hold yet.
 	LID fabric.LID
 	Readiness
-	// Trouble is what is wrong at the far end of its cable.
+	// Trouble is what is wrong at the far end of its cable. Share sets it, and anyone may clear it.
 	Trouble *Trouble
 
 	info     mad.PortInfo
@@ -82,21 +83,27 @@ type Trouble struct {
 func (n *Node) Info() *mad.NodeInfo { return &n.info }
 
 // SetInfo records a NodeInfo with the node's GUID, type and number of ports.
-func (n *Node) SetInfo(info *mad.NodeInfo) { n.info, n.stale = *info, true }
+func (n *Node) SetInfo(info *mad.NodeInfo) {
+	if n.info.SystemImageGUID() != info.SystemImageGUID() || n.view == nil {
+		n.touch()
+	}
+	n.info = *info
+}
 
 // SetDescription records the node's NodeDescription.
 func (n *Node) SetDescription(text string) {
 	if text == n.description {
 		return
 	}
-	n.description, n.stale = text, true
+	n.description = text
+	n.touch()
 	for i := range n.Ports {
 		n.Ports[i].Partitioned = false // a partition may name the host
 	}
 }
 
 // HostName returns the machine's name within the description.
-func (n *Node) HostName() string { return (&fabric.Node{Description: n.description}).HostName() }
+func (n *Node) HostName() string { return fabric.HostName(n.description) }
 
 // SetSwitchInfo records a switch's reply. A top that is not the one last seen
 // means a reset or another writer, after which nothing is known of the table.
@@ -110,13 +117,17 @@ func (n *Node) SetSwitchInfo(info *mad.SwitchInfo) {
 
 // AcknowledgeSwitchInfo records a SwitchInfo that the switch was given.
 func (n *Node) AcknowledgeSwitchInfo(info *mad.SwitchInfo) {
-	n.stale = n.stale || *info != n.Switch.Info
-	n.Switch.Info = *info
+	if *info != n.Switch.Info {
+		n.Switch.Info = *info
+		n.touch()
+	}
 }
 
 // Name returns what to call the node in a message.
-func (n *Node) Name() string {
-	return (&fabric.Node{GUID: n.GUID, Description: n.description}).Name()
+func (n *Node) Name() string { return n.label().Name() }
+
+func (n *Node) label() *fabric.Node {
+	return (&fabric.Node{GUID: n.GUID, Description: n.description}).Renamed(n.subnet.names)
 }
 
 // Hops returns the length of the directed route to a switch.
@@ -134,9 +145,7 @@ func (s *Switch) Parent() *Node {
 func (p *Port) ID() fabric.PortID { return fabric.PortID{Node: p.Node.GUID, Number: p.Number} }
 
 // Name returns what to call the port in a message.
-func (p *Port) Name() string {
-	return (&fabric.Node{GUID: p.Node.GUID, Description: p.Node.description}).PortName(p.Number)
-}
+func (p *Port) Name() string { return p.Node.label().PortName(p.Number) }
 
 // NeighbourName returns what to call the node at the far end, known or not.
 func (p *Port) NeighbourName() string {
@@ -160,12 +169,22 @@ func (p *Port) SetInfo(info *mad.PortInfo) {
 	if info.PortState() == uint8(fabric.Down) {
 		p.failures = 0
 	}
-	p.Node.stale = p.Node.stale || p.info != *info
+	if p.IsAddressable() && info.CapabilityMask()&mad.CapIsSM != 0 {
+		p.Node.subnet.managers[p] = true
+	}
+	if !info.SameSettings(&p.info) {
+		p.Node.touch()
+	}
 	p.info = *info
 }
 
 // SetFDR10 records that the port's QDR is really FDR10.
-func (p *Port) SetFDR10(on bool) { p.fdr10, p.Node.stale = on, true }
+func (p *Port) SetFDR10(on bool) {
+	if on != p.fdr10 {
+		p.fdr10 = on
+		p.Node.touch()
+	}
+}
 
 // PKeys returns the port's partition table, or nil if it is unknown.
 func (p *Port) PKeys() []fabric.PKey { return p.pkeys }
@@ -173,7 +192,8 @@ func (p *Port) PKeys() []fabric.PKey { return p.pkeys }
 // SetPKeys records the port's partition table.
 func (p *Port) SetPKeys(keys []fabric.PKey) {
 	if keys = partition.Trim(keys); !slices.Equal(keys, p.pkeys) {
-		p.pkeys, p.Partitioned, p.Node.stale = append([]fabric.PKey(nil), keys...), false, true
+		p.pkeys, p.Partitioned = append([]fabric.PKey(nil), keys...), false
+		p.Node.touch()
 	}
 }
 

@@ -14,17 +14,23 @@ import (
 type Subnet struct {
 	Local *Port // nil until it has answered
 
-	nodes      map[fabric.GUID]*Node
-	byPortGUID map[fabric.GUID]*Port
+	nodes       map[fabric.GUID]*Node
+	byPortGUID  map[fabric.GUID]*Port
+	allSwitches map[*Node]bool
+	names       map[fabric.GUID]string
 	routes
+	watchlist
 	unpruned   bool // a cable was removed, so some nodes may be out of reach
 	topology   *fabric.Topology
 	attributes map[fabric.GUID]*Attributes
 }
 
-// New returns a subnet of which nothing is known.
-func New() *Subnet {
-	return &Subnet{nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}, routes: routes{broken: true}}
+// New returns a subnet of which nothing is known but a node name map, which may be nil.
+func New(names map[fabric.GUID]string) *Subnet {
+	return &Subnet{
+		nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}, allSwitches: map[*Node]bool{}, names: names,
+		routes: routes{broken: true}, watchlist: watchlist{troubled: map[*Port]bool{}, managers: map[*Port]bool{}},
+	}
 }
 
 // Len returns the number of nodes.
@@ -38,22 +44,23 @@ func (s *Subnet) ByPortGUID(guid fabric.GUID) *Port { return s.byPortGUID[guid] 
 
 // Add records a new node, with no cables yet.
 func (s *Subnet) Add(info *mad.NodeInfo) *Node {
-	n := &Node{GUID: fabric.GUID(info.NodeGUID()), Type: fabric.NodeType(info.NodeType()), Ports: make([]Port, int(info.NumPorts())+1)}
+	n := &Node{subnet: s, GUID: fabric.GUID(info.NodeGUID()), Type: fabric.NodeType(info.NodeType()), Ports: make([]Port, int(info.NumPorts())+1)}
 	for i := range n.Ports {
 		n.Ports[i] = Port{Node: n, Number: uint8(i)}
 	}
 	if n.Type == fabric.Switch {
-		n.Switch = new(Switch)
+		n.Switch, s.allSwitches[n] = new(Switch), true
 	}
 	n.SetInfo(info)
-	s.nodes[n.GUID] = n
+	s.nodes[n.GUID], s.topology, s.attributes = n, nil, nil
 	return n
 }
 
 // Identify records the GUID of an addressable port.
 func (s *Subnet) Identify(p *Port, guid fabric.GUID) {
 	s.forgetGUID(p)
-	p.GUID, s.byPortGUID[guid], p.Node.stale = guid, p, true
+	p.GUID, s.byPortGUID[guid] = guid, p
+	p.Node.touch()
 }
 
 func (s *Subnet) forgetGUID(p *Port) {
@@ -69,6 +76,7 @@ func (s *Subnet) Remove(n *Node) {
 		s.forgetGUID(&n.Ports[i])
 	}
 	delete(s.nodes, n.GUID)
+	delete(s.allSwitches, n)
 	s.topology, s.attributes = nil, nil
 }
 
@@ -77,7 +85,8 @@ func (s *Subnet) Link(a, b *Port) {
 	s.Unlink(a)
 	s.Unlink(b)
 	for near, far := range bothEnds(a, b) {
-		near.Peer, near.lastPeer, near.Trouble, near.Readiness, near.Node.stale = far, far.Node, nil, Readiness{}, true
+		near.Peer, near.lastPeer, near.Trouble, near.Readiness = far, far.Node, nil, Readiness{}
+		near.Node.touch()
 		if !near.IsAddressable() {
 			near.pkeys = nil // never read, and the switch may have been reset
 		}
@@ -96,7 +105,8 @@ func (s *Subnet) Unlink(p *Port) {
 		if sw := far.Node.Switch; sw != nil && sw.reached && sw.via == end {
 			s.broken = true
 		}
-		end.Peer, end.Node.stale = nil, true
+		end.Peer = nil
+		end.Node.touch()
 	}
 }
 
@@ -108,42 +118,6 @@ func bothEnds(a, b *Port) iter.Seq2[*Port, *Port] {
 // forward none but their own.
 func (s *Subnet) CanProbe(p *Port) bool {
 	return p.Number != 0 && (p == s.Local || p.Node.Switch != nil)
-}
-
-// Prune forgets whatever is out of reach.
-func (s *Subnet) Prune() {
-	if !s.unpruned {
-		return
-	}
-	for _, n := range s.nodes {
-		if n.Switch != nil && !s.Reachable(&n.Ports[0]) {
-			s.Remove(n)
-		}
-	}
-	for _, n := range s.nodes {
-		if n.Switch == nil {
-			s.pruneEndPorts(n)
-		}
-	}
-	s.unpruned = false
-}
-
-func (s *Subnet) pruneEndPorts(n *Node) {
-	kept := false
-	for i := range n.Ports {
-		switch p := &n.Ports[i]; {
-		case p.GUID == 0:
-		case s.Reachable(p):
-			kept = true
-		default:
-			s.Unlink(p)
-			s.forgetGUID(p)
-			*p, n.stale = Port{Node: n, Number: p.Number}, true
-		}
-	}
-	if !kept {
-		s.Remove(n)
-	}
 }
 
 // Exits yields each port that a directed route can leave by, nearest first.

@@ -23,8 +23,12 @@ func (p *Port) suffer(t *Trouble) {
 	if delay < maxRetry {
 		p.failures++
 	}
-	p.Trouble, t.RetryAt = t, time.Now().Add(delay)
+	t.RetryAt = time.Now().Add(delay)
+	p.Share(t)
 }
+
+// Share gives the port a trouble as it stands.
+func (p *Port) Share(t *Trouble) { p.Trouble, p.Node.subnet.troubled[p] = t, true }
 
 // Shun takes the cable at a port out of use.
 func (s *Subnet) Shun(p *Port, kind fabric.ProblemKind, format string, args ...any) {
@@ -55,16 +59,10 @@ func (s *Subnet) Expel(p *Port, kind fabric.ProblemKind, format string, args ...
 
 // Troubles returns one problem for each trouble.
 func (s *Subnet) Troubles() (problems []fabric.Problem) {
-	at := map[*Trouble]int{}
-	for p := range s.Exits() {
-		if p.Trouble == nil {
-			continue
-		}
-		if i, listed := at[p.Trouble]; !listed {
-			at[p.Trouble] = len(problems)
-			problems = append(problems, fabric.Problem{Kind: p.Trouble.Kind, Port: p.ID(), Message: p.Trouble.Message})
-		} else if p.ID().Less(problems[i].Port) {
-			problems[i].Port = p.ID() // the same port each time, whatever the routes
+	listed := map[*Trouble]bool{}
+	for _, p := range s.Troubled() {
+		if t := p.Trouble; !listed[t] {
+			listed[t], problems = true, append(problems, fabric.Problem{Kind: t.Kind, Port: p.ID(), Message: t.Message})
 		}
 	}
 	return problems

@@ -10,21 +10,24 @@ import (
 // node with the previous one, and is the previous one if nothing changed.
 func (s *Subnet) Topology() (_ *fabric.Topology, err error) {
 	s.Prune()
-	for _, n := range s.nodes {
-		if !n.stale {
+	var changed []*fabric.Node
+	for _, n := range s.stale {
+		if n.stale, n.attributes, s.attributes = false, nil, nil; s.nodes[n.GUID] != n {
 			continue
 		}
 		if view := n.makeView(); n.view == nil || !view.Equal(n.view) {
-			n.view, s.topology = view, nil
+			n.view, changed = view, append(changed, view)
 		}
-		n.stale, n.attributes, s.attributes = false, nil, nil
 	}
-	if s.topology == nil {
+	switch s.stale = nil; {
+	case s.topology == nil: // nodes have come or gone
 		views := make([]*fabric.Node, 0, len(s.nodes))
 		for _, n := range s.nodes {
 			views = append(views, n.view)
 		}
 		s.topology, err = fabric.NewTopology(s.Local.ID(), views)
+	case len(changed) > 0:
+		s.topology, err = s.topology.With(changed...)
 	}
 	return s.topology, err
 }
@@ -51,7 +54,7 @@ func (n *Node) makeView() *fabric.Node {
 	for i := range n.Ports {
 		view.Ports[i] = n.Ports[i].makeView()
 	}
-	return view
+	return view.Renamed(n.subnet.names)
 }
 
 func (p *Port) makeView() fabric.Port {
