@@ -88,7 +88,7 @@ func (e *Engine) StartLoopTest(ctx context.Context, settings fabric.LoopSettings
 // launch plans the test, and hands it to runLoopTests.
 func (r *loopRun) launch(settings fabric.LoopSettings) (err error) {
 	snapshot := r.Snapshot()
-	if r.test, err = looptest.New(snapshot, settings, r.counters.Requests()); err != nil {
+	if r.test, err = looptest.New(snapshot, settings); err != nil {
 		return err
 	}
 	r.basis = snapshot.Topology

@@ -18,8 +18,8 @@ const (
 	// The counters are read about looksPerRound times, and between these bounds. The
 	// longer is short enough for a 32-bit data counter.
 	looksPerRound = 20
-	shortestLook = 50 * time.Millisecond
-	longestLook  = 2 * time.Second
+	shortestLook  = 50 * time.Millisecond
+	longestLook   = 2 * time.Second
 
 	// Packets are sent in bursts, because the kernel would queue any number of them.
 	injectionBurst = 128
@@ -65,6 +65,8 @@ func (r *loopRun) publish() {
 
 func (r *loopRun) run() {
 	defer r.finish()
+	r.counters.KeepJournal(true)
+	defer r.counters.KeepJournal(false)
 	r.report = fabric.LoopTest{
 		LoopRecord: fabric.LoopRecord{Settings: r.test.Settings(), Start: time.Now(), FirstLID: r.test.FirstLID()},
 		State:      fabric.LoopsRunning,
@@ -178,13 +180,12 @@ func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
 
 // look reads both ends of every cable. What it got counts even if it is cut short.
 func (r *loopRun) look(ctx context.Context) error {
-	began := time.Now()
 	err := r.readCounters(ctx, r.test.Ports())
-	readings := r.Counters(r.test.Ports())
-	if err != nil {
-		readings = slices.DeleteFunc(readings, func(p fabric.PortCounters) bool { return p.Read.Before(began) })
+	journal, readings := r.counters.TakeJournal(r.test.Ports())
+	if err != nil { // the rest may be from before the test
+		readings = slices.DeleteFunc(readings, func(p fabric.PortCounters) bool { return p.Read.Before(r.report.Start) })
 	}
-	for _, c := range r.test.Observe(readings, r.counters.Requests()) {
+	for _, c := range r.test.Observe(journal, readings) {
 		a, b := c.Directions[0].From, c.Directions[0].To
 		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.PortName(a), PeerName: r.basis.PortName(b)}
 		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)

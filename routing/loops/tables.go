@@ -53,7 +53,7 @@ func NewFeeder(g *routing.Graph, root int32, avoid map[Hop]bool) *Feeder {
 			f.into[to], f.rank[to], order = h, len(order), append(order, to)
 		}
 	}
-	for i := 0; i < len(order); i++ {
+	for i := 0; i < len(order); i++ { //nolint:intrange // take makes it longer
 		for port, t := range g.Switches[order[i]].Trunks {
 			if h := (Hop{order[i], uint8(port)}); avoid[h] {
 				lastResort = append(lastResort, h)

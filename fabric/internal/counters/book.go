@@ -20,16 +20,17 @@ type Book struct {
 	// the older would look like a reset.
 	turn chan struct{}
 
-	mu     sync.Mutex
-	ports  map[fabric.PortID]*series
-	agents map[fabric.PortID]*agent
+	mu         sync.Mutex
+	ports      map[fabric.PortID]*series
+	agents     map[fabric.PortID]*agent
+	journaling bool
+	journal    []Entry
 }
 
 // An agent answers for an end port, or for all the ports of a switch.
 type agent struct {
 	known          bool // whether it has the two below
 	wide, xmitWait bool
-	requests       uint64
 }
 
 type series struct {
@@ -47,6 +48,10 @@ func NewBook() *Book {
 func (b *Book) Series(ports []fabric.PortID) []fabric.PortCounters {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.series(ports)
+}
+
+func (b *Book) series(ports []fabric.PortID) []fabric.PortCounters {
 	all := make([]fabric.PortCounters, len(ports))
 	for i, id := range ports {
 		if all[i].Port = id; b.ports[id] != nil {
@@ -66,17 +71,6 @@ func (b *Book) NotAskedSince(then time.Time, ports []fabric.PortID) (stale []fab
 		}
 	}
 	return stale
-}
-
-// Requests returns how many have been sent to each agent, by the port that has its LID.
-func (b *Book) Requests() map[fabric.PortID]uint64 {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	sent := make(map[fabric.PortID]uint64, len(b.agents))
-	for id, a := range b.agents {
-		sent[id] = a.requests
-	}
-	return sent
 }
 
 // Forget drops the nodes that have long been missing from the topology.

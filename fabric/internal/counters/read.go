@@ -88,18 +88,22 @@ func (r *reading) start(t *fabric.Topology) {
 }
 
 func (r *reading) send(method mad.Method, attribute mad.Attribute, selected fabric.CounterSet, reply func(*mad.Data, error)) {
-	var data mad.PortCounters
 	aboutPort := attribute != mad.AttrPerformanceInfo
-	if aboutPort {
-		data.SetPortSelect(r.port.Number)
-		data.SetCounterSelect(uint32(selected))
-	}
-	r.edit(func(_ *series, a *agent) { a.requests++ })
-	r.batch.One(r.to, method, attribute, 0, mad.Data(data), func(data *mad.Data, err error) {
-		if err == nil && aboutPort && (*mad.PortCounters)(data).PortSelect() != r.port.Number {
-			err = smp.ErrMismatch
-		}
-		reply(data, err)
+	r.batch.Add(&smp.Job{
+		To: r.to, Count: 1,
+		Ask: func(_ int, m *mad.MAD) {
+			if m.Ask(method, attribute, 0); aboutPort {
+				(*mad.PortCounters)(m.Data()).SetPortSelect(r.port.Number)
+				(*mad.PortCounters)(m.Data()).SetCounterSelect(uint32(selected))
+			}
+			r.edit(func(*series, *agent) { r.book.note(Entry{Port: r.agent}) })
+		},
+		Reply: func(_ int, data *mad.Data, err error) {
+			if err == nil && aboutPort && (*mad.PortCounters)(data).PortSelect() != r.port.Number {
+				err = smp.ErrMismatch
+			}
+			reply(data, err)
+		},
 	})
 }
 
@@ -166,7 +170,10 @@ func (r *reading) readWide(shown fabric.Counts) {
 
 func (r *reading) record(shown fabric.Counts, narrow fabric.CounterSet) {
 	var filling fabric.CounterSet
-	r.edit(func(s *series, _ *agent) { filling = s.add(shown, narrow) })
+	r.edit(func(s *series, _ *agent) {
+		filling = s.add(shown, narrow)
+		r.book.note(Entry{Port: r.port, Reading: true})
+	})
 	if filling == 0 || r.batch.Term == nil || r.batch.Term.Err() != nil {
 		return
 	}

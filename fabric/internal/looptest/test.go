@@ -23,9 +23,9 @@ type Test struct {
 	firstLID fabric.LID
 	lids     int
 
-	links    map[fabric.PortID]*link // by the port that each leaves by
-	ports    []fabric.PortID         // their keys, in order
-	requests map[fabric.PortID]uint64
+	links map[fabric.PortID]*link   // by the port that each leaves by
+	ports []fabric.PortID           // their keys, in order
+	trips map[fabric.PortID][]*link // to each performance agent and back
 
 	plan
 	circuits []*circuit // of the round under way
@@ -42,10 +42,10 @@ type plan struct {
 	avoids int // the failed links that are known to starve nothing more
 }
 
-// New plans a test. Requests are the totals of performance requests so far.
-func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings, requests map[fabric.PortID]uint64) (*Test, error) {
+// New plans a test.
+func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings) (*Test, error) {
 	topology := snapshot.Topology
-	t := &Test{snapshot: snapshot, graph: topology.Graph(fabric.Classes{}), links: map[fabric.PortID]*link{}, requests: requests}
+	t := &Test{snapshot: snapshot, graph: topology.Graph(fabric.Classes{}), links: map[fabric.PortID]*link{}, trips: map[fabric.PortID][]*link{}}
 	for a, b := range topology.Cables() {
 		if topology.Node(a.Node).Type == fabric.Switch && topology.Node(b.Node).Type == fabric.Switch {
 			t.links[a], t.links[b] = newLink(a, b), newLink(b, a)

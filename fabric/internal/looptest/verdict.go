@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/counters"
 )
 
 // A link is one direction of a cable.
@@ -16,7 +17,7 @@ type link struct {
 	degraded string // the problem that its cable had from the start
 	packets  int    // the most that the loops through it can hold now
 	driven   bool   // a packet has been sent to one of them
-	overhead uint64 // the packets that reading counters has sent along it
+	own      overhead
 
 	first, last fabric.PortCounters // of the receiver
 	blind       string              // why an error there could have gone unseen
@@ -37,10 +38,10 @@ type pace struct {
 	telling bool
 }
 
-// Observe takes in a reading of Ports, and the totals of the performance requests
-// sent so far. It returns the cables that it shows to have failed.
-func (t *Test) Observe(readings []fabric.PortCounters, requests map[fabric.PortID]uint64) (failed []fabric.CableResult) {
-	t.chargeOverhead(requests)
+// Observe takes in a reading of Ports, and the journal up to it. It returns the
+// cables that it shows to have failed.
+func (t *Test) Observe(journal []counters.Entry, readings []fabric.PortCounters) (failed []fabric.CableResult) {
+	t.chargeOverhead(journal)
 	for _, r := range readings {
 		out := t.links[r.Port]
 		in := t.links[out.To]
@@ -72,41 +73,13 @@ func (l *link) received(now fabric.PortCounters) {
 		return
 	}
 	if l.first.Read.IsZero() {
-		l.first = now
+		l.first, l.own.atFirst = now, l.own.atLast
 	}
 	for c := range l.Rise {
 		l.Rise[c] = now.Totals[c] - l.first.Totals[c]
 		if counter := fabric.Counter(c); counter.BlamesCable() && now.Stuck.Has(counter) {
 			l.blind = fmt.Sprintf("%v is stuck at its maximum", counter)
 		}
-	}
-}
-
-// chargeOverhead follows the manager's own requests and their replies, so that they
-// are never taken for test packets.
-func (t *Test) chargeOverhead(requests map[fabric.PortID]uint64) {
-	origin := t.snapshot.Topology.Origin()
-	for agent, total := range requests {
-		if before := t.requests[agent]; total > before {
-			t.charge(origin, agent, total-before)
-			t.charge(agent, origin, total-before)
-		}
-	}
-	t.requests = requests
-}
-
-func (t *Test) charge(from, to fabric.PortID, packets uint64) {
-	source, destination := t.snapshot.Topology.Port(from), t.snapshot.Topology.Port(to)
-	if source == nil || destination == nil {
-		return
-	}
-	sw := cmp.Or(source.Peer.Node, from.Node)
-	for range t.graph.Switches {
-		l := t.links[fabric.PortID{Node: sw, Number: t.snapshot.Tables[sw].Port(destination.LID)}]
-		if l == nil {
-			return
-		}
-		l.overhead, sw = l.overhead+packets, l.To.Node
 	}
 }
 
@@ -151,7 +124,7 @@ func (t *Test) doubt(l *link) string {
 		return fmt.Sprintf("the counters of %s cannot be read: %s", receiver(), l.last.Failure)
 	case l.blind != "":
 		return fmt.Sprintf("at %s, %s", receiver(), l.blind)
-	case l.Rise[fabric.RcvPackets] <= l.overhead:
+	case l.Rise[fabric.RcvPackets] <= l.own.counted():
 		return "no test packet was seen to reach " + receiver()
 	}
 	return ""

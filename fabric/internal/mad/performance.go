@@ -38,14 +38,12 @@ func (p *PortCounters) SetCounterSelect(v uint32) {
 
 // counterField returns a counter's place in bits. An unknown one has no width.
 func counterField(counter uint8) (offset, width int) {
-	fields := [...][2]int{
-		{32, 16}, {48, 8}, {56, 8}, {64, 16}, {80, 16}, {96, 16}, {112, 16}, {128, 8}, {136, 8},
-		{152, 4}, {156, 4}, {176, 16}, {192, 32}, {224, 32}, {256, 32}, {288, 32}, {320, 32},
-	}
-	if int(counter) >= len(fields) {
+	offsets := [...]int{32, 48, 56, 64, 80, 96, 112, 128, 136, 152, 156, 176, 192, 224, 256, 288, 320}
+	widths := [...]int{16, 8, 8, 16, 16, 16, 16, 8, 8, 4, 4, 16, 32, 32, 32, 32, 32}
+	if int(counter) >= len(offsets) {
 		return 0, 0
 	}
-	return fields[counter][0], fields[counter][1]
+	return offsets[counter], widths[counter]
 }
 
 // CounterLimit returns the value at which one of PortCounters stops.

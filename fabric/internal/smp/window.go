@@ -16,10 +16,11 @@ const (
 	// Each batch may have one request beyond the window, so that a sweep cannot
 	// starve an election poll.
 	maxFlights = 2 * maxWindow
-	// Performance requests travel on a data lane, and have a window of their own.
-	// So however slow their agents are, they hold up no sweep.
-	performanceWindow = 16
 )
+
+// PerformanceWindow is how many performance requests fly at once. They travel on a
+// data lane and have this window of their own, so slow agents hold up no sweep.
+const PerformanceWindow = 16
 
 // A flight is one request, from its first sending to its last reply or timeout.
 // Its batch owns it, except that the reader fills in reply while tid is set.
@@ -56,7 +57,7 @@ func (w *window) acquire(b *Batch, l *lane) (*flight, <-chan struct{}) {
 	var free *flight
 	room := w.flying-w.reading < w.size
 	if l.device.isPerformance() {
-		room = w.reading < performanceWindow
+		room = w.reading < PerformanceWindow
 	}
 	if room || len(b.flights) == 0 {
 		free = w.freeFlight(l, w.flying > len(b.flights))

@@ -1,0 +1,26 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+func TestALoopRecordOutlivesTheProcess(t *testing.T) {
+	dir := t.TempDir()
+	record := &fabric.LoopRecord{Settings: fabric.DefaultLoopSettings(), Start: time.Unix(1e9, 0).UTC(), FirstLID: 128}
+	var want *fabric.LoopRecord
+	for _, next := range []*fabric.LoopRecord{record, nil, nil} {
+		s, err := OpenState(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := s.LoopRecord(); err != nil || (got == nil) != (want == nil) || got != nil && *got != *want {
+			t.Errorf("got %+v, %v, want %+v", got, err, want)
+		}
+		if want = next; s.SaveLoopRecord(next) != nil || s.Close() != nil {
+			t.Fatal("the record could not be saved")
+		}
+	}
+}
