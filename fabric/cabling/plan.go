@@ -1,0 +1,72 @@
+// Package cabling checks a fabric against the plan that it was built from.
+package cabling
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// A Plan is the cables that a fabric should have.
+type Plan struct {
+	Name   string // of its file, if it has one
+	Cables []Cable
+}
+
+// A Cable is one line of a plan.
+type Cable struct {
+	A, B End
+	Rate float64 // the least that it should run at, in Gb/s; zero for any
+	Line int     // in the plan's CSV; zero if it has none
+}
+
+// An End is a port as a plan names it. The GUID decides if the fabric has it, and else the name.
+type End struct {
+	Name string      // a description, or the host name in one
+	GUID fabric.GUID // of the node or the port
+	Port uint8       // zero for an adapter's only cabled port
+}
+
+func (e End) String() string {
+	name := fabric.Printable(e.Name)
+	if name == "" {
+		name = e.GUID.String()
+	}
+	if e.Port == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s/%d", name, e.Port)
+}
+
+// key is what two spellings of a name have in common. Apostrophes go because
+// WriteCSV adds them, and a spreadsheet may or may not keep them.
+func key(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, "'", "")), " "))
+}
+
+// PlanOf returns the plan that t follows exactly, at its present rates.
+func PlanOf(t *fabric.Topology) Plan {
+	end := func(id fabric.PortID) End { return End{Name: t.Node(id.Node).Name(), GUID: id.Node, Port: id.Number} }
+	var plan Plan
+	for a, b := range cables(t) {
+		plan.Cables = append(plan.Cables, Cable{A: end(a), B: end(b), Rate: t.Port(a).Rate()})
+	}
+	return plan
+}
+
+// cables yields each cable with a switch's end first. The link to an aggregation
+// node is inside its switch, and is no cable.
+func cables(t *fabric.Topology) iter.Seq2[fabric.PortID, fabric.PortID] {
+	return func(yield func(a, b fabric.PortID) bool) {
+		for a, b := range t.Cables() {
+			if t.Node(a.Node).Type != fabric.Switch && t.Node(b.Node).Type == fabric.Switch {
+				a, b = b, a
+			}
+			if !t.Node(b.Node).IsAggregationNode() && !yield(a, b) {
+				return
+			}
+		}
+	}
+}
