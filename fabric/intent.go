@@ -18,12 +18,13 @@ func (i *Intent) IsEmpty() bool { return i == nil || len(i.Partitions)+len(i.Dra
 
 // A Drain keeps every route off a cable or a switch.
 type Drain struct {
-	Port   PortID // a switch's end of the cable, or port 0 for the whole switch
-	Peer   PortID // the other end when it was drained, by which it can still be named once it is down
-	Name   string // of that port or switch when it was drained, since it may be gone by now
-	Reason string
-	Since  time.Time
-	Until  time.Time // zero for no expiry
+	Port PortID // a switch's end of the cable, or port 0 for the whole switch
+	Peer PortID // the other end when it was drained, by which it can still be named once it is down
+	// The names of both when it was drained, since they may be gone by now.
+	Name, PeerName string
+	Reason         string
+	Since          time.Time
+	Until          time.Time // zero for no expiry
 	// Force lets it cut hosts off. Without it, the drain is suspended whenever it would.
 	Force bool
 	// Disable also takes the link down, once no route uses it.

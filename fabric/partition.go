@@ -45,6 +45,32 @@ type Member struct {
 	Full bool
 }
 
+func (m Member) String() string {
+	if m.GUID != 0 {
+		return m.GUID.String()
+	}
+	return Printable(m.Host + string(m.Set))
+}
+
+// Selector returns what tells one entry from another: whom it names, and not how.
+func (m Member) Selector() Member { return Member{GUID: m.GUID, Host: fold(m.Host), Set: m.Set} }
+
+// WithoutMembers returns the members that none of the others has the selector of.
+func WithoutMembers(members, others []Member) []Member {
+	gone := make(map[Member]bool, len(others))
+	for _, m := range others {
+		gone[m.Selector()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return gone[m.Selector()] })
+}
+
+// HasMember reports whether the entry is a set, or names something in the topology.
+func (t *Topology) HasMember(m Member) bool {
+	_, isPort := t.ByPortGUID(m.GUID)
+	isCalled := func(n *Node) bool { return strings.EqualFold(HostName(n.OwnDescription()), m.Host) }
+	return m.Set != "" || isPort || t.Node(m.GUID) != nil || m.Host != "" && slices.ContainsFunc(t.names().byHostName[fold(m.Host)], isCalled)
+}
+
 // A PortSet is a class of ports that a partition can name all at once.
 type PortSet string
 

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -17,6 +18,8 @@ type PathQuery struct {
 	Requester           Endpoint // zero for a trusted one, which sees every port
 	SL                  uint8
 	Reversible          bool // refuse a path that has no way back
+	MinMTU              int  // refuse a path that has less
+	MinRate             float64
 }
 
 // A PathRecord is what a host needs to know to send to another.
@@ -51,11 +54,39 @@ const (
 	BothLimited         RefusalCause = "both_limited"
 	NoSharedPartition   RefusalCause = "no_shared_partition"
 	BrokenPath          RefusalCause = "broken_path"
+	MTUTooSmall         RefusalCause = "mtu_too_small"
+	RateTooLow          RefusalCause = "rate_too_low"
 	NoWayBack           RefusalCause = "no_way_back"
 )
 
 func refuse(cause RefusalCause, format string, args ...any) *Refusal {
 	return &Refusal{Cause: cause, Message: fmt.Sprintf(format, args...)}
+}
+
+// TracePath is Trace for a query: it also returns the key that the source would
+// use, and why the path is of no use, if it is not. A broken path has its Break's
+// cause. Nothing of the path is shown to a requester that may not see its ends.
+func (s *Snapshot) TracePath(q PathQuery) (Path, PKey, *Refusal) {
+	key, err := s.SharedPartition(q)
+	refusal, _ := errors.AsType[*Refusal](err)
+	if refusal != nil && refusal.Cause == HiddenFromRequester {
+		return Path{}, 0, refusal
+	}
+	path := s.Trace(q.Source, q.Destination)
+	if b := path.Break; b != nil {
+		return path, key, &Refusal{Cause: RefusalCause(b.Cause), Message: b.Message, Break: b}
+	}
+	return path, key, cmp.Or(refusal, q.tooWeak(path.MTU, path.Rate))
+}
+
+func (q PathQuery) tooWeak(mtu uint16, rate float64) *Refusal {
+	switch {
+	case mtu != 0 && int(mtu) < q.MinMTU:
+		return refuse(MTUTooSmall, "the path's MTU is %d bytes, not %d", mtu, q.MinMTU)
+	case rate != 0 && rate < q.MinRate:
+		return refuse(RateTooLow, "the path's rate is %g Gb/s, not %g", rate, q.MinRate)
+	}
+	return nil
 }
 
 // PathRecord answers q from the acknowledged tables. Its error is a *Refusal.
@@ -80,6 +111,9 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	// The ends count too: a switch's own port is on no cable, and a loopback crosses none.
 	for _, end := range []*Port{q.Source.Port(), q.Destination.Port()} {
 		r.MTU, r.Rate = leastKnown(r.MTU, end.MTUCap), leastKnown(r.Rate, end.Rate())
+	}
+	if refusal := q.tooWeak(r.MTU, r.Rate); refusal != nil {
+		return PathRecord{}, refusal
 	}
 	if len(there.Hops) > 1 {
 		r.Lifetime = PacketLifetime

@@ -29,6 +29,9 @@ func AddDrain(drain fabric.Drain) Change {
 			return err
 		}
 		added.Peer, added.Name, added.Since = t.Port(added.Port).Peer, drainName(t, added.Port), time.Now()
+		if !added.Peer.IsZero() {
+			added.PeerName = t.PortName(added.Peer)
+		}
 		if err := checkDrain(t, others, added); err != nil && !d.trial {
 			return err
 		} else if err != nil {

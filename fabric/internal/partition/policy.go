@@ -4,7 +4,6 @@ package partition
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -39,8 +38,7 @@ func NewPolicy(partitions []fabric.Partition) *Policy {
 			if m.Full {
 				key |= fabric.FullMember
 			}
-			selector := fabric.Member{GUID: m.GUID, Host: strings.ToLower(m.Host), Set: m.Set}
-			p.grants[selector] = append(p.grants[selector], key)
+			p.grants[m.Selector()] = append(p.grants[m.Selector()], key)
 		}
 	}
 	p.open = len(partitions) == 1 && slices.Contains(p.grants[fabric.Member{Set: fabric.AllPorts}], fabric.DefaultPartition|fabric.FullMember)
@@ -66,7 +64,7 @@ func (p *Policy) Keys(port Port) []fabric.PKey {
 	keys := []fabric.PKey{fabric.DefaultPartition}
 	selectors := []fabric.Member{{GUID: port.GUID}, {GUID: port.Node}, {Set: fabric.AllPorts}, {Set: kind}}
 	if port.HostName != "" {
-		selectors = append(selectors, fabric.Member{Host: strings.ToLower(port.HostName)})
+		selectors = append(selectors, fabric.Member{Host: port.HostName}.Selector())
 	}
 	if port.Manager {
 		keys[0] |= fabric.FullMember
