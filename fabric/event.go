@@ -30,6 +30,7 @@ const (
 	RoutesChanged      EventKind = "routes_changed"
 	RoleChanged        EventKind = "role_changed"
 	IntentChanged      EventKind = "intent_changed"
+	OperatorCalled     EventKind = "operator_called"
 	ProblemRaised      EventKind = "problem_raised"
 	ProblemCleared     EventKind = "problem_cleared"
 )

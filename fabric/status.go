@@ -51,6 +51,7 @@ type Progress struct {
 type SweepReport struct {
 	Generation    uint64 // the latest when it ended
 	Cause         string
+	Full          bool // it read the whole fabric
 	Start         time.Time
 	Duration      time.Duration
 	Phases        []PhaseTime

@@ -23,7 +23,7 @@ func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
 	last := s.Snapshot()
 	undecided := s.elector.Role() == fabric.Discovering && s.subnet.Len() > 1
 	report := s.meter.report(s.cause, s.writer.Blocks)
-	if undecided || !s.requested && s.writer.Blocks == 0 && last != nil && sameContents(last, next) {
+	if report.Full = s.full; undecided || !s.requested && s.writer.Blocks == 0 && last != nil && sameContents(last, next) {
 		if last != nil {
 			report.Generation = last.Generation
 		}
