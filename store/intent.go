@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 
 const (
 	intentKey   = "intent"
+	lineageKey  = "intent_lineage"
 	pkeysPrefix = "p_keys/" // and a port GUID
 )
 
@@ -62,6 +64,33 @@ func (s *State) SaveIntent(_ context.Context, next *fabric.Intent) error {
 		s.intent.Store(next)
 	}
 	return err
+}
+
+// CacheIntent is SaveIntent for an Intent that lives elsewhere. Lineage says, in
+// that store's own terms, which of its versions this is.
+func (s *State) CacheIntent(intent *fabric.Intent, lineage []byte) error {
+	encoded, err := encodeIntent(intent)
+	if err != nil {
+		return err
+	}
+	err = s.file.update(func(tx *bolt.Tx) error {
+		values := bucketOf(tx, valuesBucket)
+		return errors.Join(values.put([]byte(intentKey), encoded), values.put([]byte(lineageKey), lineage))
+	})
+	if err == nil {
+		s.intent.Store(intent)
+	}
+	return err
+}
+
+// IntentLineage returns what CacheIntent was last given, or nil.
+func (s *State) IntentLineage() (lineage []byte, _ error) {
+	err := s.file.view(func(tx *bolt.Tx) error {
+		value, err := bucketOf(tx, valuesBucket).get([]byte(lineageKey))
+		lineage = slices.Clone(value)
+		return err
+	})
+	return lineage, err
 }
 
 // Shared is false: no other manager reads this file.
