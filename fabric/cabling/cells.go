@@ -35,7 +35,7 @@ func (l *layout) cable(row []string) (c Cable, listed bool, err error) {
 	c.A, errs[0] = l.ends[0].read(row)
 	c.B, errs[1] = l.ends[1].read(row)
 	c.Rate, errs[2] = parseRate(cmp.Or(cell(row, l.rate), cell(row, l.speed)), cell(row, l.width))
-	if strings.HasPrefix(cell(row, 1), "#") && c.A.GUID == 0 {
+	if (l.ends[0].name == 1 || l.ends[1].name == 1) && strings.HasPrefix(cell(row, 1), "#") && c.A.GUID == 0 { // commented out
 		return Cable{}, false, nil
 	}
 	return c, true, cmp.Or(errs[:]...)
@@ -85,7 +85,7 @@ func (columns endColumns) read(row []string) (e End, err error) {
 const lanes = `(?:(1|2|4|8|12)x)?`
 
 var (
-	rateForm  = regexp.MustCompile(`^` + lanes + `(fdr10\b|[a-z]dr)?` + lanes + `(?:(\d+(?:[.,]\d+)?)(?:g|gb|gbs|gbps|gbit|gbits|gbsec)?)?$`)
+	rateForm  = regexp.MustCompile(`^` + lanes + `(fdr10\b|[a-z]dr)?` + lanes + `(?:(\d+(?:[.,]\d+)?(?:e\+\d+)?)(?:g|gb|gbs|gbps|gbit|gbits|gbsec)?)?$`)
 	widthForm = regexp.MustCompile(`(?i)^x?(1|2|4|8|12)x?$`)
 	rateNoise = strings.NewReplacer(" ", "", "/", "", "(", "", ")", "")
 )
