@@ -39,16 +39,22 @@ func TestSettings(t *testing.T) {
 		{"lmc 0\nsa_key 0x0000000000000001\nsubnet_timeout 0x12\ncc_ca_cong_setting_ccti_min 3 0\nhop_weights_file (null)", "", ""},
 		{"sm_priority 14\nsm_key 0x0100000000000000\nsa_key 0xab\nm_key 0x1234\nm_key_protection_level 2\n", keys, ""},
 		{"\uFEFF[root@sm ~]# cat opensm.conf\r\n\r\nsm_priority 1\r\n SM_Priority = 14 # ours\r\nsm_key\t0x0100000000000000\r\nsa_key: 171\r\nm_key \"0x1234\"\r\nm_key_protection_level 2", keys, ""},
-		{"guid 0x2c9\nlmc 2\nsubnet_prefix 0xfec0000000000001\nmax_op_vls 3\nsweep_interval 30\nperfmgr TRUE",
-			"fabric: umad:0x00000000000002c9; subnet-prefix: 0xfec0000000000001; lmc: 2; max-vls: 4; poll-interval: 30s; counter-interval: 3m0s", ""},
-		{"partition_config_file DIR/tenants\nroot_guid_file /elsewhere/roots\nnode_name_map_name DIR/names\nio_guid_file DIR/absent",
-			"partitions: DIR/tenants; root-guids: DIR/roots; node-name-map: DIR/names", "io_guid_file"},
+		{
+			"guid 0x2c9\nlmc 2\nsubnet_prefix 0xfec0000000000001\nmax_op_vls 3\nsweep_interval 30\nperfmgr TRUE",
+			"fabric: umad:0x00000000000002c9; subnet-prefix: 0xfec0000000000001; lmc: 2; max-vls: 4; poll-interval: 30s; counter-interval: 3m0s", "",
+		},
+		{
+			"partition_config_file DIR/tenants\nroot_guid_file /elsewhere/roots\nnode_name_map_name DIR/names\nio_guid_file DIR/absent",
+			"partitions: DIR/tenants; root-guids: DIR/roots; node-name-map: DIR/names", "io_guid_file",
+		},
 		{"routing_engine ftree,no_fallback", "routing: fattree", ""},
 		{"routing_engine ftree,updn", "", ""},
 		{"routing_engine ar_updn", "routing: updown", "routing_engine"},
 		{"routing_engine torus-2QoS", "", "routing_engine"},
-		{"qos TRUE\nqos_policy_file DIR/remarks\nqos_sl2vl 0,1\nqos_vlarb_high 1:8,2:0\nqos_vlarb_low 0:64\nqos_high_limit 4\nqos_ca_high_limit 5",
-			"sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; vl-arbitration-high: 1:8; vl-arbitration-low: 0:64; vl-high-limit: 4", "qos_ca_high_limit"},
+		{
+			"qos TRUE\nqos_policy_file DIR/remarks\nqos_sl2vl 0,1\nqos_vlarb_high 1:8,2:0\nqos_vlarb_low 0:64\nqos_high_limit 4\nqos_ca_high_limit 5",
+			"sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; vl-arbitration-high: 1:8; vl-arbitration-low: 0:64; vl-high-limit: 4", "qos_ca_high_limit",
+		},
 		{"qos_sl2vl 0,1\nqos_policy_file DIR/policy", "", "qos_sl2vl qos_policy_file"},
 		{"sm_priority <%= @priority %>\nscatter_ports 8\nar_mode 3\nm_key_per_port FALSE\nm_kye 0x5ec2e75ec2e7\nkey_mgr_seed 0x5ec2e7", "", "sm_priority scatter_ports ar_mode m_kye key_mgr_seed"},
 	} {
