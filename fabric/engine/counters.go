@@ -46,7 +46,7 @@ func (s *session) readCounters(ctx context.Context, ports []fabric.PortID) error
 	if term := s.elector.Term(); s.elector.Role() == fabric.Master {
 		client.Term = term
 	}
-	return s.counters.Read(ctx, client, s.Snapshot().Topology, ports)
+	return s.counters.Read(ctx, client, s.Snapshot(), ports)
 }
 
 // pollCounters reads the ports' counters until the session ends.

@@ -37,7 +37,7 @@ func AddDrain(drain fabric.Drain) Change {
 		} else if err != nil {
 			d.refusal, added.Force = err, true
 		}
-		d.Drains = append(others, added)
+		d.Drains = slices.Concat(others, []fabric.Drain{added})
 		slices.SortFunc(d.Drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
 		d.note(added.Port, added.Name, "%s was %s (%s)", added.Name, map[bool]string{false: "drained", true: "disabled"}[added.Disable], cmp.Or(added.Reason, "no reason given"))
 		return nil

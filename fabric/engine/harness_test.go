@@ -206,14 +206,14 @@ func (m *manager) sound() error {
 		}
 		for number, p := range n.Ports {
 			id := n.PortID(uint8(number))
-			if real := truth.Topology.Port(id); !p.Peer.IsZero() && (real == nil || real.Peer != p.Peer || real.State != fabric.Active) {
-				return fmt.Errorf("%s is published as cabled, but is %+v", n.PortName(id.Number), real)
+			if actual := truth.Topology.Port(id); !p.Peer.IsZero() && (actual == nil || actual.Peer != p.Peer || actual.State != fabric.Active) {
+				return fmt.Errorf("%s is published as cabled, but is %+v", n.PortName(id.Number), actual)
 			}
 		}
 	}
 	for e := range published.Topology.Endpoints() {
-		if real := truth.Topology.Port(e.ID()); e.LID == 0 || real == nil || real.LID != e.LID {
-			return fmt.Errorf("%v is published with LID %d, but is %+v", e, e.LID, real)
+		if actual := truth.Topology.Port(e.ID()); e.LID == 0 || actual == nil || actual.LID != e.LID {
+			return fmt.Errorf("%v is published with LID %d, but is %+v", e, e.LID, actual)
 		}
 	}
 	return routing.Verify(published.InService().Graph(fabric.Classes{}), truth.Tables).Err()

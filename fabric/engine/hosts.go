@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -42,10 +44,10 @@ func (s *sweep) snapshot() (*fabric.Snapshot, error) {
 
 func (s *sweep) briefAdministrator() error {
 	next, err := s.snapshot()
-	if err != nil || s.briefed != nil && sameContents(s.briefed, next) {
+	if err != nil || s.briefed != nil && sameContents(s.briefed.Snapshot, next) {
 		return err
 	}
-	next.Generation, s.briefed = s.ledger.generation+1, next
+	next.Generation = s.ledger.generation + 1
 	attributes, qos, session := s.subnet.Attributes(), s.config.QoS, s.session
 	portInfo := func(id fabric.PortID) (_ *mad.PortInfo, shaped bool) {
 		if port := next.Topology.Port(id); port == nil || port.Peer.IsZero() || len(qos.SLToVL) == 0 {
@@ -53,13 +55,14 @@ func (s *sweep) briefAdministrator() error {
 		}
 		return &attributes[id.Node].Ports[id.Number].PortInfo, true
 	}
-	s.administrator.Publish(&sa.View{
+	s.briefed = &sa.View{
 		Snapshot: next, Partitions: s.intent.Partitions, MulticastCapacity: multicastCapacity(s.subnet.Switches()),
 		Attributes: func(node fabric.GUID) *subnet.Attributes { return attributes[node] },
 		Managers: func() []fabric.Manager {
 			status := session.board.read()
 			return append([]fabric.Manager{status.Self}, status.Others...)
 		},
+		Activity:  func() uint32 { return uint32(session.client.Mux.Counts().Sent) },
 		Multicast: func(sw fabric.GUID, mlid fabric.LID) routing.PortMask { return (*session.trees.Load())[mlid][sw] },
 		SLToVL: func(id fabric.PortID, _ uint8) (mad.Data, bool) {
 			if info, shaped := portInfo(id); shaped {
@@ -73,7 +76,40 @@ func (s *sweep) briefAdministrator() error {
 			}
 			return mad.Data{}, false
 		},
-	})
+	}
+	s.administrator.Publish(s.briefed)
+	return nil
+}
+
+// briefOnKeys tells the administrator of keys before the ports get them. A running
+// host joins as soon as it sees a new key, and backs off if it is refused; and one
+// that loses a key must lose its answers even if the sweep gets no further.
+// The rest of the view stays, since the model is not routed yet.
+func (s *sweep) briefOnKeys(keys map[fabric.GUID][]fabric.PKey) (err error) {
+	if s.briefed == nil {
+		return nil
+	}
+	view, snapshot := *s.briefed, *s.briefed.Snapshot
+	rekeyed := map[fabric.GUID]*fabric.Node{}
+	for guid, table := range keys {
+		e, known := snapshot.Topology.ByPortGUID(guid)
+		if !known || slices.Equal(e.Port().PKeys, table) {
+			continue
+		}
+		if rekeyed[e.Node.GUID] == nil {
+			n := *e.Node
+			n.Ports, rekeyed[n.GUID] = slices.Clone(n.Ports), &n
+		}
+		rekeyed[e.Node.GUID].Ports[e.Number].PKeys = table
+	}
+	if len(rekeyed) == 0 {
+		return nil
+	}
+	if snapshot.Topology, err = snapshot.Topology.With(slices.Collect(maps.Values(rekeyed))...); err != nil {
+		return err
+	}
+	view.Snapshot, view.Partitions, s.briefed = &snapshot, s.intent.Partitions, &view
+	s.administrator.Publish(s.briefed)
 	return nil
 }
 

@@ -191,28 +191,45 @@ func TestLaneTablesAreWrittenOrRefused(t *testing.T) {
 	})
 }
 
-// join asks for the default broadcast group as Linux does, and returns its LID.
-func (l *lab) join(m *manager, host string) fabric.LID {
+// ask sends the administrator one request from a host, and returns the reply.
+func (l *lab) ask(m *manager, id fabric.PortID, request *mad.MAD) *mad.MAD {
 	l.Helper()
-	id, topology := l.port(host+"/1"), m.Snapshot().Topology
 	port, err := l.Open(id)
 	if err != nil {
 		l.Fatal(err)
 	}
 	defer port.Close()
+	topology := m.Snapshot().Topology
+	p := transport.Packet{Address: transport.Address{LID: uint16(topology.Port(topology.Origin()).LID), QP: 1}, MAD: request[:], Timeout: time.Second}
+	if err := cmp.Or(port.Send(&p), port.Receive(&p)); err != nil || p.Lost {
+		l.Fatalf("no reply: %v", err)
+	}
+	return (*mad.MAD)(p.MAD)
+}
+
+// joinBroadcast asks for a partition's broadcast group as Linux does.
+func (l *lab) joinBroadcast(m *manager, id fabric.PortID, key fabric.PKey) (fabric.LID, mad.Status) {
+	l.Helper()
 	var request mad.MAD
 	request.Reset(mad.ClassSubnAdm)
 	request.Ask(mad.Set, mad.AttrMCMemberRecord, 0)
 	request.SetComponentMask(mad.MemberMGID | mad.MemberPortGID | mad.MemberJoinState)
 	record := request.Record(mad.MCMemberRecord)
-	record.SetGID(mad.MemberMGID, fabric.BroadcastGID(fabric.DefaultPartition, fabric.LinkLocalScope))
-	record.SetGID(mad.MemberPortGID, fabric.NewGID(fabric.DefaultSubnetPrefix, topology.Port(id).GUID))
+	record.SetGID(mad.MemberMGID, fabric.BroadcastGID(key, fabric.LinkLocalScope))
+	record.SetGID(mad.MemberPortGID, fabric.NewGID(fabric.DefaultSubnetPrefix, m.Snapshot().Topology.Port(id).GUID))
 	record.Set(mad.MemberJoinState, uint64(fabric.JoinFull))
-	p := transport.Packet{Address: transport.Address{LID: uint16(topology.Port(topology.Origin()).LID), QP: 1}, MAD: request[:], Timeout: time.Second}
-	if err := cmp.Or(port.Send(&p), port.Receive(&p)); err != nil || (*mad.MAD)(p.MAD).Status() != 0 {
-		l.Fatalf("%v, with status %v", err, (*mad.MAD)(p.MAD).Status())
+	reply := l.ask(m, id, &request)
+	return fabric.LID(reply.Record(mad.MCMemberRecord).Get(mad.MemberMLID)), reply.Status()
+}
+
+// join joins the default broadcast group, and returns its LID.
+func (l *lab) join(m *manager, host string) fabric.LID {
+	l.Helper()
+	mlid, status := l.joinBroadcast(m, l.port(host+"/1"), fabric.DefaultPartition)
+	if status != 0 {
+		l.Fatal(status)
 	}
-	return fabric.LID((*mad.MAD)(p.MAD).Record(mad.MCMemberRecord).Get(mad.MemberMLID))
+	return mlid
 }
 
 func TestMulticastFollowsJoinsAndRepairs(t *testing.T) {
@@ -288,7 +305,7 @@ func TestADrainEmptiesACableOrASwitchUntilItEnds(t *testing.T) {
 				if m.apply(AddDrain(fabric.Drain{Port: id, Reason: "ticket 7", Until: time.Now().Add(time.Minute)})); l.uses(id) > 0 {
 					l.Errorf("%d routes still use it", l.uses(id))
 				}
-				if moved := routesMoved(before, m.Snapshot().Tables); err != nil || preview.RoutesMoved != moved || moved == 0 ||
+				if moved := fabric.RoutesMoved(before, m.Snapshot().Tables); err != nil || preview.RoutesMoved != moved || moved == 0 ||
 					preview.PairsCutOff > 0 || preview.After.MaxLinkLoad <= preview.Before.MaxLinkLoad {
 					l.Errorf("%d routes moved, after a preview of %+v, %v", moved, preview, err)
 				}

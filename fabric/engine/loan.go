@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/program"
@@ -13,6 +14,7 @@ import (
 // Why a loan ended, other than by being repaid.
 var (
 	errTopologyChanged = errors.New("the topology changed")
+	errDrainsChanged   = errors.New("a drain began or ended")
 	errHandingOver     = errors.New("the manager is handing over")
 	errStopping        = errors.New("the manager is stopping")
 )
@@ -21,7 +23,7 @@ var (
 // bypass the verifier, since they loop on purpose. So they lie in blocks of their
 // own above every real LID, and are taken out before anything else changes.
 type loan struct {
-	basis   *fabric.Topology
+	basis   *fabric.Snapshot
 	entries routing.Tables
 
 	// held ends when the loan is called in, and its cause says why.
@@ -35,8 +37,8 @@ type loan struct {
 }
 
 // lend adds entries to the switches' tables, and waits until they hold them. Only
-// one loan can be out at a time, and only on the topology that it was planned for.
-func (s *session) lend(ctx context.Context, basis *fabric.Topology, entries routing.Tables) (*loan, error) {
+// one loan can be out at a time, and only on the topology and drains that it was planned for.
+func (s *session) lend(ctx context.Context, basis *fabric.Snapshot, entries routing.Tables) (*loan, error) {
 	l := &loan{basis: basis, entries: entries, written: make(chan struct{}), repaid: make(chan struct{})}
 	l.held, l.callIn = context.WithCancelCause(context.Background())
 	if err := s.agenda.offer(l); err != nil {
@@ -77,15 +79,18 @@ func (s *session) callInLoan(cause error) bool {
 // longer the one that it was planned for.
 func (s *sweep) recallLoan() (outcome, error) {
 	l := s.agenda.currentLoan()
-	if l == nil {
+	if s.loan = l; l == nil {
 		return proceed, nil
 	}
 	topology, err := s.subnet.Topology()
 	if err != nil {
 		return halt, err
 	}
-	if s.plan.written == nil || s.plan.desired == nil || topology != l.basis && !fabric.SameCabling(l.basis, topology) {
+	if s.plan.written == nil || s.plan.desired == nil || topology != l.basis.Topology && !fabric.SameCabling(l.basis.Topology, topology) {
 		l.callIn(errTopologyChanged)
+	}
+	if l.basis.Intent == nil || !slices.Equal(l.basis.Intent.Drains, s.intent.Drains) {
+		l.callIn(errDrainsChanged)
 	}
 	if l.held.Err() == nil {
 		return proceed, nil
@@ -113,7 +118,7 @@ func withTop(t *routing.Table, top fabric.LID) *routing.Table {
 
 // withLoan returns the desired tables with the entries of the loan that is out, if any.
 func (s *sweep) withLoan(desired *routing.Result) routing.Tables {
-	l := s.agenda.currentLoan()
+	l := s.loan
 	if l == nil || l.held.Err() != nil && l.tables == nil {
 		return desired.Tables
 	}
@@ -155,7 +160,7 @@ func (s *sweep) overlay(routed, entries routing.Tables) (routing.Tables, error) 
 // confirmLoan tells the borrower that the switches hold its entries, or no longer
 // do. It follows publication, so that the snapshot says the same.
 func (s *sweep) confirmLoan() {
-	l := s.agenda.currentLoan()
+	l := s.loan
 	if s.repaying {
 		l.removed = true
 		s.agenda.closeLoan(nil)
@@ -164,7 +169,7 @@ func (s *sweep) confirmLoan() {
 		return
 	}
 	for _, n := range s.subnet.Switches() {
-		if !program.Holds(n.Switch, l.tables[n.GUID]) {
+		if table := l.tables[n.GUID]; table != nil && !program.Holds(n.Switch, table) { // a drained switch has none
 			return
 		}
 	}

@@ -91,7 +91,7 @@ func (r *loopRun) launch(settings fabric.LoopSettings) (err error) {
 	if r.test, err = looptest.New(snapshot, settings); err != nil {
 		return err
 	}
-	r.basis = snapshot.Topology
+	r.basis = snapshot
 	select {
 	case r.loopTests.starts <- r:
 		return nil

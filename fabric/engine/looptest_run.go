@@ -35,7 +35,7 @@ type loopRun struct {
 	orders        chan func()
 	started, done chan struct{}
 
-	basis  *fabric.Topology
+	basis  *fabric.Snapshot
 	test   *looptest.Test
 	report fabric.LoopTest
 	posted uint64
@@ -187,7 +187,7 @@ func (r *loopRun) look(ctx context.Context) error {
 	}
 	for _, c := range r.test.Observe(journal, readings) {
 		a, b := c.Directions[0].From, c.Directions[0].To
-		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.PortName(a), PeerName: r.basis.PortName(b)}
+		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.Topology.PortName(a), PeerName: r.basis.Topology.PortName(b)}
 		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)
 		r.announceLoops(event)
 	}

@@ -75,5 +75,27 @@ func (s *sweep) readTables() (outcome, error) {
 	for _, n := range differing {
 		s.notes.add(fabric.TablesTampered, n.Ports[0].ID(), "something else changed the forwarding table of %s; it has been written again", n.Name())
 	}
+	if err == nil {
+		err = s.auditKeysAndTrees(switches)
+	}
 	return s.wrote(err)
+}
+
+// auditKeysAndTrees reads the switches' other tables back. The stages that write them do the repair.
+func (s *sweep) auditKeysAndTrees(switches []*subnet.Node) error {
+	if policy := s.enforcement.policy; policy != nil && !policy.IsOpen() {
+		ports, err := s.writer.AuditPKeys(s.term, switches)
+		if err != nil {
+			return err
+		}
+		for _, p := range ports {
+			s.notes.add(fabric.TablesTampered, p.ID(), "something else changed the P_Keys of %s; they have been written again", p.Name())
+		}
+	}
+	differing, err := s.writer.AuditMulticast(s.term, switches)
+	for _, n := range differing {
+		s.groups.written = false
+		s.notes.add(fabric.TablesTampered, n.Ports[0].ID(), "something else changed the multicast table of %s; it has been written again", n.Name())
+	}
+	return err
 }

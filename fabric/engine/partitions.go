@@ -66,6 +66,9 @@ func (s *sweep) writePartitions() (outcome, error) {
 	indexes := map[fabric.GUID][]fabric.PKey{}
 	for p := range s.subnet.Unsettled() {
 		if !p.IsAddressable() {
+			p = p.Peer // its switch's copy of the keys may be all that changed
+		}
+		if _, done := indexes[p.GUID]; done || !p.IsAddressable() {
 			continue
 		}
 		guard := p.Peer
@@ -87,6 +90,9 @@ func (s *sweep) writePartitions() (outcome, error) {
 		}
 	}
 	s.ledger.rememberIndexes(indexes)
+	if err := s.briefOnKeys(indexes); err != nil {
+		return halt, err
+	}
 	return s.wrote(s.writer.WritePKeys(s.term, tables))
 }
 
@@ -137,8 +143,10 @@ func (s *sweep) intentProblems() (problems []fabric.Problem) {
 		add(fabric.PartitionFailed, fabric.PortID{}, "the last good partitions stay in force: %v", err)
 	}
 	for id, message := range s.enforcement.faults {
-		if n := s.subnet.Node(id.Node); n != nil {
+		if s.holdsKeys(id) {
 			add(fabric.PartitionFailed, id, "%s", message)
+		} else {
+			delete(s.enforcement.faults, id)
 		}
 	}
 	for _, d := range s.plan.suspended {
@@ -156,6 +164,16 @@ func (s *sweep) intentProblems() (problems []fabric.Problem) {
 		add(fabric.IntentNotShared, s.subnet.Local.ID(), "the master has other partitions than this standby, which would change the P_Keys of %d ports if it took over", s.notes.strayPorts)
 	}
 	return problems
+}
+
+// holdsKeys reports whether a port is a switch's own, or an end of a host's cable.
+func (s *sweep) holdsKeys(id fabric.PortID) bool {
+	n := s.subnet.Node(id.Node)
+	if n == nil || int(id.Number) >= len(n.Ports) {
+		return false
+	}
+	p := &n.Ports[id.Number]
+	return id.Number == 0 || p.Peer != nil && !p.IsTrunk()
 }
 
 // countStrayPorts counts the hosts whose keys are not what this manager would give them.

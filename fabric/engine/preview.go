@@ -67,7 +67,7 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 	}
 	p := Preview{
 		Generation: now.snapshot.Generation, Refusal: d.refusal,
-		Routing: fabric.Routing{Engine: result.Engine, Reason: result.Reason}, Verdict: result.Verdict, RoutesMoved: routesMoved(tables, result.Tables),
+		Routing: fabric.Routing{Engine: result.Engine, Reason: result.Reason}, Verdict: result.Verdict, RoutesMoved: fabric.RoutesMoved(tables, result.Tables),
 		Before: routing.Measure(before.Graph(e.config.Classes), tables), After: routing.Measure(graph, result.Tables),
 	}
 	p.compareHosts(topology, [2]*fabric.Topology{before, after}, [2]*partition.Policy{partition.NewPolicy(was.Partitions), partition.NewPolicy(will.Partitions)})
@@ -79,23 +79,9 @@ func asTrial(d *draft) error {
 	return nil
 }
 
-func routesMoved(before, after routing.Tables) (moved int) {
-	for guid, table := range after {
-		for index := range table.ChangedBlocks(before[guid]) {
-			was := before[guid].Block(index)
-			for i, port := range table.Block(index) {
-				if port != was[i] && port != routing.NoRoute && was[i] != routing.NoRoute {
-					moved++
-				}
-			}
-		}
-	}
-	return moved
-}
-
 // A tribe is the hosts that have the same keys, before and after. One with no route has none.
 type tribe struct {
-	keys [2][]fabric.PKey
+	keys [2]fabric.PKeyTable
 	size int
 }
 
@@ -108,7 +94,7 @@ func (p *Preview) compareHosts(t *fabric.Topology, routed [2]*fabric.Topology, p
 			continue
 		}
 		host := partition.Port{GUID: e.Port().GUID, Node: e.Node.GUID, Type: e.Node.Type, HostName: fabric.HostName(e.Node.OwnDescription()), Manager: e.ID() == t.Origin()}
-		keys := [2][]fabric.PKey{policies[0].Keys(host), policies[1].Keys(host)}
+		keys := [2]fabric.PKeyTable{policies[0].Keys(host), policies[1].Keys(host)}
 		if !slices.Equal(keys[0], keys[1]) {
 			p.PortsRekeyed++
 		}
@@ -136,7 +122,7 @@ func (p *Preview) compareHosts(t *fabric.Topology, routed [2]*fabric.Topology, p
 }
 
 func (p *Preview) comparePairs(a, b *tribe, pairs int) {
-	switch could, can := partition.CanTalk(a.keys[0], b.keys[0]), partition.CanTalk(a.keys[1], b.keys[1]); {
+	switch could, can := a.keys[0].Admits(b.keys[0]), a.keys[1].Admits(b.keys[1]); {
 	case could && !can:
 		p.PairsCutOff += pairs
 	case can && !could:

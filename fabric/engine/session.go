@@ -123,7 +123,7 @@ func (s *session) serveTerm(ctx context.Context) {
 	})
 
 	began := time.Now()
-	err := newWorker(s, term).run()
+	err := newWorker(term, s).run()
 	s.administrator.Publish(nil)
 	s.administrator.TakeChanges()
 	s.trees.Store(new(program.Trees))

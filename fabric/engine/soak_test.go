@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,7 +20,8 @@ var soakEvents = flag.Int("soak", 240, "number of events in TestSoak")
 const eventsPerRun = 40
 
 // TestSoak throws random misfortunes at two managers. After each, every part of
-// the fabric that has a manager must settle sound, with one master.
+// the fabric that has a manager must settle sound, with one master, its partitions
+// closed to strangers and its broadcasts heard.
 func TestSoak(t *testing.T) {
 	shapes := []string{"fattree:4", "torus:3,3,1,1", "leafspine:4,2,3,2", "random:10,2,1"}
 	for seed := range (*soakEvents + eventsPerRun - 1) / eventsPerRun {
@@ -36,10 +38,15 @@ type soak struct {
 	hosts    []fabric.PortID // that run no manager
 	switches []fabric.GUID
 	undo     []func() // damage that is left for later events to meet
+
+	intents  *disk           // shared by the managers
+	outsider fabric.PortID   // a host that is never in the tenant
+	members  []fabric.PortID // of the tenant
+	heard    int             // broadcasts that were checked
 }
 
 func newSoak(l *lab, seed uint64) *soak {
-	s := &soak{lab: l, random: rand.New(rand.NewPCG(seed, 0))}
+	s := &soak{lab: l, random: rand.New(rand.NewPCG(seed, 0)), intents: new(disk)}
 	for e := range l.plan.Endpoints() {
 		if e.Node.Type == fabric.Switch {
 			s.switches = append(s.switches, e.Node.GUID)
@@ -47,10 +54,13 @@ func newSoak(l *lab, seed uint64) *soak {
 			s.hosts = append(s.hosts, e.ID())
 		}
 	}
-	for i := range s.managers {
-		s.managers[i] = l.start(at(s.hosts[i]), priority(uint8(s.random.IntN(2))))
+	homes := s.hosts[:len(s.managers)]
+	s.hosts = s.hosts[len(homes):]
+	s.outsider = s.hosts[0]
+	s.intents.intent = &fabric.Intent{Partitions: []fabric.Partition{s.chooseTenant()}}
+	for i, home := range homes {
+		s.managers[i] = l.start(at(home), s.sharing(), priority(uint8(s.random.IntN(2))))
 	}
-	s.hosts = s.hosts[len(s.managers):]
 	return s
 }
 
@@ -61,15 +71,31 @@ func (s *soak) run() {
 		name string
 		run  func()
 	}{
-		{"cut", s.cut}, {"mend", s.mend}, {"reboot", s.reboot}, {"move", s.move}, {"clone", s.clone},
-		{"loss", s.loss}, {"split", s.split}, {"kill", s.killMidSweep}, {"stop", s.restart}, {"silence", s.silence},
+		{"cut", s.cut},
+		{"mend", s.mend},
+		{"reboot", s.reboot},
+		{"move", s.move},
+		{"clone", s.clone},
+		{"loss", s.loss},
+		{"split", s.split},
+		{"kill", s.killMidSweep},
+		{"stop", s.restart},
+		{"silence", s.silence},
+		{"partition", s.repartition},
+		{"drain", s.drain},
+		{"join", s.joinSome},
 	}
 	s.await(s.settled)
+	s.joinSome()
+	s.OnSet(s.intrude)
 	for range eventsPerRun {
 		event := pick(s, events)
 		s.Log(event.name)
 		event.run()
 		s.await(s.settled)
+	}
+	if s.heard == 0 {
+		s.Error("no broadcast was tried")
 	}
 }
 
@@ -81,7 +107,7 @@ func (s *soak) settled() error {
 				continue
 			}
 			masters++
-			if err := other.whole(); err != nil {
+			if err := cmp.Or(other.whole(), s.isolated(other), s.broadcasts(other)); err != nil {
 				return err
 			}
 		}
@@ -170,7 +196,7 @@ func (s *soak) master() int {
 func (s *soak) replace(i int) {
 	old := s.managers[i]
 	s.moment()
-	s.managers[i] = s.start(at(old.at), on(old.disk), priority(old.config.Priority))
+	s.managers[i] = s.start(at(old.at), on(old.disk), s.sharing(), priority(old.config.Priority))
 }
 
 func (s *soak) restart() {
@@ -186,14 +212,14 @@ func (s *soak) killMidSweep() {
 	var remaining atomic.Int32
 	remaining.Store(int32(1 + s.random.IntN(60)))
 	s.OnSet(func() {
-		if remaining.Add(-1) == 0 {
+		if s.intrude(); remaining.Add(-1) == 0 {
 			victim.unplug()
 		}
 	})
 	s.reboot()
 	s.pass(0)
 	victim.kill()
-	s.OnSet(nil)
+	s.OnSet(s.intrude)
 	if err := read(victim.disk, func() error { return victim.disk.exited }); err != nil && !errors.Is(err, ErrUnavailable) {
 		s.Errorf("the manager had exited: %v", err)
 	}

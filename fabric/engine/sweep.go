@@ -23,7 +23,8 @@ type sweep struct {
 
 	writer     program.Writer
 	tablesRead bool
-	repaying   bool // the loan's entries are out of the switches
+	loan       *loan // as recallLoan checked it: one offered since waits for the next pass
+	repaying   bool  // the loan's entries are out of the switches
 	strikes    map[*subnet.Port]int
 	restarted  map[fabric.PortID]bool
 	toEnable   []fabric.PortID

@@ -7,6 +7,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/discovery"
+	"github.com/heddle-sm/heddle/fabric/internal/sa"
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
@@ -30,12 +31,12 @@ type worker struct {
 	enforcement enforcement
 	groups      groups
 	disabled    map[fabric.PortID]bool // by the Intent
-	briefed     *fabric.Snapshot       // what the subnet administrator answers from
+	briefed     *sa.View               // what the subnet administrator answers from
 	rounds      rounds
 	notes       notes
 }
 
-func newWorker(s *session, term context.Context) *worker {
+func newWorker(term context.Context, s *session) *worker {
 	w := &worker{session: s, term: term, subnet: subnet.New(s.config.NodeNames)}
 	w.explorer = discovery.New(w.subnet, smp.Client{})
 	return w

@@ -177,6 +177,22 @@ func (f *Fabric) Tamper(guid fabric.GUID, lid fabric.LID, exit uint8) {
 	})
 }
 
+// TamperPKeys replaces the P_Key table of any port, as another program would.
+func (f *Fabric) TamperPKeys(id fabric.PortID, keys ...uint16) {
+	f.locked(func() { f.port(id).pkeys = append([]uint16{}, keys...) })
+}
+
+// TamperEnforcement stops a switch's port from checking P_Keys.
+func (f *Fabric) TamperEnforcement(id fabric.PortID) {
+	f.locked(func() {
+		f.port(id).info.SetPartitionEnforcementInbound(false)
+		f.port(id).info.SetPartitionEnforcementOutbound(false)
+	})
+}
+
+// TamperMulticast empties a switch's multicast table.
+func (f *Fabric) TamperMulticast(guid fabric.GUID) { f.locked(func() { f.node(guid).multicast = nil }) }
+
 // RemoveDevice ends the transports on a port with ErrDeviceLost, and makes Open
 // fail there. The port keeps its link and its settings.
 func (f *Fabric) RemoveDevice(id fabric.PortID) {

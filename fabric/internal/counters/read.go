@@ -10,6 +10,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/routing"
 )
 
 // burst is how many ports are read before another reader may have a turn.
@@ -20,7 +21,10 @@ const (
 	wideCounters fabric.CounterSet = 0xF << fabric.XmitData
 )
 
-var errNoLID = errors.New("it has no LID to be asked at")
+var (
+	errNoLID   = errors.New("it has no LID to be asked at")
+	errDrained = errors.New("a drain leaves no route to ask it by")
+)
 
 // Address returns how to reach a LID on QP1, in the default partition.
 func Address(t *fabric.Topology, lid fabric.LID) transport.Address {
@@ -38,7 +42,7 @@ func Address(t *fabric.Topology, lid fabric.LID) transport.Address {
 // Read reads the ports now. If the client has a term, it also resets the counters
 // that are filling up. A port that fails says so in its series: an error means that
 // the reading as a whole was cut short.
-func (b *Book) Read(ctx context.Context, client smp.Client, t *fabric.Topology, ports []fabric.PortID) error {
+func (b *Book) Read(ctx context.Context, client smp.Client, s *fabric.Snapshot, ports []fabric.PortID) error {
 	for some := range slices.Chunk(ports, burst) {
 		select {
 		case b.turn <- struct{}{}:
@@ -47,7 +51,7 @@ func (b *Book) Read(ctx context.Context, client smp.Client, t *fabric.Topology, 
 		}
 		batch := client.Batch()
 		for _, id := range some {
-			(&reading{book: b, batch: batch, port: id, agent: id}).start(t)
+			(&reading{book: b, batch: batch, port: id, agent: id}).start(s)
 		}
 		err := batch.Wait(ctx)
 		if <-b.turn; err != nil {
@@ -69,7 +73,8 @@ func (r *reading) edit(change func(*series, *agent)) { r.book.edit(r.port, r.age
 
 func (r *reading) fail(err error) { r.edit(func(s *series, _ *agent) { s.Failure = err.Error() }) }
 
-func (r *reading) start(t *fabric.Topology) {
+func (r *reading) start(snapshot *fabric.Snapshot) {
+	t := snapshot.Topology
 	if n := t.Node(r.port.Node); n != nil && n.Type == fabric.Switch {
 		r.agent.Number, r.to.Switch = 0, true
 	}
@@ -80,11 +85,28 @@ func (r *reading) start(t *fabric.Topology) {
 		r.fail(errNoLID)
 		return
 	}
+	if isDrained(snapshot, owner.LID) {
+		r.fail(errDrained)
+		return
+	}
 	if r.to.Performance = Address(t, owner.LID); abilities.known {
 		r.readNarrow(abilities)
 	} else {
 		r.askAbilities()
 	}
+}
+
+// isDrained reports whether there are drains, and the manager's switch has no route to a LID.
+func isDrained(s *fabric.Snapshot, lid fabric.LID) bool {
+	if s.Intent == nil || len(s.Intent.Drains) == 0 {
+		return false
+	}
+	first := s.Topology.Origin()
+	if first.Number != 0 {
+		first = s.Topology.Port(first).Peer
+	}
+	table := s.Tables[first.Node]
+	return table != nil && table.Port(lid) == routing.NoRoute
 }
 
 func (r *reading) send(method mad.Method, attribute mad.Attribute, selected fabric.CounterSet, reply func(*mad.Data, error)) {

@@ -32,7 +32,7 @@ func TestRequestsUseTheDefaultPartitionAndCarryNoMKey(t *testing.T) {
 			t.Fatal(err)
 		}
 		book, ports := NewBook(), []fabric.PortID{origin}
-		err = book.Read(t.Context(), smp.Client{Mux: smp.New(port), Keys: []uint64{0xBEEF}}, topology, ports)
+		err = book.Read(t.Context(), smp.Client{Mux: smp.New(port), Keys: []uint64{0xBEEF}}, &fabric.Snapshot{Topology: topology}, ports)
 		if err != nil || len(port.sent) != 1 || book.Series(ports)[0].Failure == "" {
 			t.Fatalf("%v, after %d packets", err, len(port.sent))
 		}

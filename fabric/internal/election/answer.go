@@ -34,7 +34,7 @@ func (e *Elector) obey(control mad.SMControl, sender *mad.SMInfo) bool {
 	from := fabric.Manager{GUID: fabric.GUID(sender.GUID()), Priority: sender.Priority(), Role: fabric.Role(sender.State())}
 	a := e.known[from.GUID]
 	if a != nil {
-		from.Name = a.Contact.Name
+		from.Name = a.Name
 	}
 	next, ok := e.state.obey(control, from)
 	if !ok {

@@ -33,8 +33,7 @@ func TestAssign(t *testing.T) {
 			[]Port{{GUID: 1, Holds: 5, InUse: true}, {GUID: 2, LID: 5}}, Memory{2: 5}, 100, []fabric.LID{1, 5}, Memory{1: 1},
 		},
 		"invalid LIDs are not kept": {
-			[]Port{{GUID: 1, Holds: 0xFFFF}, {GUID: 2, Holds: 101}, {GUID: 3, Holds: 6, LMC: 2}}, Memory{}, 100,
-			[]fabric.LID{1, 2, 4}, Memory{1: 1, 2: 2, 3: 4},
+			[]Port{{GUID: 1, Holds: 0xFFFF}, {GUID: 2, Holds: 101}, {GUID: 3, Holds: 6, LMC: 2}}, Memory{}, 100, []fabric.LID{1, 2, 4}, Memory{1: 1, 2: 2, 3: 4},
 		},
 		"an absent port's LID goes last": {
 			[]Port{{GUID: 1}, {GUID: 2}, {GUID: 3}}, Memory{9: 1}, 2, []fabric.LID{2, 1, 0}, Memory{1: 2, 2: 1, 9: 0},

@@ -45,7 +45,7 @@ type plan struct {
 // New plans a test.
 func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings) (*Test, error) {
 	topology := snapshot.Topology
-	t := &Test{snapshot: snapshot, graph: topology.Graph(fabric.Classes{}), links: map[fabric.PortID]*link{}, trips: map[fabric.PortID][]*link{}}
+	t := &Test{snapshot: snapshot, links: map[fabric.PortID]*link{}, trips: map[fabric.PortID][]*link{}}
 	for a, b := range topology.Cables() {
 		if topology.Node(a.Node).Type == fabric.Switch && topology.Node(b.Node).Type == fabric.Switch {
 			t.links[a], t.links[b] = newLink(a, b), newLink(b, a)
@@ -53,6 +53,7 @@ func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings) (*Test, error)
 		}
 	}
 	slices.SortFunc(t.ports, fabric.PortID.Compare)
+	t.graph = t.withoutDrainedSwitches().Graph(fabric.Classes{})
 	for _, p := range snapshot.Problems {
 		if l := t.links[p.Port]; l != nil && p.Kind == fabric.DegradedCable {
 			l.degraded = p.Message
@@ -62,6 +63,27 @@ func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings) (*Test, error)
 		return nil, fmt.Errorf("%w: %w", fabric.ErrLoopTestRefused, err)
 	}
 	return t, t.Configure(settings)
+}
+
+// withoutDrainedSwitches leaves out the switches that no route leads to, whose counters
+// cannot be read. A drained cable between two others stays: a test may be why it is drained.
+func (t *Test) withoutDrainedSwitches() *fabric.Topology {
+	whole, inService := t.snapshot.Topology, t.snapshot.InService()
+	var drains []fabric.Drain
+	for n := range whole.Switches() {
+		if inService.Node(n.GUID) != nil {
+			continue
+		}
+		drains = append(drains, fabric.Drain{Port: n.PortID(0)})
+		for number := range n.Ports {
+			if l := t.links[n.PortID(uint8(number))]; l != nil {
+				l.drained = fmt.Sprintf("a drain has taken %s out of service", n.Name())
+				t.links[l.To].drained = l.drained
+			}
+		}
+	}
+	rest, _ := whole.Drained(drains)
+	return rest
 }
 
 func (t *Test) findRoot() error {
@@ -81,6 +103,9 @@ func (t *Test) findLIDs() error {
 	top, end := 0, int(routing.MaxUnicastLID)+1
 	for n := range t.snapshot.Topology.Switches() {
 		top, end = max(top, int(t.snapshot.Tables[n.GUID].Top())), min(end, cmp.Or(n.TableCapacity, end))
+	}
+	for e := range t.snapshot.Topology.Endpoints() { // a drained port's LIDs are in no table
+		top = max(top, int(e.LID)+1<<e.Port().LMC-1)
 	}
 	first := (top/routing.BlockSize + 1) * routing.BlockSize
 	if t.firstLID, t.lids = fabric.LID(first), end-first; t.lids <= 0 {

@@ -14,6 +14,7 @@ type link struct {
 	fabric.Direction
 	loops    int    // of the plan
 	gap      string // why it is in none
+	drained  string // why no loop may use it
 	degraded string // the problem that its cable had from the start
 	packets  int    // the most that the loops through it can hold now
 	driven   bool   // a packet has been sent to one of them
@@ -114,6 +115,8 @@ func (t *Test) fault(l *link) string {
 func (t *Test) doubt(l *link) string {
 	receiver := func() string { return t.snapshot.Topology.PortName(l.To) }
 	switch {
+	case l.drained != "":
+		return l.drained
 	case !l.driven && l.gap != "":
 		return l.gap
 	case !l.driven && l.loops == 0:

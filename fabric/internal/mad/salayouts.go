@@ -162,6 +162,7 @@ const (
 	SLToVLIn, SLToVLOut, SLToVLData                    Mask = 1 << 1, 1 << 2, 1 << 4
 	ArbitrationPort, ArbitrationBlock, ArbitrationData Mask = 1 << 1, 1 << 2, 1 << 4
 	GUIDBlock, GUIDFirst                               Mask = 1 << 1, 1 << 4
+	SMRecordActCount                                   Mask = 1 << 4
 	SMRecordGUID, SMRecordPriority, SMRecordState      Mask = 1 << 2, 1 << 5, 1 << 6
 )
 

@@ -79,10 +79,3 @@ func (p *Policy) Keys(port Port) []fabric.PKey {
 	})
 	return slices.CompactFunc(keys, func(a, b fabric.PKey) bool { return a.Partition() == b.Partition() })
 }
-
-// CanTalk reports whether two ports share a partition of which at least one is a full member.
-func CanTalk(a, b []fabric.PKey) bool {
-	return slices.ContainsFunc(a, func(k fabric.PKey) bool {
-		return slices.Contains(b, k|fabric.FullMember) || k.IsFull() && slices.Contains(b, k.Partition())
-	})
-}

@@ -48,8 +48,7 @@ func (w *Writer) writePKeys(b *smp.Batch, t PKeyTable) {
 			*m.Data() = mad.Data(pkeyBlock(t.Keys, blocks[i]))
 		},
 		Reply: func(i int, data *mad.Data, err error) {
-			sent, used := pkeyBlock(t.Keys, blocks[i]), min(p.PKeyCapacity()-blocks[i]*mad.PKeysPerBlock, mad.PKeysPerBlock)
-			if err == nil && !slices.Equal(data[:2*used], sent[:2*used]) {
+			if err == nil && !showsPKeys(data, t, blocks[i]) {
 				err = errPKeysDiffer
 			}
 			failure = cmp.Or(failure, err)
@@ -65,6 +64,12 @@ func (w *Writer) writePKeys(b *smp.Batch, t PKeyTable) {
 			p.Partitioned = true
 		},
 	})
+}
+
+// showsPKeys reports whether a reply is one block of a table, as far as the port has room.
+func showsPKeys(data *mad.Data, t PKeyTable, block int) bool {
+	want, used := pkeyBlock(t.Keys, block), min(t.Port.PKeyCapacity()-block*mad.PKeysPerBlock, mad.PKeysPerBlock)
+	return slices.Equal(data[:2*used], want[:2*used])
 }
 
 func pkeyBlock(keys []fabric.PKey, block int) (table mad.PKeyTable) {

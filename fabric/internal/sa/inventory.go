@@ -105,12 +105,15 @@ func smInfoRecords(q *query) mad.Status {
 		return 0
 	}
 	q.rebase(mad.RecordLID)
-	for _, m := range q.Managers() {
+	for i, m := range q.Managers() {
 		if e, ok := q.byGUID(m.GUID); ok && q.sees(e) {
 			r := q.about(e)
 			r.Set(mad.SMRecordGUID, uint64(m.GUID))
 			r.Set(mad.SMRecordPriority, uint64(m.Priority))
 			r.Set(mad.SMRecordState, uint64(m.Role))
+			if i == 0 && q.Activity != nil {
+				r.Set(mad.SMRecordActCount, uint64(q.Activity()))
+			}
 			q.offer(r)
 		}
 	}

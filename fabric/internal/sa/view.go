@@ -14,6 +14,7 @@ type View struct {
 	*fabric.Snapshot // its topology's Origin is the manager's port
 	Attributes       func(node fabric.GUID) *subnet.Attributes
 	Managers         func() []fabric.Manager // this one first
+	Activity         func() uint32           // this manager's ActCount
 	Partitions       []fabric.Partition      // those in effect, the default included
 	// Multicast returns what a switch has acknowledged.
 	Multicast func(sw fabric.GUID, mlid fabric.LID) routing.PortMask

@@ -83,11 +83,12 @@ func (s *Subnet) DegradedCables() (problems []fabric.Problem) {
 		width := min(widest(p.info.LinkWidthSupported()&p.Peer.info.LinkWidthSupported()), 4)
 		speed := (p.enabledSpeeds() & p.Peer.enabledSpeeds()).fastest()
 		var expected string
-		if p.Width() < width || p.Speed() < speed {
+		switch {
+		case p.Width() < width || p.Speed() < speed:
 			expected = fmt.Sprintf("both ends allow %dx %v", max(width, p.Width()), max(speed, p.Speed()))
-		} else if p.IsTrunk() && p.rate() < min(usual[p.Node], usual[p.Peer.Node]) {
+		case p.IsTrunk() && p.rate() < min(usual[p.Node], usual[p.Peer.Node]):
 			expected = fmt.Sprintf("its neighbours carry %g Gb/s", min(usual[p.Node], usual[p.Peer.Node]))
-		} else {
+		default:
 			continue
 		}
 		problems = append(problems, fabric.Problem{
