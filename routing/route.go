@@ -18,6 +18,8 @@ type Options struct {
 	// Found holds the tables read from the switches, whose legal routes are to be
 	// kept. They may be partial, or garbage. Previous takes precedence.
 	Found Tables
+	// RoomForMulticast also moves the routes in Found that leave multicast no tree.
+	RoomForMulticast bool
 }
 
 // A Result holds tables with their verdict. It is immutable.
@@ -85,7 +87,7 @@ func Route(g *Graph, o Options) (*Result, error) {
 	case previous != nil && previous.net != nil:
 		result, err = follow(previous, n, q)
 	default:
-		result, err = takeOver(n, q, n.bySwitch(found))
+		result, err = takeOver(n, q, n.bySwitch(found), o.RoomForMulticast)
 	}
 	if err != nil {
 		return nil, err
@@ -94,13 +96,13 @@ func Route(g *Graph, o Options) (*Result, error) {
 	return result, nil
 }
 
-func takeOver(n *network, q request, found []*Table) (*Result, error) {
+func takeOver(n *network, q request, found []*Table, roomForMulticast bool) (*Result, error) {
 	p, err := newPlan(n, q)
 	if err != nil {
 		return nil, err
 	}
 	if p.worthAdopting(found) {
-		return p.result(p.adopt(found, false)), nil
+		return p.result(p.adopt(found, roomForMulticast)), nil
 	}
 	return p.result(p.fromNothing(found)), nil
 }

@@ -124,3 +124,30 @@ func TestSMInfoRecordShowsActivity(t *testing.T) {
 		}
 	})
 }
+
+func TestAdoptedRoutesMakeWayForMulticast(t *testing.T) {
+	moved, plan := 0, topologyOf(t, "torus:5,3,1,1")
+	for _, end := range trunks(plan) {
+		inLabOf(t, plan, func(l *lab) {
+			m := l.up()
+			m.kill()
+			l.Unplug(end)
+			m = l.up(on(m.disk))
+			adopted, mlid, members := m.Snapshot().Tables, fabric.LID(0), []fabric.PortID(nil)
+			for e := range m.Snapshot().Topology.Endpoints() {
+				if e.Node.Type != fabric.Switch && e.ID() != plan.Origin() {
+					mlid, _ = l.joinBroadcast(m, e.ID(), fabric.DefaultPartition)
+					members = append(members, e.ID())
+				}
+			}
+			l.pass(tick)
+			if got := l.Ping(members[0], mlid, 0xFFFF, 0); len(got) != len(members)-1 || m.healthy() != nil {
+				l.Errorf("a broadcast reached %v: %v", got, m.healthy())
+			}
+			moved += fabric.RoutesMoved(adopted, m.Snapshot().Tables)
+		})
+	}
+	if moved == 0 {
+		t.Error("no adopted route was in the way")
+	}
+}

@@ -15,6 +15,7 @@ import (
 var (
 	errTopologyChanged = errors.New("the topology changed")
 	errDrainsChanged   = errors.New("a drain began or ended")
+	errRoutesMoved     = errors.New("routes had to move for multicast")
 	errHandingOver     = errors.New("the manager is handing over")
 	errStopping        = errors.New("the manager is stopping")
 )

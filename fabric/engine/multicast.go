@@ -47,7 +47,11 @@ func (s *sweep) writeMulticast() (outcome, error) {
 		return proceed, nil
 	}
 
-	trees := s.verifiedTrees()
+	loop := s.verifyTrees()
+	if loop != nil && s.makeRoomForMulticast() {
+		return again, nil
+	}
+	trees := s.permittedTrees(loop)
 	outcome, err := s.wrote(s.writer.WriteMulticast(s.term, trees))
 	if g.written = outcome == proceed && err == nil; g.written {
 		s.trees.Store(&trees)
@@ -55,14 +59,19 @@ func (s *sweep) writeMulticast() (outcome, error) {
 	return outcome, err
 }
 
-// verifiedTrees returns the trees, or none if they would add a credit loop to the unicast routes.
-func (s *sweep) verifiedTrees() program.Trees {
+// verifyTrees returns the credit loop that the trees would add to the unicast routes, if any.
+func (s *sweep) verifyTrees() error {
 	g := &s.groups
-	if g.problems = nil; g.routed.MulticastSound || len(g.trees) == 0 {
-		return g.trees
+	if g.routed.MulticastSound || len(g.trees) == 0 {
+		return nil
 	}
-	err := routing.VerifyMulticast(s.plan.graph, g.routed.Tables, slices.Collect(maps.Values(g.trees))...).Err()
-	switch {
+	return routing.VerifyMulticast(s.plan.graph, g.routed.Tables, slices.Collect(maps.Values(g.trees))...).Err()
+}
+
+// permittedTrees returns the trees, or none if they failed the verifier with err.
+func (s *sweep) permittedTrees(err error) program.Trees {
+	g := &s.groups
+	switch g.problems = nil; {
 	case err == nil:
 	case s.config.AllowCreditLoops:
 		g.problems = []fabric.Problem{{Kind: fabric.CreditLoop, Message: fmt.Sprintf("with multicast: %v", err)}}

@@ -48,8 +48,8 @@ func (s *soak) drain() {
 
 func (s *soak) joinSome() {
 	m := s.managers[s.master()]
-	for range 4 {
-		if host := pick(s, s.hosts); m.Snapshot().Topology.Node(host.Node) != nil {
+	for _, i := range s.random.Perm(len(s.hosts))[:4] {
+		if host := s.hosts[i]; m.Snapshot().Topology.Node(host.Node) != nil {
 			if _, status := s.joinBroadcast(m, host, fabric.DefaultPartition); status != 0 {
 				s.Fatalf("%s was refused: %v", s.plan.PortName(host), status)
 			}

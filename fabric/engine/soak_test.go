@@ -87,6 +87,7 @@ func (s *soak) run() {
 	}
 	s.await(s.settled)
 	s.joinSome()
+	s.await(s.settled)
 	s.OnSet(s.intrude)
 	for range eventsPerRun {
 		event := pick(s, events)

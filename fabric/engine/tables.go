@@ -20,6 +20,7 @@ type plan struct {
 	desired   *routing.Result // verified; nil if routing failed
 	problems  []fabric.Problem
 	written   *routing.Result // the last that reached every switch
+	madeRoom  bool            // desired was routed again for the sake of multicast
 }
 
 // route repairs the tables if the topology has changed. It is the gate: only a
@@ -36,15 +37,38 @@ func (s *sweep) route() (outcome, error) {
 		if options.Previous = p.written; p.written == nil {
 			options.Found = s.subnet.Tables()
 		}
-		p.judge(s.routeSafely(p.graph, options))
-		if p.desired != nil && !p.desired.Verdict.Sound() && !s.config.AllowCreditLoops {
-			p.judge(nil, fmt.Errorf("%w (--allow-credit-loops would write them)", p.desired.Verdict.Err()))
-		}
+		s.reroute(options)
 	}
 	if s.plan.desired == nil {
 		return halt, nil
 	}
 	return proceed, nil
+}
+
+func (s *sweep) reroute(options routing.Options) {
+	p := &s.plan
+	p.judge(s.routeSafely(p.graph, options))
+	if p.desired != nil && !p.desired.Verdict.Sound() && !s.config.AllowCreditLoops {
+		p.judge(nil, fmt.Errorf("%w (--allow-credit-loops would write them)", p.desired.Verdict.Err()))
+	}
+}
+
+// makeRoomForMulticast moves the adopted routes that close a credit loop with the
+// trees. That waits until they do, so that a takeover otherwise moves nothing.
+// It reports whether there are new tables to write.
+func (s *sweep) makeRoomForMulticast() bool {
+	if s.plan.madeRoom {
+		return false
+	}
+	s.plan.madeRoom = true
+	before, options := s.plan, s.config.RoutingOptions()
+	options.Found, options.RoomForMulticast = before.desired.Tables, true
+	if s.reroute(options); s.plan.desired == nil || !s.plan.desired.MulticastSound {
+		s.plan = before
+		return false
+	}
+	s.callInLoan(errRoutesMoved)
+	return true
 }
 
 func (p *plan) judge(result *routing.Result, err error) {
