@@ -54,3 +54,46 @@ http:
     - selector: heddle.v1.SimulatorService.ChangeCable
       post: /v1/simulator:changeCable
       body: "*"
+    - selector: heddle.v1.TraceService.GetPathRecord
+      get: /v1/path-record
+    - selector: heddle.v1.RoutingService.PreviewRouting
+      get: /v1/routing:preview
+    - selector: heddle.v1.SnapshotService.DiffSnapshots
+      get: /v1/diff
+    - selector: heddle.v1.SnapshotService.CreateBackup
+      post: /v1/backups
+      body: "*"
+    - selector: heddle.v1.PartitionService.ListPartitions
+      get: /v1/partitions
+    - selector: heddle.v1.PartitionService.GetPartition
+      get: /v1/partitions/{key}
+    - selector: heddle.v1.PartitionService.SetPartition
+      put: /v1/partitions/{key}
+      body: "*"
+    - selector: heddle.v1.PartitionService.AddMembers
+      post: /v1/partitions/{key}:addMembers
+      body: "*"
+    - selector: heddle.v1.PartitionService.RemoveMembers
+      post: /v1/partitions/{key}:removeMembers
+      body: "*"
+    - selector: heddle.v1.PartitionService.DeletePartition
+      delete: /v1/partitions/{key}
+    - selector: heddle.v1.DrainService.ListDrains
+      get: /v1/drains
+    - selector: heddle.v1.DrainService.CreateDrain
+      post: /v1/drains
+      body: "*"
+    - selector: heddle.v1.DrainService.DeleteDrain
+      delete: /v1/drains/{target=**}
+    - selector: heddle.v1.DrainService.EnablePort
+      post: /v1/ports:enable
+      body: "*"
+    - selector: heddle.v1.MulticastService.ListMulticastGroups
+      get: /v1/multicast-groups
+    - selector: heddle.v1.MulticastService.GetMft
+      get: /v1/switches/{switch=**}/mft
+    - selector: heddle.v1.CablingService.CheckCabling
+      post: /v1/cabling:check
+      body: "*"
+    - selector: heddle.v1.CablingService.Export
+      get: /v1/exports/{format}

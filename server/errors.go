@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/store"
 )
 
@@ -32,14 +33,17 @@ func withCode(err error, otherwise codes.Code) error {
 	}
 	code := otherwise
 	switch {
-	case errors.Is(err, fabric.ErrUnknownName), errors.Is(err, store.ErrNoSnapshot):
+	case errors.Is(err, fabric.ErrUnknownName), errors.Is(err, store.ErrNoSnapshot), errors.Is(err, engine.ErrNotFound):
 		code = codes.NotFound
-	case errors.Is(err, fabric.ErrAmbiguousName), errors.Is(err, fabric.ErrInvalidName), errors.Is(err, fabric.ErrLoopSettings):
+	case errors.Is(err, fabric.ErrAmbiguousName), errors.Is(err, fabric.ErrInvalidName), errors.Is(err, fabric.ErrLoopSettings),
+		errors.Is(err, engine.ErrInvalid):
 		code = codes.InvalidArgument
-	case errors.Is(err, fabric.ErrLoopTestRefused):
+	case errors.Is(err, fabric.ErrLoopTestRefused), errors.Is(err, engine.ErrRefused):
 		code = codes.FailedPrecondition
 	case errors.Is(err, store.ErrDamaged):
 		code = codes.DataLoss
+	case errors.Is(err, engine.ErrUnavailable):
+		code = codes.Unavailable
 	case errors.Is(err, context.Canceled):
 		code = codes.Canceled
 	case errors.Is(err, context.DeadlineExceeded):

@@ -1,22 +1,35 @@
 package server
 
 import (
+	"cmp"
+	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/netutil"
 )
 
 // Listeners are the server's two sockets.
-type Listeners struct{ HTTP, GRPC net.Listener }
+type Listeners struct {
+	HTTP, GRPC   net.Listener
+	certificates *certificates // nil without TLS
+}
 
-// Listen opens both sockets. Port 0 picks a free port.
-func Listen(httpAddress, grpcAddress string) (l Listeners, err error) {
-	if l.HTTP, err = listen(httpAddress); err != nil {
+// Listen opens both sockets. Port 0 picks a free port. Any address but loopback needs TLS.
+func Listen(httpAddress, grpcAddress string, files TLSFiles, log *slog.Logger) (l Listeners, err error) {
+	if files != (TLSFiles{}) {
+		if l.certificates, err = loadCertificates(files, log); err != nil {
+			return Listeners{}, err
+		}
+	}
+	if l.HTTP, err = l.listen(httpAddress, "http/1.1"); err != nil {
 		return Listeners{}, fmt.Errorf("http-listen: %w", err)
 	}
-	if l.GRPC, err = listen(grpcAddress); err != nil {
+	if l.GRPC, err = l.listen(grpcAddress, "h2"); err != nil {
 		l.HTTP.Close()
 		return Listeners{}, fmt.Errorf("grpc-listen: %w", err)
 	}
@@ -29,25 +42,39 @@ func (l Listeners) Close() {
 	l.GRPC.Close()
 }
 
-func listen(text string) (net.Listener, error) {
-	address, err := ParseAddress(text)
+// Scheme returns http or https.
+func (l Listeners) Scheme() string {
+	if l.certificates == nil {
+		return "http"
+	}
+	return "https"
+}
+
+func (l Listeners) listen(text, protocol string) (net.Listener, error) {
+	address, err := ParseAddress(text, l.certificates != nil)
 	if err != nil {
 		return nil, err
 	}
-	return net.Listen("tcp", address.String())
+	socket, err := net.Listen("tcp", address.String())
+	if err != nil {
+		return nil, err
+	}
+	if socket = netutil.LimitListener(socket, maxConnections); l.certificates != nil {
+		socket = tls.NewListener(socket, l.certificates.config(protocol))
+	}
+	return socket, nil
 }
 
-// ParseAddress reads a listening address. It refuses all but loopback, because
-// the API has neither TLS nor tokens.
-func ParseAddress(text string) (netip.AddrPort, error) {
+// ParseAddress reads a listening address. Without TLS it refuses all but loopback.
+func ParseAddress(text string, withTLS bool) (netip.AddrPort, error) {
 	host, digits, err := net.SplitHostPort(text)
 	port, portErr := strconv.ParseUint(digits, 10, 16)
-	if err != nil || portErr != nil {
-		return netip.AddrPort{}, fmt.Errorf("%q is not an address: want HOST:PORT, such as 127.0.0.1:7420", text)
-	}
-	ip, ok := loopback(host)
-	if !ok {
-		return netip.AddrPort{}, fmt.Errorf("%q is not a loopback address, and the API has no TLS: use 127.0.0.1, and SSH from other machines", text)
+	ip, local := loopback(cmp.Or(host, "0.0.0.0"))
+	switch {
+	case err != nil || portErr != nil || !ip.IsValid():
+		return netip.AddrPort{}, fmt.Errorf("%q is not an address: want IP:PORT, such as 127.0.0.1:7420", text)
+	case !local && !withTLS:
+		return netip.AddrPort{}, fmt.Errorf("%q is not a loopback address, and so needs TLS: give tls-cert and tls-key", text)
 	}
 	return netip.AddrPortFrom(ip, uint16(port)), nil
 }

@@ -26,7 +26,7 @@ type queryKey struct{}
 
 func rememberQuery(next runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, inPath map[string]string) {
-		q := query{slices.Sorted(maps.Keys(r.URL.Query())), inPath, r.Method != http.MethodGet}
+		q := query{slices.Sorted(maps.Keys(r.URL.Query())), inPath, r.Method != http.MethodGet && r.Method != http.MethodDelete}
 		next(w, r.WithContext(context.WithValue(r.Context(), queryKey{}, q)), inPath)
 	}
 }

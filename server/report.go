@@ -17,7 +17,7 @@ import (
 
 // RoutingReport verifies and measures a snapshot's tables.
 func RoutingReport(s *fabric.Snapshot, classes fabric.Classes) *pb.RoutingReport {
-	t, graph := s.Topology, s.Topology.Graph(classes)
+	t, graph := s.Topology, s.InService().Graph(classes)
 	verdict, load := routing.Verify(graph, s.Tables), routing.Measure(graph, s.Tables)
 	linkRef := func(l routing.Link) *pb.PortRef { return portRef(t, fabric.PortID{Node: l.Switch, Number: l.Port}) }
 	r := &pb.RoutingReport{

@@ -12,12 +12,11 @@ import (
 
 type routingService struct {
 	pb.UnimplementedRoutingServiceServer
-	source
+	changer // whose turn also guards the last answers
+	orders  func(generation uint64) ([]routing.HostSlot, bool)
 	classes fabric.Classes
 	options routing.Options
 
-	// These calls can take seconds of CPU, so they take turns. The turn also guards the last answers.
-	turn   chan struct{}
 	report *pb.RoutingReport
 	order  *pb.HostOrder
 }
@@ -28,15 +27,10 @@ func (s *routingService) begin(ctx context.Context, m moment) (*fabric.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case s.turn <- struct{}{}:
-		return snapshot, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return snapshot, s.turn.take(ctx)
 }
 
-func (s *routingService) end() { <-s.turn }
+func (s *routingService) end() { s.turn.giveBack() }
 
 func (s *routingService) GetRoutingReport(ctx context.Context, r *pb.GetRoutingReportRequest) (*pb.RoutingReport, error) {
 	snapshot, err := s.begin(ctx, r)
@@ -65,13 +59,24 @@ func (s *routingService) GetHostOrder(ctx context.Context, r *pb.GetHostOrderReq
 		return nil, err
 	}
 	defer s.end()
+	if slots, running := s.orders(snapshot.Generation); running {
+		return HostOrder(snapshot.Generation, slots), nil
+	}
 	if s.order == nil || s.order.GetGeneration() != snapshot.Generation {
-		// A snapshot does not carry its order, so its topology is routed again.
-		result, err := routing.Route(snapshot.Topology.Graph(s.classes), s.options)
+		// History does not keep the order, so that topology is routed again.
+		result, err := routing.Route(snapshot.InService().Graph(s.classes), s.options)
 		if err != nil {
 			return nil, withCode(err, codes.FailedPrecondition)
 		}
 		s.order = HostOrder(snapshot.Generation, result.HostOrder)
 	}
 	return s.order, nil
+}
+
+func (s *routingService) PreviewRouting(ctx context.Context, r *pb.PreviewRoutingRequest) (*pb.Preview, error) {
+	router, err := routing.ParseEngine(r.GetRoutingEngine())
+	if err != nil {
+		return nil, invalid("routing_engine: %.200v", err)
+	}
+	return s.preview(ctx, router)
 }

@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
-	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
@@ -29,7 +29,11 @@ import (
 
 const (
 	maxConnections = 512 // on each listener, and streams on each connection
-	maxRequestSize = 64 << 10
+	maxCalls       = 512 // under way, over all connections
+	maxChanges     = 64  // and that many more that need an operator
+	maxScrapes     = 2
+	maxHeaderSize  = 64 << 10
+	maxRequestSize = 512 << 10
 	readTimeout    = 10 * time.Second
 	writeTimeout   = time.Minute // for each write, so that a stream can last
 	idleTimeout    = 2 * time.Minute
@@ -42,16 +46,23 @@ type Manager interface {
 	Status() fabric.Status
 	Snapshot() *fabric.Snapshot
 	Sweep(context.Context) (fabric.SweepReport, error)
+	HostOrder(generation uint64) (_ []routing.HostSlot, ok bool)
 	ReadTable(ctx context.Context, switchGUID fabric.GUID) (*routing.Table, error)
 }
 
 // Config is what a server answers from.
 type Config struct {
-	Manager    Manager
-	LoopTests  LoopTester
-	Counters   CounterReader
-	Simulation *Simulation // nil on any other fabric
-	History    *store.History
+	Manager          Manager
+	LoopTests        LoopTester
+	Counters         CounterReader
+	Simulation       *Simulation // nil on any other fabric
+	Intents          Intender
+	Multicast        MulticastReader
+	History          *store.History
+	Backup           func(io.Writer) error
+	Metrics          *Metrics
+	Access           Access
+	Version, DataDir string
 	// Classes and Routing are those that the manager routes with.
 	Classes fabric.Classes
 	Routing routing.Options
@@ -71,18 +82,18 @@ func Serve(ctx context.Context, c Config, on Listeners) error {
 		return err
 	}
 	defer conn.Close()
-	handler, err := newGateway(ctx, conn, c.Manager)
+	handler, err := newSite(ctx, conn, c, on)
 	if err != nil {
 		return err
 	}
 	web := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelWarn),
-		ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxRequestSize,
+		ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderSize,
 	}
 
 	serve := func(what string, run func(net.Listener) error, l net.Listener) {
 		group.Go(func() error {
-			if err := run(netutil.LimitListener(l, maxConnections)); ctx.Err() == nil {
+			if err := run(l); ctx.Err() == nil {
 				return fmt.Errorf("serving %s: %w", what, err)
 			}
 			return nil
@@ -108,26 +119,34 @@ func shutDown(web *http.Server, rpc *grpc.Server) {
 
 func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 	recovered := recovery.WithRecoveryHandler(func(fault any) error { return panicked(c.Log, fault) })
+	from, gate := source{c.Manager, c.History}, newGate(c.Access)
+	audit := auditor{from, gate.roles}
 	s := grpc.NewServer(
-		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(recovered), interceptCall),
-		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(recovered), interceptStream),
+		grpc.InTapHandle(gate.open),
+		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(recovered), interceptCall, audit.call),
+		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(recovered), interceptStream, audit.stream),
+		grpc.StaticStreamWindowSize(maxHeaderSize), // what a stream can hold unread
 		grpc.MaxRecvMsgSize(maxRequestSize),
-		grpc.MaxHeaderListSize(2*maxRequestSize),
+		grpc.MaxHeaderListSize(2*maxHeaderSize),
 		grpc.MaxConcurrentStreams(maxConnections),
 		grpc.ConnectionTimeout(readTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
-	from := source{c.Manager, c.History}
-	pb.RegisterStatusServiceServer(s, &statusService{source: from})
+	changes := changer{from, c.Intents, newTurn()}
+	pb.RegisterStatusServiceServer(s, &statusService{source: from, version: c.Version, dataDir: c.DataDir})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
 	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
-	pb.RegisterRoutingServiceServer(s, &routingService{source: from, classes: c.Classes, options: c.Routing, turn: make(chan struct{}, 1)})
-	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from})
+	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, classes: c.Classes, options: c.Routing})
+	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from, backup: c.Backup, turn: newTurn()})
 	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
 	pb.RegisterCounterServiceServer(s, &counterService{source: from, reader: c.Counters})
 	pb.RegisterLoopTestServiceServer(s, &loopTestService{source: from, tester: c.LoopTests})
+	pb.RegisterPartitionServiceServer(s, &partitionService{changer: changes})
+	pb.RegisterDrainServiceServer(s, &drainService{changer: changes})
+	pb.RegisterMulticastServiceServer(s, &multicastService{source: from, reader: c.Multicast})
+	pb.RegisterCablingServiceServer(s, &cablingService{source: from, turn: newTurn()})
 	if c.Simulation != nil {
 		pb.RegisterSimulatorServiceServer(s, &simulatorService{source: from, Simulation: c.Simulation})
 	}

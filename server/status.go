@@ -12,6 +12,7 @@ import (
 type statusService struct {
 	pb.UnimplementedStatusServiceServer
 	source
+	version, dataDir string
 }
 
 func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (*pb.Status, error) {
@@ -25,6 +26,9 @@ func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (
 	}
 	reply := &pb.Status{
 		Role: role(now.Self.Role), RoleReason: now.RoleReason, Self: manager(now.Self), Up: now.Up, Packets: packets(now.Packets),
+	}
+	if reply.Version = s.version; callerOf(ctx).local {
+		reply.DataDir = s.dataDir
 	}
 	for _, m := range now.Others {
 		reply.OtherManagers = append(reply.OtherManagers, manager(m))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"google.golang.org/grpc/codes"
+
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -14,31 +16,75 @@ type traceService struct {
 }
 
 func (s *traceService) Trace(ctx context.Context, r *pb.TraceRequest) (*pb.TraceResponse, error) {
-	snapshot, err := s.snapshot(ctx, r)
+	snapshot, q, err := s.query(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	t := snapshot.Topology
-	from, err := t.FindEndpoint(r.GetSource())
-	if err != nil {
-		return nil, fmt.Errorf("source: %w", err)
-	}
-	to, err := t.FindEndpoint(r.GetDestination())
-	if err != nil {
-		return nil, fmt.Errorf("destination: %w", err)
-	}
-	path := snapshot.Trace(from, to)
+	t, from, to := snapshot.Topology, q.Source, q.Destination
 	reply := &pb.TraceResponse{
-		Generation: snapshot.Generation, Reachable: path.Break == nil, Mtu: uint32(path.MTU), Rate: path.Rate,
-		Source: portRef(t, from.ID()), SourceLid: uint32(from.LID), Destination: portRef(t, to.ID()), DestinationLid: uint32(to.LID),
+		Generation: snapshot.Generation,
+		Source:     portRef(t, from.ID()), SourceLid: uint32(from.LID), Destination: portRef(t, to.ID()), DestinationLid: uint32(to.LID),
 	}
-	if path.Break != nil {
-		reply.Reason, reply.Cause = path.Break.Message, string(path.Break.Cause)
+	path, key, refusal := snapshot.TracePath(q)
+	if reply.Reachable, reply.Mtu, reply.Rate = refusal == nil, uint32(path.MTU), path.Rate; refusal != nil {
+		reply.Reason, reply.Cause = refusal.Message, string(refusal.Cause)
+	}
+	if key != 0 {
+		reply.Pkey = key.String()
 	}
 	for _, hop := range path.Hops {
 		reply.Records = append(reply.Records, traceRecord(snapshot.TraceRecord(from, hop), hop))
 	}
 	return reply, nil
+}
+
+func (s *traceService) GetPathRecord(ctx context.Context, r *pb.GetPathRecordRequest) (*pb.PathRecord, error) {
+	snapshot, q, err := s.query(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	p, err := snapshot.PathRecord(q)
+	if err != nil {
+		return nil, withCode(err, codes.FailedPrecondition)
+	}
+	return &pb.PathRecord{
+		Generation: snapshot.Generation, SourceGid: p.SGID.String(), DestinationGid: p.DGID.String(), SourceLid: uint32(p.SLID), DestinationLid: uint32(p.DLID),
+		Pkey: p.PKey.String(), ServiceLevel: uint32(p.SL), Mtu: uint32(p.MTU), Rate: p.Rate, PacketLifetime: uint32(p.Lifetime), Reversible: p.Reversible,
+	}, nil
+}
+
+type pathRequest interface {
+	moment
+	GetSource() string
+	GetDestination() string
+	GetRequester() string
+	GetPkey() string
+	GetMtu() uint32
+	GetRate() float64
+}
+
+func (s *traceService) query(ctx context.Context, r pathRequest) (_ *fabric.Snapshot, q fabric.PathQuery, _ error) {
+	snapshot, err := s.snapshot(ctx, r)
+	if err != nil {
+		return nil, q, err
+	}
+	t := snapshot.Topology
+	if q.Source, err = t.FindEndpoint(r.GetSource()); err != nil {
+		return nil, q, fmt.Errorf("source: %w", err)
+	}
+	if q.Destination, err = t.FindEndpoint(r.GetDestination()); err != nil {
+		return nil, q, fmt.Errorf("destination: %w", err)
+	}
+	if r.GetRequester() != "" {
+		if q.Requester, err = t.FindEndpoint(r.GetRequester()); err != nil {
+			return nil, q, fmt.Errorf("requester: %w", err)
+		}
+	}
+	if r.GetPkey() != "" {
+		q.PKey, err = parseKey(r.GetPkey())
+	}
+	q.MinMTU, q.MinRate = int(r.GetMtu()), r.GetRate()
+	return snapshot, q, err
 }
 
 func traceRecord(r fabric.TraceRecord, hop fabric.Hop) *pb.TraceRecord {

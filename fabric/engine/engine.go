@@ -30,6 +30,7 @@ type Engine struct {
 	board   *board
 	agenda  *agenda
 	intents *intents
+	pulse   atomic.Pointer[pulse]
 	routed  atomic.Pointer[routed]
 	ledger  *ledger // belongs to the sweep worker
 	session atomic.Pointer[session]

@@ -197,6 +197,61 @@ func (x *PacketCounts) GetTimeouts() uint64 {
 	return 0
 }
 
+// One piece of a file.
+type Chunk struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The generation that the file is about.
+	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
+	// The next bytes.
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Chunk) Reset() {
+	*x = Chunk{}
+	mi := &file_heddle_v1_common_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Chunk) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Chunk) ProtoMessage() {}
+
+func (x *Chunk) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_common_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
+func (*Chunk) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_common_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Chunk) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *Chunk) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 var File_heddle_v1_common_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_common_proto_rawDesc = "" +
@@ -208,7 +263,12 @@ const file_heddle_v1_common_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\">\n" +
 	"\fPacketCounts\x12\x12\n" +
 	"\x04sent\x18\x01 \x01(\x04R\x04sent\x12\x1a\n" +
-	"\btimeouts\x18\x02 \x01(\x04R\btimeouts*h\n" +
+	"\btimeouts\x18\x02 \x01(\x04R\btimeouts\";\n" +
+	"\x05Chunk\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x01 \x01(\x04R\n" +
+	"generation\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data*h\n" +
 	"\bNodeType\x12\x19\n" +
 	"\x15NODE_TYPE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11NODE_TYPE_ADAPTER\x10\x01\x12\x14\n" +
@@ -228,11 +288,12 @@ func file_heddle_v1_common_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_common_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_heddle_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_heddle_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_heddle_v1_common_proto_goTypes = []any{
 	(NodeType)(0),        // 0: heddle.v1.NodeType
 	(*PortRef)(nil),      // 1: heddle.v1.PortRef
 	(*PacketCounts)(nil), // 2: heddle.v1.PacketCounts
+	(*Chunk)(nil),        // 3: heddle.v1.Chunk
 }
 var file_heddle_v1_common_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -253,7 +314,7 @@ func file_heddle_v1_common_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_common_proto_rawDesc), len(file_heddle_v1_common_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

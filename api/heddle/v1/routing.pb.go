@@ -864,11 +864,57 @@ func (x *HostSlot) GetDescription() string {
 	return ""
 }
 
+// The request of PreviewRouting.
+type PreviewRoutingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The engine to try.
+	RoutingEngine string `protobuf:"bytes,1,opt,name=routing_engine,json=routingEngine,proto3" json:"routing_engine,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewRoutingRequest) Reset() {
+	*x = PreviewRoutingRequest{}
+	mi := &file_heddle_v1_routing_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewRoutingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewRoutingRequest) ProtoMessage() {}
+
+func (x *PreviewRoutingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_routing_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewRoutingRequest.ProtoReflect.Descriptor instead.
+func (*PreviewRoutingRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_routing_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PreviewRoutingRequest) GetRoutingEngine() string {
+	if x != nil {
+		return x.RoutingEngine
+	}
+	return ""
+}
+
 var File_heddle_v1_routing_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\n" +
-	"\x17heddle/v1/routing.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"e\n" +
+	"\x17heddle/v1/routing.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/change.proto\x1a\x16heddle/v1/common.proto\"e\n" +
 	"\x17GetRoutingReportRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -954,11 +1000,14 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\bHostSlot\x12\x1b\n" +
 	"\tport_guid\x18\x01 \x01(\tR\bportGuid\x12\x10\n" +
 	"\x03lid\x18\x02 \x01(\rR\x03lid\x12 \n" +
-	"\vdescription\x18\x03 \x01(\tR\vdescription2\xfa\x01\n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\">\n" +
+	"\x15PreviewRoutingRequest\x12%\n" +
+	"\x0erouting_engine\x18\x01 \x01(\tR\rroutingEngine2\xc2\x02\n" +
 	"\x0eRoutingService\x12P\n" +
 	"\x10GetRoutingReport\x12\".heddle.v1.GetRoutingReportRequest\x1a\x18.heddle.v1.RoutingReport\x12P\n" +
 	"\x10GetSwitchRouting\x12\".heddle.v1.GetSwitchRoutingRequest\x1a\x18.heddle.v1.SwitchRouting\x12D\n" +
-	"\fGetHostOrder\x12\x1e.heddle.v1.GetHostOrderRequest\x1a\x14.heddle.v1.HostOrderB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\fGetHostOrder\x12\x1e.heddle.v1.GetHostOrderRequest\x1a\x14.heddle.v1.HostOrder\x12F\n" +
+	"\x0ePreviewRouting\x12 .heddle.v1.PreviewRoutingRequest\x1a\x12.heddle.v1.PreviewB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_routing_proto_rawDescOnce sync.Once
@@ -972,7 +1021,7 @@ func file_heddle_v1_routing_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_routing_proto_rawDescData
 }
 
-var file_heddle_v1_routing_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_heddle_v1_routing_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_heddle_v1_routing_proto_goTypes = []any{
 	(*GetRoutingReportRequest)(nil), // 0: heddle.v1.GetRoutingReportRequest
 	(*RoutingReport)(nil),           // 1: heddle.v1.RoutingReport
@@ -984,29 +1033,33 @@ var file_heddle_v1_routing_proto_goTypes = []any{
 	(*GetHostOrderRequest)(nil),     // 7: heddle.v1.GetHostOrderRequest
 	(*HostOrder)(nil),               // 8: heddle.v1.HostOrder
 	(*HostSlot)(nil),                // 9: heddle.v1.HostSlot
-	(*timestamppb.Timestamp)(nil),   // 10: google.protobuf.Timestamp
-	(*PortRef)(nil),                 // 11: heddle.v1.PortRef
+	(*PreviewRoutingRequest)(nil),   // 10: heddle.v1.PreviewRoutingRequest
+	(*timestamppb.Timestamp)(nil),   // 11: google.protobuf.Timestamp
+	(*PortRef)(nil),                 // 12: heddle.v1.PortRef
+	(*Preview)(nil),                 // 13: heddle.v1.Preview
 }
 var file_heddle_v1_routing_proto_depIdxs = []int32{
-	10, // 0: heddle.v1.GetRoutingReportRequest.at:type_name -> google.protobuf.Timestamp
+	11, // 0: heddle.v1.GetRoutingReportRequest.at:type_name -> google.protobuf.Timestamp
 	2,  // 1: heddle.v1.RoutingReport.broken_routes:type_name -> heddle.v1.BrokenRoute
-	11, // 2: heddle.v1.RoutingReport.credit_loop:type_name -> heddle.v1.PortRef
-	11, // 3: heddle.v1.RoutingReport.busiest_link:type_name -> heddle.v1.PortRef
-	11, // 4: heddle.v1.BrokenRoute.fault:type_name -> heddle.v1.PortRef
-	10, // 5: heddle.v1.GetSwitchRoutingRequest.at:type_name -> google.protobuf.Timestamp
+	12, // 2: heddle.v1.RoutingReport.credit_loop:type_name -> heddle.v1.PortRef
+	12, // 3: heddle.v1.RoutingReport.busiest_link:type_name -> heddle.v1.PortRef
+	12, // 4: heddle.v1.BrokenRoute.fault:type_name -> heddle.v1.PortRef
+	11, // 5: heddle.v1.GetSwitchRoutingRequest.at:type_name -> google.protobuf.Timestamp
 	5,  // 6: heddle.v1.SwitchRouting.path_counts:type_name -> heddle.v1.PathCount
 	6,  // 7: heddle.v1.SwitchRouting.hop_counts:type_name -> heddle.v1.HopCount
-	11, // 8: heddle.v1.PathCount.peer:type_name -> heddle.v1.PortRef
-	10, // 9: heddle.v1.GetHostOrderRequest.at:type_name -> google.protobuf.Timestamp
+	12, // 8: heddle.v1.PathCount.peer:type_name -> heddle.v1.PortRef
+	11, // 9: heddle.v1.GetHostOrderRequest.at:type_name -> google.protobuf.Timestamp
 	9,  // 10: heddle.v1.HostOrder.slots:type_name -> heddle.v1.HostSlot
 	0,  // 11: heddle.v1.RoutingService.GetRoutingReport:input_type -> heddle.v1.GetRoutingReportRequest
 	3,  // 12: heddle.v1.RoutingService.GetSwitchRouting:input_type -> heddle.v1.GetSwitchRoutingRequest
 	7,  // 13: heddle.v1.RoutingService.GetHostOrder:input_type -> heddle.v1.GetHostOrderRequest
-	1,  // 14: heddle.v1.RoutingService.GetRoutingReport:output_type -> heddle.v1.RoutingReport
-	4,  // 15: heddle.v1.RoutingService.GetSwitchRouting:output_type -> heddle.v1.SwitchRouting
-	8,  // 16: heddle.v1.RoutingService.GetHostOrder:output_type -> heddle.v1.HostOrder
-	14, // [14:17] is the sub-list for method output_type
-	11, // [11:14] is the sub-list for method input_type
+	10, // 14: heddle.v1.RoutingService.PreviewRouting:input_type -> heddle.v1.PreviewRoutingRequest
+	1,  // 15: heddle.v1.RoutingService.GetRoutingReport:output_type -> heddle.v1.RoutingReport
+	4,  // 16: heddle.v1.RoutingService.GetSwitchRouting:output_type -> heddle.v1.SwitchRouting
+	8,  // 17: heddle.v1.RoutingService.GetHostOrder:output_type -> heddle.v1.HostOrder
+	13, // 18: heddle.v1.RoutingService.PreviewRouting:output_type -> heddle.v1.Preview
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
 	11, // [11:11] is the sub-list for extension extendee
 	0,  // [0:11] is the sub-list for field type_name
@@ -1017,6 +1070,7 @@ func file_heddle_v1_routing_proto_init() {
 	if File_heddle_v1_routing_proto != nil {
 		return
 	}
+	file_heddle_v1_change_proto_init()
 	file_heddle_v1_common_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1024,7 +1078,7 @@ func file_heddle_v1_routing_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_routing_proto_rawDesc), len(file_heddle_v1_routing_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const (
 	RoutingService_GetRoutingReport_FullMethodName = "/heddle.v1.RoutingService/GetRoutingReport"
 	RoutingService_GetSwitchRouting_FullMethodName = "/heddle.v1.RoutingService/GetSwitchRouting"
 	RoutingService_GetHostOrder_FullMethodName     = "/heddle.v1.RoutingService/GetHostOrder"
+	RoutingService_PreviewRouting_FullMethodName   = "/heddle.v1.RoutingService/PreviewRouting"
 )
 
 // RoutingServiceClient is the client API for RoutingService service.
@@ -36,6 +37,8 @@ type RoutingServiceClient interface {
 	GetSwitchRouting(ctx context.Context, in *GetSwitchRoutingRequest, opts ...grpc.CallOption) (*SwitchRouting, error)
 	// Gives the order in which to place MPI ranks.
 	GetHostOrder(ctx context.Context, in *GetHostOrderRequest, opts ...grpc.CallOption) (*HostOrder, error)
+	// Routes the fabric afresh with another engine, and writes nothing.
+	PreviewRouting(ctx context.Context, in *PreviewRoutingRequest, opts ...grpc.CallOption) (*Preview, error)
 }
 
 type routingServiceClient struct {
@@ -76,6 +79,16 @@ func (c *routingServiceClient) GetHostOrder(ctx context.Context, in *GetHostOrde
 	return out, nil
 }
 
+func (c *routingServiceClient) PreviewRouting(ctx context.Context, in *PreviewRoutingRequest, opts ...grpc.CallOption) (*Preview, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Preview)
+	err := c.cc.Invoke(ctx, RoutingService_PreviewRouting_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RoutingServiceServer is the server API for RoutingService service.
 // All implementations must embed UnimplementedRoutingServiceServer
 // for forward compatibility.
@@ -88,6 +101,8 @@ type RoutingServiceServer interface {
 	GetSwitchRouting(context.Context, *GetSwitchRoutingRequest) (*SwitchRouting, error)
 	// Gives the order in which to place MPI ranks.
 	GetHostOrder(context.Context, *GetHostOrderRequest) (*HostOrder, error)
+	// Routes the fabric afresh with another engine, and writes nothing.
+	PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error)
 	mustEmbedUnimplementedRoutingServiceServer()
 }
 
@@ -106,6 +121,9 @@ func (UnimplementedRoutingServiceServer) GetSwitchRouting(context.Context, *GetS
 }
 func (UnimplementedRoutingServiceServer) GetHostOrder(context.Context, *GetHostOrderRequest) (*HostOrder, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetHostOrder not implemented")
+}
+func (UnimplementedRoutingServiceServer) PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewRouting not implemented")
 }
 func (UnimplementedRoutingServiceServer) mustEmbedUnimplementedRoutingServiceServer() {}
 func (UnimplementedRoutingServiceServer) testEmbeddedByValue()                        {}
@@ -182,6 +200,24 @@ func _RoutingService_GetHostOrder_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RoutingService_PreviewRouting_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewRoutingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RoutingServiceServer).PreviewRouting(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RoutingService_PreviewRouting_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RoutingServiceServer).PreviewRouting(ctx, req.(*PreviewRoutingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RoutingService_ServiceDesc is the grpc.ServiceDesc for RoutingService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +236,10 @@ var RoutingService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetHostOrder",
 			Handler:    _RoutingService_GetHostOrder_Handler,
+		},
+		{
+			MethodName: "PreviewRouting",
+			Handler:    _RoutingService_PreviewRouting_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

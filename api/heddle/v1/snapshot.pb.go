@@ -268,11 +268,221 @@ func (x *Snapshot) GetSizeBytes() uint64 {
 	return 0
 }
 
+// The request of DiffSnapshots.
+type DiffSnapshotsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Start from this generation. With neither this nor `from_at`, from the one kept before the end.
+	FromGeneration uint64 `protobuf:"varint,1,opt,name=from_generation,json=fromGeneration,proto3" json:"from_generation,omitempty"`
+	// Start from the last generation kept from this time or before.
+	FromAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=from_at,json=fromAt,proto3" json:"from_at,omitempty"`
+	// End at this generation. With neither this nor `at`, at the latest.
+	Generation uint64 `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
+	// End at the last generation kept from this time or before.
+	At            *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiffSnapshotsRequest) Reset() {
+	*x = DiffSnapshotsRequest{}
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiffSnapshotsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiffSnapshotsRequest) ProtoMessage() {}
+
+func (x *DiffSnapshotsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiffSnapshotsRequest.ProtoReflect.Descriptor instead.
+func (*DiffSnapshotsRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_snapshot_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *DiffSnapshotsRequest) GetFromGeneration() uint64 {
+	if x != nil {
+		return x.FromGeneration
+	}
+	return 0
+}
+
+func (x *DiffSnapshotsRequest) GetFromAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FromAt
+	}
+	return nil
+}
+
+func (x *DiffSnapshotsRequest) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *DiffSnapshotsRequest) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+// How one generation became another.
+type DiffSnapshotsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The generation at the end.
+	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
+	// When that was made.
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// The generation at the start.
+	FromGeneration uint64 `protobuf:"varint,3,opt,name=from_generation,json=fromGeneration,proto3" json:"from_generation,omitempty"`
+	// When that was made.
+	FromCreateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=from_create_time,json=fromCreateTime,proto3" json:"from_create_time,omitempty"`
+	// The nodes, cables, rates, LIDs, partitions and drains that differ, as events with no number or time.
+	Changes []*Event `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Forwarding entries that lead to another port.
+	RoutesMoved uint64 `protobuf:"varint,6,opt,name=routes_moved,json=routesMoved,proto3" json:"routes_moved,omitempty"`
+	// Switches that have such an entry.
+	SwitchesRerouted uint32 `protobuf:"varint,7,opt,name=switches_rerouted,json=switchesRerouted,proto3" json:"switches_rerouted,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *DiffSnapshotsResponse) Reset() {
+	*x = DiffSnapshotsResponse{}
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiffSnapshotsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiffSnapshotsResponse) ProtoMessage() {}
+
+func (x *DiffSnapshotsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiffSnapshotsResponse.ProtoReflect.Descriptor instead.
+func (*DiffSnapshotsResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_snapshot_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DiffSnapshotsResponse) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *DiffSnapshotsResponse) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *DiffSnapshotsResponse) GetFromGeneration() uint64 {
+	if x != nil {
+		return x.FromGeneration
+	}
+	return 0
+}
+
+func (x *DiffSnapshotsResponse) GetFromCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FromCreateTime
+	}
+	return nil
+}
+
+func (x *DiffSnapshotsResponse) GetChanges() []*Event {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *DiffSnapshotsResponse) GetRoutesMoved() uint64 {
+	if x != nil {
+		return x.RoutesMoved
+	}
+	return 0
+}
+
+func (x *DiffSnapshotsResponse) GetSwitchesRerouted() uint32 {
+	if x != nil {
+		return x.SwitchesRerouted
+	}
+	return 0
+}
+
+// The request of CreateBackup.
+type CreateBackupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateBackupRequest) Reset() {
+	*x = CreateBackupRequest{}
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateBackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateBackupRequest) ProtoMessage() {}
+
+func (x *CreateBackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_snapshot_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateBackupRequest.ProtoReflect.Descriptor instead.
+func (*CreateBackupRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_snapshot_proto_rawDescGZIP(), []int{5}
+}
+
 var File_heddle_v1_snapshot_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x18heddle/v1/snapshot.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9e\x01\n" +
+	"\x18heddle/v1/snapshot.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\x1a\x15heddle/v1/event.proto\"\x9e\x01\n" +
 	"\x14ListSnapshotsRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -301,9 +511,30 @@ const file_heddle_v1_snapshot_proto_rawDesc = "" +
 	"link_count\x18\x06 \x01(\rR\tlinkCount\x12#\n" +
 	"\rproblem_count\x18\a \x01(\rR\fproblemCount\x12\x1d\n" +
 	"\n" +
-	"size_bytes\x18\b \x01(\x04R\tsizeBytes2e\n" +
+	"size_bytes\x18\b \x01(\x04R\tsizeBytes\"\xc0\x01\n" +
+	"\x14DiffSnapshotsRequest\x12'\n" +
+	"\x0ffrom_generation\x18\x01 \x01(\x04R\x0efromGeneration\x123\n" +
+	"\afrom_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x06fromAt\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x03 \x01(\x04R\n" +
+	"generation\x12*\n" +
+	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xdf\x02\n" +
+	"\x15DiffSnapshotsResponse\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x01 \x01(\x04R\n" +
+	"generation\x12;\n" +
+	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x12'\n" +
+	"\x0ffrom_generation\x18\x03 \x01(\x04R\x0efromGeneration\x12D\n" +
+	"\x10from_create_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x0efromCreateTime\x12*\n" +
+	"\achanges\x18\x05 \x03(\v2\x10.heddle.v1.EventR\achanges\x12!\n" +
+	"\froutes_moved\x18\x06 \x01(\x04R\vroutesMoved\x12+\n" +
+	"\x11switches_rerouted\x18\a \x01(\rR\x10switchesRerouted\"\x15\n" +
+	"\x13CreateBackupRequest2\xfd\x01\n" +
 	"\x0fSnapshotService\x12R\n" +
-	"\rListSnapshots\x12\x1f.heddle.v1.ListSnapshotsRequest\x1a .heddle.v1.ListSnapshotsResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\rListSnapshots\x12\x1f.heddle.v1.ListSnapshotsRequest\x1a .heddle.v1.ListSnapshotsResponse\x12R\n" +
+	"\rDiffSnapshots\x12\x1f.heddle.v1.DiffSnapshotsRequest\x1a .heddle.v1.DiffSnapshotsResponse\x12B\n" +
+	"\fCreateBackup\x12\x1e.heddle.v1.CreateBackupRequest\x1a\x10.heddle.v1.Chunk0\x01B4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_snapshot_proto_rawDescOnce sync.Once
@@ -317,24 +548,38 @@ func file_heddle_v1_snapshot_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_snapshot_proto_rawDescData
 }
 
-var file_heddle_v1_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_heddle_v1_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_heddle_v1_snapshot_proto_goTypes = []any{
 	(*ListSnapshotsRequest)(nil),  // 0: heddle.v1.ListSnapshotsRequest
 	(*ListSnapshotsResponse)(nil), // 1: heddle.v1.ListSnapshotsResponse
 	(*Snapshot)(nil),              // 2: heddle.v1.Snapshot
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
+	(*DiffSnapshotsRequest)(nil),  // 3: heddle.v1.DiffSnapshotsRequest
+	(*DiffSnapshotsResponse)(nil), // 4: heddle.v1.DiffSnapshotsResponse
+	(*CreateBackupRequest)(nil),   // 5: heddle.v1.CreateBackupRequest
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Event)(nil),                 // 7: heddle.v1.Event
+	(*Chunk)(nil),                 // 8: heddle.v1.Chunk
 }
 var file_heddle_v1_snapshot_proto_depIdxs = []int32{
-	3, // 0: heddle.v1.ListSnapshotsRequest.at:type_name -> google.protobuf.Timestamp
-	2, // 1: heddle.v1.ListSnapshotsResponse.snapshots:type_name -> heddle.v1.Snapshot
-	3, // 2: heddle.v1.Snapshot.create_time:type_name -> google.protobuf.Timestamp
-	0, // 3: heddle.v1.SnapshotService.ListSnapshots:input_type -> heddle.v1.ListSnapshotsRequest
-	1, // 4: heddle.v1.SnapshotService.ListSnapshots:output_type -> heddle.v1.ListSnapshotsResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6,  // 0: heddle.v1.ListSnapshotsRequest.at:type_name -> google.protobuf.Timestamp
+	2,  // 1: heddle.v1.ListSnapshotsResponse.snapshots:type_name -> heddle.v1.Snapshot
+	6,  // 2: heddle.v1.Snapshot.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 3: heddle.v1.DiffSnapshotsRequest.from_at:type_name -> google.protobuf.Timestamp
+	6,  // 4: heddle.v1.DiffSnapshotsRequest.at:type_name -> google.protobuf.Timestamp
+	6,  // 5: heddle.v1.DiffSnapshotsResponse.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 6: heddle.v1.DiffSnapshotsResponse.from_create_time:type_name -> google.protobuf.Timestamp
+	7,  // 7: heddle.v1.DiffSnapshotsResponse.changes:type_name -> heddle.v1.Event
+	0,  // 8: heddle.v1.SnapshotService.ListSnapshots:input_type -> heddle.v1.ListSnapshotsRequest
+	3,  // 9: heddle.v1.SnapshotService.DiffSnapshots:input_type -> heddle.v1.DiffSnapshotsRequest
+	5,  // 10: heddle.v1.SnapshotService.CreateBackup:input_type -> heddle.v1.CreateBackupRequest
+	1,  // 11: heddle.v1.SnapshotService.ListSnapshots:output_type -> heddle.v1.ListSnapshotsResponse
+	4,  // 12: heddle.v1.SnapshotService.DiffSnapshots:output_type -> heddle.v1.DiffSnapshotsResponse
+	8,  // 13: heddle.v1.SnapshotService.CreateBackup:output_type -> heddle.v1.Chunk
+	11, // [11:14] is the sub-list for method output_type
+	8,  // [8:11] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_snapshot_proto_init() }
@@ -342,13 +587,15 @@ func file_heddle_v1_snapshot_proto_init() {
 	if File_heddle_v1_snapshot_proto != nil {
 		return
 	}
+	file_heddle_v1_common_proto_init()
+	file_heddle_v1_event_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_snapshot_proto_rawDesc), len(file_heddle_v1_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

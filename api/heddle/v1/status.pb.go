@@ -173,7 +173,11 @@ type Status struct {
 	// The last sweep that ended.
 	LastSweep *Sweep `protobuf:"bytes,13,opt,name=last_sweep,json=lastSweep,proto3" json:"last_sweep,omitempty"`
 	// The requests sent since the manager started.
-	Packets       *PacketCounts `protobuf:"bytes,14,opt,name=packets,proto3" json:"packets,omitempty"`
+	Packets *PacketCounts `protobuf:"bytes,14,opt,name=packets,proto3" json:"packets,omitempty"`
+	// The server's version.
+	Version string `protobuf:"bytes,15,opt,name=version,proto3" json:"version,omitempty"`
+	// The server's data folder, which holds operator.token. Only callers on loopback are told.
+	DataDir       string `protobuf:"bytes,16,opt,name=data_dir,json=dataDir,proto3" json:"data_dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +308,20 @@ func (x *Status) GetPackets() *PacketCounts {
 		return x.Packets
 	}
 	return nil
+}
+
+func (x *Status) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Status) GetDataDir() string {
+	if x != nil {
+		return x.DataDir
+	}
+	return ""
 }
 
 // A subnet manager.
@@ -634,7 +652,7 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xe9\x04\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x9e\x05\n" +
 	"\x06Status\x12#\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0f.heddle.v1.RoleR\x04role\x12\x1f\n" +
 	"\vrole_reason\x18\x02 \x01(\tR\n" +
@@ -654,7 +672,9 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\bprogress\x18\f \x01(\v2\x13.heddle.v1.ProgressR\bprogress\x12/\n" +
 	"\n" +
 	"last_sweep\x18\r \x01(\v2\x10.heddle.v1.SweepR\tlastSweep\x121\n" +
-	"\apackets\x18\x0e \x01(\v2\x17.heddle.v1.PacketCountsR\apackets\"r\n" +
+	"\apackets\x18\x0e \x01(\v2\x17.heddle.v1.PacketCountsR\apackets\x12\x18\n" +
+	"\aversion\x18\x0f \x01(\tR\aversion\x12\x19\n" +
+	"\bdata_dir\x18\x10 \x01(\tR\adataDir\"r\n" +
 	"\aManager\x12\x12\n" +
 	"\x04guid\x18\x01 \x01(\tR\x04guid\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +

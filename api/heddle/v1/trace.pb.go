@@ -32,7 +32,15 @@ type TraceRequest struct {
 	// Read this generation. With neither this nor `at`, the latest is read.
 	Generation uint64 `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Read the last generation kept from this time or before.
-	At            *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	At *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	// Use this partition, in decimal or with 0x. If empty, the first of the source's that will do.
+	Pkey string `protobuf:"bytes,5,opt,name=pkey,proto3" json:"pkey,omitempty"`
+	// Answer as if this port had asked, which sees only its own partitions.
+	Requester string `protobuf:"bytes,6,opt,name=requester,proto3" json:"requester,omitempty"`
+	// Refuse a path whose MTU is below this many bytes.
+	Mtu uint32 `protobuf:"varint,7,opt,name=mtu,proto3" json:"mtu,omitempty"`
+	// Refuse a path whose rate is below this many Gb/s.
+	Rate          float64 `protobuf:"fixed64,8,opt,name=rate,proto3" json:"rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,6 +103,34 @@ func (x *TraceRequest) GetAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *TraceRequest) GetPkey() string {
+	if x != nil {
+		return x.Pkey
+	}
+	return ""
+}
+
+func (x *TraceRequest) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *TraceRequest) GetMtu() uint32 {
+	if x != nil {
+		return x.Mtu
+	}
+	return 0
+}
+
+func (x *TraceRequest) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
 // The way that a packet takes, as far as it gets.
 type TraceResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -105,7 +141,8 @@ type TraceResponse struct {
 	// Why it does not, naming the hop.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// A stable name for the reason: no_lid, no_route, no_cable, port_not_active,
-	// forwarding_loop or wrong_destination.
+	// forwarding_loop, wrong_destination, not_a_member, both_limited, no_shared_partition,
+	// hidden_from_requester, mtu_too_small or rate_too_low.
 	Cause string `protobuf:"bytes,4,opt,name=cause,proto3" json:"cause,omitempty"`
 	// One for each node, the source first. If the path is broken, the last is where.
 	Records []*TraceRecord `protobuf:"bytes,5,rep,name=records,proto3" json:"records,omitempty"`
@@ -120,7 +157,9 @@ type TraceResponse struct {
 	// The smallest MTU of the cables crossed, in bytes.
 	Mtu uint32 `protobuf:"varint,10,opt,name=mtu,proto3" json:"mtu,omitempty"`
 	// The smallest rate of the cables crossed, in Gb/s.
-	Rate          float64 `protobuf:"fixed64,11,opt,name=rate,proto3" json:"rate,omitempty"`
+	Rate float64 `protobuf:"fixed64,11,opt,name=rate,proto3" json:"rate,omitempty"`
+	// The P_Key that the source would use, with its membership bit.
+	Pkey          string `protobuf:"bytes,12,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +271,258 @@ func (x *TraceResponse) GetRate() float64 {
 	return 0
 }
 
+func (x *TraceResponse) GetPkey() string {
+	if x != nil {
+		return x.Pkey
+	}
+	return ""
+}
+
+// The request of GetPathRecord.
+type GetPathRecordRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any name that GetNode takes, or NODE/NUMBER. A whole node means its first active port.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Like `source`. With an LMC, lid:N chooses among a port's paths.
+	Destination string `protobuf:"bytes,2,opt,name=destination,proto3" json:"destination,omitempty"`
+	// Read this generation. With neither this nor `at`, the latest is read.
+	Generation uint64 `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
+	// Read the last generation kept from this time or before.
+	At *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	// Use this partition, in decimal or with 0x. If empty, the first of the source's that will do.
+	Pkey string `protobuf:"bytes,5,opt,name=pkey,proto3" json:"pkey,omitempty"`
+	// Answer as if this port had asked, which sees only its own partitions.
+	Requester string `protobuf:"bytes,6,opt,name=requester,proto3" json:"requester,omitempty"`
+	// Refuse a path whose MTU is below this many bytes.
+	Mtu uint32 `protobuf:"varint,7,opt,name=mtu,proto3" json:"mtu,omitempty"`
+	// Refuse a path whose rate is below this many Gb/s.
+	Rate          float64 `protobuf:"fixed64,8,opt,name=rate,proto3" json:"rate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPathRecordRequest) Reset() {
+	*x = GetPathRecordRequest{}
+	mi := &file_heddle_v1_trace_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPathRecordRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPathRecordRequest) ProtoMessage() {}
+
+func (x *GetPathRecordRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_trace_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPathRecordRequest.ProtoReflect.Descriptor instead.
+func (*GetPathRecordRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_trace_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GetPathRecordRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *GetPathRecordRequest) GetDestination() string {
+	if x != nil {
+		return x.Destination
+	}
+	return ""
+}
+
+func (x *GetPathRecordRequest) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *GetPathRecordRequest) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *GetPathRecordRequest) GetPkey() string {
+	if x != nil {
+		return x.Pkey
+	}
+	return ""
+}
+
+func (x *GetPathRecordRequest) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *GetPathRecordRequest) GetMtu() uint32 {
+	if x != nil {
+		return x.Mtu
+	}
+	return 0
+}
+
+func (x *GetPathRecordRequest) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+// What a host needs to know to send to another.
+type PathRecord struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The generation read.
+	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
+	// The source's GID.
+	SourceGid string `protobuf:"bytes,2,opt,name=source_gid,json=sourceGid,proto3" json:"source_gid,omitempty"`
+	// The destination's GID.
+	DestinationGid string `protobuf:"bytes,3,opt,name=destination_gid,json=destinationGid,proto3" json:"destination_gid,omitempty"`
+	// The source's LID.
+	SourceLid uint32 `protobuf:"varint,4,opt,name=source_lid,json=sourceLid,proto3" json:"source_lid,omitempty"`
+	// The destination's LID.
+	DestinationLid uint32 `protobuf:"varint,5,opt,name=destination_lid,json=destinationLid,proto3" json:"destination_lid,omitempty"`
+	// The P_Key that the source would use, with its membership bit.
+	Pkey string `protobuf:"bytes,6,opt,name=pkey,proto3" json:"pkey,omitempty"`
+	// The service level.
+	ServiceLevel uint32 `protobuf:"varint,7,opt,name=service_level,json=serviceLevel,proto3" json:"service_level,omitempty"`
+	// The smallest MTU there and back, in bytes.
+	Mtu uint32 `protobuf:"varint,8,opt,name=mtu,proto3" json:"mtu,omitempty"`
+	// The smallest rate there and back, in Gb/s.
+	Rate float64 `protobuf:"fixed64,9,opt,name=rate,proto3" json:"rate,omitempty"`
+	// How long a packet can live: 4.096 microseconds times 2 to this power.
+	PacketLifetime uint32 `protobuf:"varint,10,opt,name=packet_lifetime,json=packetLifetime,proto3" json:"packet_lifetime,omitempty"`
+	// Whether there is a way back.
+	Reversible    bool `protobuf:"varint,11,opt,name=reversible,proto3" json:"reversible,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PathRecord) Reset() {
+	*x = PathRecord{}
+	mi := &file_heddle_v1_trace_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PathRecord) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PathRecord) ProtoMessage() {}
+
+func (x *PathRecord) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_trace_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PathRecord.ProtoReflect.Descriptor instead.
+func (*PathRecord) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_trace_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *PathRecord) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *PathRecord) GetSourceGid() string {
+	if x != nil {
+		return x.SourceGid
+	}
+	return ""
+}
+
+func (x *PathRecord) GetDestinationGid() string {
+	if x != nil {
+		return x.DestinationGid
+	}
+	return ""
+}
+
+func (x *PathRecord) GetSourceLid() uint32 {
+	if x != nil {
+		return x.SourceLid
+	}
+	return 0
+}
+
+func (x *PathRecord) GetDestinationLid() uint32 {
+	if x != nil {
+		return x.DestinationLid
+	}
+	return 0
+}
+
+func (x *PathRecord) GetPkey() string {
+	if x != nil {
+		return x.Pkey
+	}
+	return ""
+}
+
+func (x *PathRecord) GetServiceLevel() uint32 {
+	if x != nil {
+		return x.ServiceLevel
+	}
+	return 0
+}
+
+func (x *PathRecord) GetMtu() uint32 {
+	if x != nil {
+		return x.Mtu
+	}
+	return 0
+}
+
+func (x *PathRecord) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *PathRecord) GetPacketLifetime() uint32 {
+	if x != nil {
+		return x.PacketLifetime
+	}
+	return 0
+}
+
+func (x *PathRecord) GetReversible() bool {
+	if x != nil {
+		return x.Reversible
+	}
+	return false
+}
+
 // One hop, with the fields of the subnet administrator's TraceRecord.
 type TraceRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -265,7 +556,7 @@ type TraceRecord struct {
 
 func (x *TraceRecord) Reset() {
 	*x = TraceRecord{}
-	mi := &file_heddle_v1_trace_proto_msgTypes[2]
+	mi := &file_heddle_v1_trace_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -277,7 +568,7 @@ func (x *TraceRecord) String() string {
 func (*TraceRecord) ProtoMessage() {}
 
 func (x *TraceRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_trace_proto_msgTypes[2]
+	mi := &file_heddle_v1_trace_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -290,7 +581,7 @@ func (x *TraceRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraceRecord.ProtoReflect.Descriptor instead.
 func (*TraceRecord) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_trace_proto_rawDescGZIP(), []int{2}
+	return file_heddle_v1_trace_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *TraceRecord) GetGidPrefix() string {
@@ -381,14 +672,18 @@ var File_heddle_v1_trace_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\n" +
-	"\x15heddle/v1/trace.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\x94\x01\n" +
+	"\x15heddle/v1/trace.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xec\x01\n" +
 	"\fTraceRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12 \n" +
 	"\vdestination\x18\x02 \x01(\tR\vdestination\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x03 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xfd\x02\n" +
+	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
+	"\x04pkey\x18\x05 \x01(\tR\x04pkey\x12\x1c\n" +
+	"\trequester\x18\x06 \x01(\tR\trequester\x12\x10\n" +
+	"\x03mtu\x18\a \x01(\rR\x03mtu\x12\x12\n" +
+	"\x04rate\x18\b \x01(\x01R\x04rate\"\x91\x03\n" +
 	"\rTraceResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -404,7 +699,39 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\x0fdestination_lid\x18\t \x01(\rR\x0edestinationLid\x12\x10\n" +
 	"\x03mtu\x18\n" +
 	" \x01(\rR\x03mtu\x12\x12\n" +
-	"\x04rate\x18\v \x01(\x01R\x04rate\"\x90\x03\n" +
+	"\x04rate\x18\v \x01(\x01R\x04rate\x12\x12\n" +
+	"\x04pkey\x18\f \x01(\tR\x04pkey\"\xf4\x01\n" +
+	"\x14GetPathRecordRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12 \n" +
+	"\vdestination\x18\x02 \x01(\tR\vdestination\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x03 \x01(\x04R\n" +
+	"generation\x12*\n" +
+	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
+	"\x04pkey\x18\x05 \x01(\tR\x04pkey\x12\x1c\n" +
+	"\trequester\x18\x06 \x01(\tR\trequester\x12\x10\n" +
+	"\x03mtu\x18\a \x01(\rR\x03mtu\x12\x12\n" +
+	"\x04rate\x18\b \x01(\x01R\x04rate\"\xe4\x02\n" +
+	"\n" +
+	"PathRecord\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x01 \x01(\x04R\n" +
+	"generation\x12\x1d\n" +
+	"\n" +
+	"source_gid\x18\x02 \x01(\tR\tsourceGid\x12'\n" +
+	"\x0fdestination_gid\x18\x03 \x01(\tR\x0edestinationGid\x12\x1d\n" +
+	"\n" +
+	"source_lid\x18\x04 \x01(\rR\tsourceLid\x12'\n" +
+	"\x0fdestination_lid\x18\x05 \x01(\rR\x0edestinationLid\x12\x12\n" +
+	"\x04pkey\x18\x06 \x01(\tR\x04pkey\x12#\n" +
+	"\rservice_level\x18\a \x01(\rR\fserviceLevel\x12\x10\n" +
+	"\x03mtu\x18\b \x01(\rR\x03mtu\x12\x12\n" +
+	"\x04rate\x18\t \x01(\x01R\x04rate\x12'\n" +
+	"\x0fpacket_lifetime\x18\n" +
+	" \x01(\rR\x0epacketLifetime\x12\x1e\n" +
+	"\n" +
+	"reversible\x18\v \x01(\bR\n" +
+	"reversible\"\x90\x03\n" +
 	"\vTraceRecord\x12\x1d\n" +
 	"\n" +
 	"gid_prefix\x18\x01 \x01(\tR\tgidPrefix\x12#\n" +
@@ -420,9 +747,10 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\tnode_name\x18\n" +
 	" \x01(\tR\bnodeName\x12\x10\n" +
 	"\x03mtu\x18\v \x01(\rR\x03mtu\x12\x12\n" +
-	"\x04rate\x18\f \x01(\x01R\x04rate2J\n" +
+	"\x04rate\x18\f \x01(\x01R\x04rate2\x93\x01\n" +
 	"\fTraceService\x12:\n" +
-	"\x05Trace\x12\x17.heddle.v1.TraceRequest\x1a\x18.heddle.v1.TraceResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\x05Trace\x12\x17.heddle.v1.TraceRequest\x1a\x18.heddle.v1.TraceResponse\x12G\n" +
+	"\rGetPathRecord\x12\x1f.heddle.v1.GetPathRecordRequest\x1a\x15.heddle.v1.PathRecordB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_trace_proto_rawDescOnce sync.Once
@@ -436,28 +764,33 @@ func file_heddle_v1_trace_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_trace_proto_rawDescData
 }
 
-var file_heddle_v1_trace_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_heddle_v1_trace_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_heddle_v1_trace_proto_goTypes = []any{
 	(*TraceRequest)(nil),          // 0: heddle.v1.TraceRequest
 	(*TraceResponse)(nil),         // 1: heddle.v1.TraceResponse
-	(*TraceRecord)(nil),           // 2: heddle.v1.TraceRecord
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*PortRef)(nil),               // 4: heddle.v1.PortRef
-	(NodeType)(0),                 // 5: heddle.v1.NodeType
+	(*GetPathRecordRequest)(nil),  // 2: heddle.v1.GetPathRecordRequest
+	(*PathRecord)(nil),            // 3: heddle.v1.PathRecord
+	(*TraceRecord)(nil),           // 4: heddle.v1.TraceRecord
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*PortRef)(nil),               // 6: heddle.v1.PortRef
+	(NodeType)(0),                 // 7: heddle.v1.NodeType
 }
 var file_heddle_v1_trace_proto_depIdxs = []int32{
-	3, // 0: heddle.v1.TraceRequest.at:type_name -> google.protobuf.Timestamp
-	2, // 1: heddle.v1.TraceResponse.records:type_name -> heddle.v1.TraceRecord
-	4, // 2: heddle.v1.TraceResponse.source:type_name -> heddle.v1.PortRef
-	4, // 3: heddle.v1.TraceResponse.destination:type_name -> heddle.v1.PortRef
-	5, // 4: heddle.v1.TraceRecord.node_type:type_name -> heddle.v1.NodeType
-	0, // 5: heddle.v1.TraceService.Trace:input_type -> heddle.v1.TraceRequest
-	1, // 6: heddle.v1.TraceService.Trace:output_type -> heddle.v1.TraceResponse
-	6, // [6:7] is the sub-list for method output_type
-	5, // [5:6] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 0: heddle.v1.TraceRequest.at:type_name -> google.protobuf.Timestamp
+	4, // 1: heddle.v1.TraceResponse.records:type_name -> heddle.v1.TraceRecord
+	6, // 2: heddle.v1.TraceResponse.source:type_name -> heddle.v1.PortRef
+	6, // 3: heddle.v1.TraceResponse.destination:type_name -> heddle.v1.PortRef
+	5, // 4: heddle.v1.GetPathRecordRequest.at:type_name -> google.protobuf.Timestamp
+	7, // 5: heddle.v1.TraceRecord.node_type:type_name -> heddle.v1.NodeType
+	0, // 6: heddle.v1.TraceService.Trace:input_type -> heddle.v1.TraceRequest
+	2, // 7: heddle.v1.TraceService.GetPathRecord:input_type -> heddle.v1.GetPathRecordRequest
+	1, // 8: heddle.v1.TraceService.Trace:output_type -> heddle.v1.TraceResponse
+	3, // 9: heddle.v1.TraceService.GetPathRecord:output_type -> heddle.v1.PathRecord
+	8, // [8:10] is the sub-list for method output_type
+	6, // [6:8] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_trace_proto_init() }
@@ -472,7 +805,7 @@ func file_heddle_v1_trace_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_trace_proto_rawDesc), len(file_heddle_v1_trace_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

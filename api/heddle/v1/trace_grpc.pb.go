@@ -19,7 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TraceService_Trace_FullMethodName = "/heddle.v1.TraceService/Trace"
+	TraceService_Trace_FullMethodName         = "/heddle.v1.TraceService/Trace"
+	TraceService_GetPathRecord_FullMethodName = "/heddle.v1.TraceService/GetPathRecord"
 )
 
 // TraceServiceClient is the client API for TraceService service.
@@ -30,6 +31,8 @@ const (
 type TraceServiceClient interface {
 	// Follows a packet from one port to another. A broken path is a reply, not an error.
 	Trace(ctx context.Context, in *TraceRequest, opts ...grpc.CallOption) (*TraceResponse, error)
+	// Returns what the subnet administrator would tell a host. A refusal is FAILED_PRECONDITION.
+	GetPathRecord(ctx context.Context, in *GetPathRecordRequest, opts ...grpc.CallOption) (*PathRecord, error)
 }
 
 type traceServiceClient struct {
@@ -50,6 +53,16 @@ func (c *traceServiceClient) Trace(ctx context.Context, in *TraceRequest, opts .
 	return out, nil
 }
 
+func (c *traceServiceClient) GetPathRecord(ctx context.Context, in *GetPathRecordRequest, opts ...grpc.CallOption) (*PathRecord, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PathRecord)
+	err := c.cc.Invoke(ctx, TraceService_GetPathRecord_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TraceServiceServer is the server API for TraceService service.
 // All implementations must embed UnimplementedTraceServiceServer
 // for forward compatibility.
@@ -58,6 +71,8 @@ func (c *traceServiceClient) Trace(ctx context.Context, in *TraceRequest, opts .
 type TraceServiceServer interface {
 	// Follows a packet from one port to another. A broken path is a reply, not an error.
 	Trace(context.Context, *TraceRequest) (*TraceResponse, error)
+	// Returns what the subnet administrator would tell a host. A refusal is FAILED_PRECONDITION.
+	GetPathRecord(context.Context, *GetPathRecordRequest) (*PathRecord, error)
 	mustEmbedUnimplementedTraceServiceServer()
 }
 
@@ -70,6 +85,9 @@ type UnimplementedTraceServiceServer struct{}
 
 func (UnimplementedTraceServiceServer) Trace(context.Context, *TraceRequest) (*TraceResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Trace not implemented")
+}
+func (UnimplementedTraceServiceServer) GetPathRecord(context.Context, *GetPathRecordRequest) (*PathRecord, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPathRecord not implemented")
 }
 func (UnimplementedTraceServiceServer) mustEmbedUnimplementedTraceServiceServer() {}
 func (UnimplementedTraceServiceServer) testEmbeddedByValue()                      {}
@@ -110,6 +128,24 @@ func _TraceService_Trace_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TraceService_GetPathRecord_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPathRecordRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TraceServiceServer).GetPathRecord(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TraceService_GetPathRecord_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TraceServiceServer).GetPathRecord(ctx, req.(*GetPathRecordRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TraceService_ServiceDesc is the grpc.ServiceDesc for TraceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +156,10 @@ var TraceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Trace",
 			Handler:    _TraceService_Trace_Handler,
+		},
+		{
+			MethodName: "GetPathRecord",
+			Handler:    _TraceService_GetPathRecord_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

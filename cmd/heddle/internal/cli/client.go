@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,52 +12,22 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-const (
-	defaultGRPCAddress = "127.0.0.1:7421"
-	connectTimeout     = 5 * time.Second
-	maxReplySize       = 64 << 20
-)
-
-// A client is the flags that say how to reach the server.
-type client struct{ address string }
-
-func clientFlags(cmd *cobra.Command) *client {
-	c := new(client)
-	cmd.Flags().StringVar(&c.address, "server", cmp.Or(os.Getenv("HEDDLE_SERVER"), defaultGRPCAddress), "the server's gRPC address, as `HOST:PORT`; also HEDDLE_SERVER")
-	if cmd.ValidArgsFunction == nil {
-		cmd.ValidArgsFunction = cobra.NoFileCompletions
-	}
-	return c
-}
-
-func (c *client) dial() (*grpc.ClientConn, error) {
-	if _, _, err := net.SplitHostPort(c.address); err != nil || strings.Contains(c.address, "/") {
-		return nil, usageError{fmt.Errorf("--server: %q is not an address: want HOST:PORT, such as %s", c.address, defaultGRPCAddress)}
-	}
-	retry := backoff.DefaultConfig
-	retry.BaseDelay, retry.MaxDelay = 100*time.Millisecond, 2*time.Second
-	return grpc.NewClient("passthrough:///"+c.address,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: connectTimeout}),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplySize)),
-	)
-}
+const connectTimeout = 5 * time.Second
 
 // run makes a command of work that needs the server.
 func (c *client) run(work func(ctx context.Context, conn *grpc.ClientConn, args []string) error) runFunc {
 	return action(func(cmd *cobra.Command, args []string) error {
-		conn, err := c.dial()
+		conn, err := c.dial(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -73,7 +40,7 @@ func (c *client) run(work func(ctx context.Context, conn *grpc.ClientConn, args 
 		case cmd.Context().Err() != nil:
 			return errors.New("interrupted")
 		case s.Code() == codes.Unavailable && conn.GetState() == connectivity.TransientFailure:
-			return fmt.Errorf("no server answers gRPC at %s: start one with `heddle serve`, or give its address with --server\n%s", c.address, s.Message())
+			return fmt.Errorf("no server answers gRPC at %s: start one with `heddle serve`, or give its address with --server\n%s", c.Address, s.Message())
 		}
 		return errors.New(s.Message())
 	})
@@ -99,6 +66,15 @@ func allPages[R listReply](fetch func(token string) (R, error)) (R, error) {
 	return all, err
 }
 
+// showAll prints every page of a list as one.
+func showAll[R listReply](out *output, draw func(*view.Page, R), fetch func(token string) (R, error)) error {
+	list, err := allPages(fetch)
+	if err != nil {
+		return err
+	}
+	return show(out, list, draw)
+}
+
 // receive handles each item of a stream, to its end.
 func receive[T any](stream grpc.ServerStreamingClient[T], handle func(*T) error) error {
 	for {
@@ -121,7 +97,7 @@ func (c *client) completeNodes(kind pb.NodeType, positions int) cobra.Completion
 		if positions > 0 && len(args) >= positions {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		conn, err := c.dial()
+		conn, err := c.dial(cmd.Context())
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
@@ -143,7 +119,7 @@ func (c *client) completeNodes(kind pb.NodeType, positions int) cobra.Completion
 func shortNames(nodes []*pb.Node) (names []string) {
 	plain := regexp.MustCompile(`^\w[\w .:/-]*$`)
 	candidates := func(n *pb.Node) []string {
-		return slices.Compact([]string{(&fabric.Node{Description: n.GetDescription()}).HostName(), n.GetDescription(), n.GetGuid()})
+		return slices.Compact([]string{fabric.HostName(n.GetDescription()), n.GetDescription(), n.GetGuid()})
 	}
 	uses := map[string]int{}
 	for _, n := range nodes {

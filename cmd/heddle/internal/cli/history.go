@@ -20,13 +20,9 @@ func snapshotsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "snapshots", Short: "List the generations that can be read, newest first", Args: arguments(0, 0)}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
-		list, err := allPages(func(token string) (*pb.ListSnapshotsResponse, error) {
+		return showAll(out, (*view.Page).Snapshots, func(token string) (*pb.ListSnapshotsResponse, error) {
 			return pb.NewSnapshotServiceClient(conn).ListSnapshots(ctx, &pb.ListSnapshotsRequest{Generation: when.generation, At: when.at, PageToken: token})
 		})
-		if err != nil {
-			return err
-		}
-		return show(out, list, (*view.Page).Snapshots)
 	})
 	return cmd
 }
@@ -56,13 +52,9 @@ func eventsCommand() *cobra.Command {
 		if *follow {
 			return followEvents(ctx, service, out, *after)
 		}
-		list, err := allPages(func(token string) (*pb.ListEventsResponse, error) {
+		return showAll(out, (*view.Page).Events, func(token string) (*pb.ListEventsResponse, error) {
 			return service.ListEvents(ctx, &pb.ListEventsRequest{After: *after, Generation: when.generation, At: when.at, PageToken: token})
 		})
-		if err != nil {
-			return err
-		}
-		return show(out, list, (*view.Page).Events)
 	})
 	return cmd
 }

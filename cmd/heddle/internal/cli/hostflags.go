@@ -12,9 +12,10 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-// hostFlags are the settings of serve that hosts feel: partitions and lanes.
+// hostFlags are the settings of serve that hosts feel: partitions, LIDs and lanes.
 func hostFlags(f *pflag.FlagSet, o *daemon.Options) {
 	f.StringVar(&o.PartitionsFile, "partitions", "", "read partitions from this `FILE` in OpenSM's format, and again on SIGHUP")
+	f.StringVar(&o.LIDsFile, "lids", "", "give ports that were never met the LIDs in this `FILE`, which is OpenSM's guid2lid")
 	f.Var(parsedFlag(&o.QoS.SLToVL, parseLanes, "string", ""), "sl-to-vl", "the `LANES` of the 16 service levels, as 0,1,2,...; 15 drops a level (default: the ports' own)")
 	f.Var(parsedFlag(&o.QoS.High, parseTurns, "string", ""), "vl-arbitration-high", "the high-priority `TURNS`, as LANE:WEIGHT,...")
 	f.Var(parsedFlag(&o.QoS.Low, parseTurns, "string", ""), "vl-arbitration-low", "the low-priority `TURNS`")

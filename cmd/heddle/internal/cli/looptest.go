@@ -208,13 +208,9 @@ func looptestLoopsCommand() *cobra.Command {
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(pb.NodeType_NODE_TYPE_SWITCH, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
-		list, err := allPages(func(token string) (*pb.ListLoopsResponse, error) {
+		return showAll(out, (*view.Page).Loops, func(token string) (*pb.ListLoopsResponse, error) {
 			return pb.NewLoopTestServiceClient(conn).ListLoops(ctx, &pb.ListLoopsRequest{Switch: optionalArgument(args), PageToken: token})
 		})
-		if err != nil {
-			return err
-		}
-		return show(out, list, (*view.Page).Loops)
 	})
 	return cmd
 }

@@ -41,7 +41,7 @@ func routeCommand() *cobra.Command {
 		if err := s.Validate(); err != nil {
 			return usageError{err}
 		}
-		if err := refuseOverwrite([]string{*tablesPath, *orderPath}, args[0], named.roots, named.compute, named.io, named.tables); err != nil {
+		if err := refuseOverwrite([]string{*tablesPath, *orderPath}, args[0], named.roots, named.compute, named.io, named.tables, named.names); err != nil {
 			return err
 		}
 		var r routed
@@ -69,7 +69,7 @@ func route(name string, s engine.Settings) (r routed, _ error) {
 	if err != nil {
 		return r, err
 	}
-	if t, err = engine.AssignLIDs(t, s.LMC); err != nil {
+	if t, err = engine.AssignLIDs(t.Renamed(s.NodeNames), s.LMC); err != nil {
 		return r, fmt.Errorf("%s: %w", name, err)
 	}
 	if r.Result, err = routing.Route(t.Graph(s.Classes), s.RoutingOptions()); err != nil {
@@ -137,6 +137,7 @@ func verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		snapshot.Topology = snapshot.Topology.Renamed(s.NodeNames)
 		for n := range snapshot.Topology.Switches() {
 			if snapshot.Tables[n.GUID] == nil {
 				cmd.PrintErrf("heddle: there is no table for %s (%v)\n", n.Name(), n.GUID)

@@ -76,10 +76,13 @@ func newRoot() *cobra.Command {
 	}
 	group("Manage a fabric:", serveCommand())
 	group("Ask a running server:",
-		statusCommand(), nodesCommand(), linksCommand(), topologyCommand(), lftCommand(), traceCommand(),
-		routingCommand(), sweepCommand(), countersCommand(), eventsCommand(), snapshotsCommand(), exportCommand())
-	group("Test cables:", looptestCommand(), simCommand())
-	group("Work on files:", routeCommand(), verifyCommand())
+		statusCommand(), nodesCommand(), linksCommand(), topologyCommand(), lftCommand(), traceCommand(), pathCommand(),
+		groupsCommand(), mftCommand(), routingCommand(), countersCommand(), exportCommand())
+	group("Change the fabric:", sweepCommand(), partitionsCommand(), drainCommand(), undrainCommand(), drainsCommand(), disableCommand(), enableCommand())
+	group("Look back:", eventsCommand(), snapshotsCommand(), diffCommand(), backupCommand())
+	group("Test cables:", cablingCommand(), looptestCommand(), simCommand())
+	group("Work on files:", routeCommand(), verifyCommand(), importCommand(), restoreCommand(), tokensCommand())
+	root.AddCommand(versionCommand(), manCommand())
 	return root
 }
 

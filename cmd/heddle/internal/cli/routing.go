@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
@@ -20,8 +19,19 @@ func routingCommand() *cobra.Command {
 	}
 	c, when, out, sw := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd), switchFlag(cmd)
 	must(cmd.RegisterFlagCompletionFunc("switch", c.completeNodes(pb.NodeType_NODE_TYPE_SWITCH, 0)))
+	trial := cmd.Flags().String("dry-run", "", "show what routing afresh with this `ENGINE` would do")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "switch")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "generation", "at")
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) (err error) {
 		service := pb.NewRoutingServiceClient(conn)
+		if *trial != "" {
+			var preview *pb.Preview
+			progress(cmd).During("routing", func() { preview, err = service.PreviewRouting(ctx, &pb.PreviewRoutingRequest{RoutingEngine: *trial}) })
+			if err != nil {
+				return err
+			}
+			return finding(acceptable(preview), show(out, preview, (*view.Page).Preview))
+		}
 		if *sw != "" {
 			counts, err := service.GetSwitchRouting(ctx, &pb.GetSwitchRoutingRequest{Switch: *sw, Generation: when.generation, At: when.at})
 			if err != nil {
@@ -43,31 +53,4 @@ func routingCommand() *cobra.Command {
 
 func switchFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("switch", "", "show the hop counts and path counts of this `SWITCH` instead of the report")
-}
-
-func exportCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "export",
-		Short: "Print the fabric in the form that another program reads",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return errors.New("say what to export: host-order") },
-	}
-	cmd.AddCommand(hostOrderCommand())
-	return cmd
-}
-
-func hostOrderCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "host-order", Short: "Print the hosts in the order in which to place MPI ranks", Args: arguments(0, 0)}
-	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd, "hostfile", "opensm", jsonFormat)
-	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
-		order, err := pb.NewRoutingServiceClient(conn).GetHostOrder(ctx, &pb.GetHostOrderRequest{Generation: when.generation, At: when.at})
-		if err != nil {
-			return err
-		}
-		if out.format == "opensm" {
-			return show(out, order, (*view.Page).HostSlots)
-		}
-		return show(out, order, (*view.Page).Hostfile)
-	})
-	return cmd
 }

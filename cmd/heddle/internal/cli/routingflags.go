@@ -15,7 +15,7 @@ import (
 )
 
 // routingFiles are the files that routing flags name. They are read once the flags are settled.
-type routingFiles struct{ roots, compute, io, tables string }
+type routingFiles struct{ roots, compute, io, tables, names string }
 
 // routingFlags adds the flags that serve and route share.
 func routingFlags(cmd *cobra.Command, s *engine.Settings) *routingFiles {
@@ -37,6 +37,7 @@ func routingFlags(cmd *cobra.Command, s *engine.Settings) *routingFiles {
 func classFlags(f *pflag.FlagSet) *routingFiles {
 	named := new(routingFiles)
 	f.StringVar(&named.compute, "compute-guids", "", "`FILE` of the compute ports' GUIDs (default: every adapter that is not I/O)")
+	f.StringVar(&named.names, "node-name-map", "", "call nodes by the names in this `FILE`")
 	f.StringVar(&named.io, "io-guids", "", "`FILE` of the I/O ports' GUIDs")
 	return named
 }
@@ -50,6 +51,9 @@ func (r *routingFiles) read(s *engine.Settings) (err error) {
 	}
 	if s.Classes.IO, err = guidSet(r.io); err != nil {
 		return fmt.Errorf("io-guids: %w", err)
+	}
+	if s.NodeNames, err = input.NodeNames(r.names); err != nil {
+		return fmt.Errorf("node-name-map: %w", err)
 	}
 	if (r.tables != "") != (s.Routing == routing.File) {
 		return usageError{errors.New("routing-file and `routing: file` go together: give both or neither")}

@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	api "github.com/heddle-sm/heddle/api/client"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/settings"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
+	"github.com/heddle-sm/heddle/store/etcd"
 )
 
 func serveCommand() *cobra.Command {
@@ -36,6 +38,9 @@ func serveCommand() *cobra.Command {
 	processFlags(cmd.Flags(), o, &level)
 	named := routingFlags(cmd, &o.Settings)
 	hostFlags(cmd.Flags(), o)
+	securityFlags(cmd.Flags(), o)
+	var asJSON bool
+	cmd.Flags().BoolVar(&asJSON, "log-json", false, "log in JSON, and not as key=value")
 	keys := subnetFlags(cmd.Flags(), &o.Settings)
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
 		if err := settings.Load(cmd.Flags()); err != nil {
@@ -48,8 +53,10 @@ func serveCommand() *cobra.Command {
 			return usageError{err}
 		}
 		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
-		o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level}))
-		return daemon.Run(cmd.Context(), *o)
+		if o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level})); asJSON {
+			o.Log = slog.New(slog.NewJSONHandler(o.Progress, &slog.HandlerOptions{Level: level}))
+		}
+		return daemon.Run(cmd.Context(), o)
 	})
 	return cmd
 }
@@ -59,17 +66,30 @@ func processFlags(f *pflag.FlagSet, o *daemon.Options, level *slog.Level) {
 		"where the port is: umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE")
 	f.String(settings.FileFlag, "", "read settings from this YAML `FILE`")
 	f.StringVar(&o.DataDir, "data-dir", "", "keep the databases in this `DIR` (default: one for each fabric, printed at the start)")
-	f.Var(parsedFlag(&o.HTTPListen, parseListen, "string", "127.0.0.1:7420"), "http-listen", "serve REST on this loopback `ADDRESS`; port 0 picks a free one")
-	f.Var(parsedFlag(&o.GRPCListen, parseListen, "string", defaultGRPCAddress), "grpc-listen", "serve gRPC on this loopback `ADDRESS`")
+	f.Var(parsedFlag(&o.HTTPListen, parseListen, "string", "127.0.0.1:7420"), "http-listen", "serve REST on this `ADDRESS`; any but loopback needs TLS, and port 0 picks a free one")
+	f.Var(parsedFlag(&o.GRPCListen, parseListen, "string", api.DefaultAddress), "grpc-listen", "serve gRPC on this `ADDRESS`")
 	f.BoolVar(&o.Once, "once", false, "bring the fabric up and exit, with 0 only if all of it is up")
 	f.BoolVar(&o.ReadOnly, "read-only", false, "observe beside any master, and never change the fabric")
 	f.Var(parsedFlag(&o.Retention.MaxBytes, parseSize, "size", humanize.IBytes(uint64(o.Retention.MaxBytes))), "history-size", "keep at most this much history")
 	f.DurationVar(&o.Retention.MaxAge, "history-age", o.Retention.MaxAge, "keep history for this long")
+	f.BoolVar(&o.PortMetrics, "port-metrics", true, "export every port's counters to Prometheus: ten series for each")
 	f.Var(parsedFlag(level, parseLevel, "string", "info"), "log-level", "log from this `LEVEL` up: debug, info, warn or error")
 }
 
+func securityFlags(f *pflag.FlagSet, o *daemon.Options) {
+	f.StringVar(&o.TLS.Certificate, "tls-cert", "", "serve TLS on both listeners with the certificate in this `FILE`, which may be replaced while running")
+	f.StringVar(&o.TLS.Key, "tls-key", "", "the `FILE` of its key")
+	f.StringVar(&o.TLS.ClientCA, "tls-client-ca", "", "require of each client a certificate signed by one in this `FILE`")
+	f.Var(parsedFlag(&o.Etcd.Endpoints, func(text string) ([]string, error) { return listItems(text), nil }, "string", ""), "etcd",
+		"share partitions and drains with the other managers through etcd at these `ENDPOINTS`")
+	f.StringVar(&o.Etcd.Prefix, "etcd-prefix", etcd.DefaultPrefix, "this fabric's key `PREFIX` in etcd")
+	f.StringVar(&o.Etcd.CAFile, "etcd-ca", "", "trust the certificates in this `FILE` to sign etcd's")
+	f.StringVar(&o.Etcd.CertFile, "etcd-cert", "", "show etcd the certificate in this `FILE`")
+	f.StringVar(&o.Etcd.KeyFile, "etcd-key", "", "the `FILE` of its key")
+}
+
 func parseListen(text string) (string, error) {
-	address, err := server.ParseAddress(text)
+	address, err := server.ParseAddress(text, true) // whether there is TLS is known only later
 	return address.String(), err
 }
 

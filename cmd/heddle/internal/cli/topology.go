@@ -58,14 +58,10 @@ func linksCommand() *cobra.Command {
 		if len(args) == 1 {
 			request.Node = args[0]
 		}
-		list, err := allPages(func(token string) (*pb.ListLinksResponse, error) {
+		return showAll(out, (*view.Page).Links, func(token string) (*pb.ListLinksResponse, error) {
 			request.PageToken = token
 			return pb.NewTopologyServiceClient(conn).ListLinks(ctx, request)
 		})
-		if err != nil {
-			return err
-		}
-		return show(out, list, (*view.Page).Links)
 	})
 	return cmd
 }
@@ -86,26 +82,6 @@ func topologyCommand() *cobra.Command {
 			return err
 		}
 		return files.WriteTopology(cmd.OutOrStdout(), t)
-	})
-	return cmd
-}
-
-func traceCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "trace SOURCE DESTINATION",
-		Short: "Follow the path between two nodes, hop by hop",
-		Long: "Follow the path between two nodes through the tables that the switches acknowledged.\n" +
-			"Each is a description, the host name in it, a GUID, a GID, lid:N or NODE/PORT.\nThe exit status is 1 if the path is broken.",
-		Args: arguments(2, 2),
-	}
-	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
-	cmd.ValidArgsFunction = c.completeNodes(anyNode, 2)
-	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
-		t, err := pb.NewTraceServiceClient(conn).Trace(ctx, &pb.TraceRequest{Source: args[0], Destination: args[1], Generation: when.generation, At: when.at})
-		if err != nil {
-			return err
-		}
-		return finding(t.GetReachable(), show(out, t, (*view.Page).Trace))
 	})
 	return cmd
 }

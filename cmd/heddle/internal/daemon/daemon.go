@@ -15,23 +15,28 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
+	"github.com/heddle-sm/heddle/store/etcd"
 )
 
 // Options are the settings of one run.
 type Options struct {
 	engine.Settings
-	Fabric                 Fabric
-	PartitionsFile         string
-	DataDir                string // empty for the fabric's default
-	HTTPListen, GRPCListen string
-	Retention              store.Retention
-	Once                   bool
+	Fabric                   Fabric
+	PartitionsFile, LIDsFile string
+	DataDir                  string // empty for the fabric's default
+	HTTPListen, GRPCListen   string
+	TLS                      server.TLSFiles
+	Etcd                     etcd.Config
+	PortMetrics              bool
+	Retention                store.Retention
+	Once                     bool
 
 	Out      io.Writer // where to reach the server, and that the fabric is up
 	Log      *slog.Logger
@@ -46,17 +51,25 @@ func (o *Options) Validate() error {
 	case o.Retention.MaxAge < time.Minute:
 		return fmt.Errorf("history-age is %v: want at least 1m", o.Retention.MaxAge)
 	}
+	for _, address := range []string{o.HTTPListen, o.GRPCListen} {
+		if _, err := server.ParseAddress(address, o.TLS != server.TLSFiles{}); err != nil {
+			return err
+		}
+	}
 	return o.Settings.Validate()
 }
 
 // Run manages the fabric until ctx ends, or with Once until it is up.
-func Run(ctx context.Context, o Options) error {
-	// All that can be refused comes before the databases, so that a refusal leaves no files.
+func Run(ctx context.Context, o *Options) (err error) {
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
 	defer signal.Stop(hangUp)
-	var err error
+
+	// All that can be refused comes before the databases, so that a refusal leaves no files.
 	if o.Partitions, err = o.readPartitions(); err != nil {
+		return err
+	}
+	if o.LIDs, err = input.LIDs(o.LIDsFile); err != nil {
 		return err
 	}
 	open, simulation, err := o.Fabric.attach()
@@ -73,7 +86,7 @@ func Run(ctx context.Context, o Options) error {
 	defer port.release()
 	var listeners server.Listeners
 	if !o.Once {
-		if listeners, err = server.Listen(o.HTTPListen, o.GRPCListen); err != nil {
+		if listeners, err = server.Listen(o.HTTPListen, o.GRPCListen, o.TLS, o.Log); err != nil {
 			return err
 		}
 		defer listeners.Close()
@@ -83,29 +96,32 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer data.close(o.Log)
-
-	manager, err := engine.New(engine.Config{Open: port.take, State: data.state, Intents: data.state, History: data.history, Log: o.Log, Settings: o.Settings})
+	intents, err := data.intents(ctx, o)
 	if err != nil {
 		return err
 	}
+	metrics := server.NewMetrics()
+	manager, err := engine.New(engine.Config{
+		Open: port.take, State: data.state, Intents: intents, History: data.history, Log: o.Log, OnSweep: metrics.ObserveSweep, Settings: o.Settings,
+	})
+	if err != nil {
+		return err
+	}
+
 	group, ctx := errgroup.WithContext(ctx)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group.Go(func() error { return manager.Run(ctx) })
-	group.Go(func() error { reloadOn(ctx, hangUp, manager, &o); return nil })
+	group.Go(func() error { reloadOn(ctx, hangUp, manager, o); return nil })
 	if o.Once {
-		outcome := bringUp(ctx, manager, o)
+		outcome := bringUp(ctx, manager, *o)
 		stop()
 		return cmp.Or(group.Wait(), outcome)
 	}
-	fmt.Fprintf(o.Out, "REST  http://%s/v1/status\ngRPC  %s\nData  %s\n", listeners.HTTP.Addr(), listeners.GRPC.Addr(), data.dir)
-	group.Go(func() error {
-		return server.Serve(ctx, server.Config{
-			Manager: manager, LoopTests: manager, Counters: manager, Simulation: simulation,
-			History: data.history, Classes: o.Classes, Routing: o.RoutingOptions(), Log: o.Log,
-		}, listeners)
-	})
-	announce(ctx, manager, o)
+	advertise(o, data, listeners)
+	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, metrics, listeners) })
+	group.Go(func() error { notifySystemd(ctx, manager); return nil })
+	announce(ctx, manager, *o)
 	return group.Wait()
 }
 

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"syscall"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/store"
+	"github.com/heddle-sm/heddle/store/etcd"
 )
 
 // data is the open data folder.
 type data struct {
 	dir     string
 	state   state
+	shared  *etcd.Intents // nil without etcd
 	history *store.History
 }
 
@@ -54,16 +57,19 @@ func (s noRoom) SaveLoopRecord(*fabric.LoopRecord) error   { return s.err }
 func (noRoom) Close() error                                { return nil }
 
 // openData refuses a state.db that it cannot read, and does without history.db if it must.
-func openData(o Options) (d data, err error) {
+func openData(o *Options) (d data, err error) {
 	if d.dir = o.DataDir; d.dir == "" {
 		if d.dir, err = o.Fabric.defaultDataDir(); err != nil {
 			return d, err
 		}
 	}
+	if d.dir, err = filepath.Abs(d.dir); err != nil {
+		return d, err
+	}
 	switch d.state, err = store.OpenState(d.dir); {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		o.Log.Error("running without stored state or history; make room, and restart", "error", err)
-		return data{d.dir, noRoom{err, new(fabric.Intent)}, store.WithoutHistory(err)}, nil
+		return data{dir: d.dir, state: noRoom{err, new(fabric.Intent)}, history: store.WithoutHistory(err)}, nil
 	case errors.Is(err, store.ErrLocked):
 		return d, fmt.Errorf("%w: stop the other Heddle, or give this one another --data-dir", err)
 	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrFormat):
@@ -81,6 +87,21 @@ func openData(o Options) (d data, err error) {
 	return d, nil
 }
 
+// intents returns where the Intent lives: in etcd if that is asked for, and else in state.db.
+func (d *data) intents(ctx context.Context, o *Options) (_ engine.IntentStore, err error) {
+	if len(o.Etcd.Endpoints) == 0 {
+		return d.state, nil
+	}
+	config, cache := o.Etcd, d.state
+	var stored bool
+	if config.Cache, stored = cache.(*store.State); !stored {
+		return nil, fmt.Errorf("etcd needs a state.db to fall back on: %w", cache.Err())
+	}
+	config.Log = o.Log
+	d.shared, err = etcd.Open(ctx, config)
+	return d.shared, err
+}
+
 // continueGenerations keeps a new or restored state.db from reusing the history's numbers.
 func (d data) continueGenerations() error {
 	saved, err := d.state.Generation()
@@ -93,7 +114,10 @@ func (d data) continueGenerations() error {
 	return err
 }
 
-func (d data) close(log *slog.Logger) {
+func (d *data) close(log *slog.Logger) {
+	if d.shared != nil {
+		d.shared.Close()
+	}
 	if err := errors.Join(d.history.Close(), d.state.Close()); err != nil {
 		log.Error("closing the databases", "error", err)
 	}

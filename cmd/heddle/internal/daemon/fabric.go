@@ -61,6 +61,9 @@ func (f Fabric) attach() (opener, *server.Simulation, error) {
 	}, nil, nil
 }
 
+// DefaultDataDir returns the data folder of a real fabric.
+func DefaultDataDir() (string, error) { return Fabric{kind: "umad"}.defaultDataDir() }
+
 // defaultDataDir gives each simulated fabric a folder of its own, apart from the real one's.
 func (f Fabric) defaultDataDir() (string, error) {
 	base := os.Getenv("XDG_STATE_HOME")

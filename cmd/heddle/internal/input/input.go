@@ -25,20 +25,25 @@ func Topology(name string) (*fabric.Topology, error) {
 	return read(name, files.ReadTopology)
 }
 
-// GUIDs reads a list of GUIDs. The empty path is the empty list.
-func GUIDs(path string) ([]fabric.GUID, error) {
-	if path == "" {
-		return nil, nil
-	}
-	return read(path, files.ReadGUIDs)
+// GUIDs reads a list of GUIDs. Here and below, the empty path is an empty file.
+func GUIDs(path string) ([]fabric.GUID, error) { return optional(path, files.ReadGUIDs) }
+
+// Partitions reads a partitions.conf.
+func Partitions(path string) ([]fabric.Partition, error) { return optional(path, files.ReadPartitions) }
+
+// NodeNames reads a node name map.
+func NodeNames(path string) (map[fabric.GUID]string, error) {
+	return optional(path, files.ReadNodeNames)
 }
 
-// Partitions reads a partitions.conf. The empty path has none.
-func Partitions(path string) ([]fabric.Partition, error) {
+// LIDs reads a guid2lid.
+func LIDs(path string) (map[fabric.GUID]fabric.LID, error) { return optional(path, files.ReadLIDs) }
+
+func optional[T any](path string, parse func(string, io.Reader) (T, error)) (none T, _ error) {
 	if path == "" {
-		return nil, nil
+		return none, nil
 	}
-	return read(path, files.ReadPartitions)
+	return read(path, parse)
 }
 
 // Tables reads dumps of forwarding tables: files, and the files in folders.

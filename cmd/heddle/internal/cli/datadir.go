@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+	"github.com/heddle-sm/heddle/store"
+)
+
+// inDataDir completes a command that works on a server's data folder, and not through its API.
+func inDataDir(cmd *cobra.Command, work func(dir string, args []string) error) *cobra.Command {
+	dir := cmd.Flags().String("data-dir", os.Getenv("HEDDLE_DATA_DIR"), "the server's `DIR` (default: that of a real fabric); also HEDDLE_DATA_DIR")
+	cmd.RunE = action(func(_ *cobra.Command, args []string) (err error) {
+		if *dir == "" {
+			if *dir, err = daemon.DefaultDataDir(); err != nil {
+				return err
+			}
+		}
+		return work(*dir, args)
+	})
+	return cmd
+}
+
+func backupCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "backup FILE", Short: "Save a running server's databases, without the M_Keys", Args: arguments(1, 1)}
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	cmd.RunE = clientFlags(cmd).run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
+		stream, err := pb.NewSnapshotServiceClient(conn).CreateBackup(ctx, &pb.CreateBackupRequest{})
+		if err != nil {
+			return err
+		}
+		file, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		progress(cmd).During("saving", func() { err = receiveFile(stream, file) })
+		if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+			_ = os.Remove(args[0]) // or half a backup could pass for one
+		}
+		return err
+	})
+	return cmd
+}
+
+func restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "restore FILE", Short: "Put a backup into a data folder that has no databases", Args: arguments(1, 1)}
+	return inDataDir(cmd, func(dir string, args []string) error {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(store.Restore(dir, file), file.Close()); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), "Restored into", dir)
+		return err
+	})
+}
+
+func tokensCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "tokens", Aliases: []string{"token"}, Short: "List, add and remove a server's tokens, on its own machine", Args: cobra.NoArgs}
+	add := &cobra.Command{Use: "add NAME", Aliases: []string{"create"}, Short: "Make a token, and print it this once", Args: arguments(1, 1)}
+	var role string
+	choiceFlag(add, &role, "role", "", "what it may do", string(store.Viewer), string(store.Operator))
+	cmd.AddCommand(
+		inDataDir(add, func(dir string, args []string) error {
+			secret, err := store.OpenTokens(dir).Add(store.Token{Name: args[0], Role: store.Role(role)})
+			if err == nil {
+				_, err = fmt.Fprintln(add.OutOrStdout(), secret)
+			}
+			return err
+		}),
+		inDataDir(&cobra.Command{Use: "remove NAME", Short: "Revoke a token", Args: arguments(1, 1)}, func(dir string, args []string) error {
+			return store.OpenTokens(dir).Remove(args[0])
+		}),
+	)
+	return inDataDir(cmd, func(dir string, _ []string) error {
+		tokens, err := store.OpenTokens(dir).List()
+		if err != nil {
+			return err
+		}
+		page := view.NewPage(cmd.OutOrStdout())
+		page.Tokens(tokens)
+		return page.Flush()
+	})
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
+)
+
+func drainCommand() *cobra.Command {
+	return createDrain(false, &cobra.Command{
+		Use:   "drain PORT-OR-SWITCH",
+		Short: "Move every route off a cable or a switch",
+		Long:  "Move every route off a cable, named by either end as NODE/NUMBER, or off a switch.\nIt returns when the switches confirm that no route uses it.",
+	})
+}
+
+func disableCommand() *cobra.Command {
+	return createDrain(true, &cobra.Command{Use: "disable PORT", Short: "Drain a cable, and then turn its switch port off"})
+}
+
+func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = arguments(1, 1)
+	reason := cmd.Flags().String("reason", "", "say why, in this `TEXT`")
+	ttl := cmd.Flags().Duration("for", 0, "end by itself after this long")
+	force := cmd.Flags().Bool("force", false, "go ahead even if hosts are cut off")
+	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
+		request := &pb.CreateDrainRequest{Target: args[0], Reason: *reason, Force: *force, Disable: disable, DryRun: how.dryRun, NoWait: how.noWait}
+		if cmd.Flags().Changed("for") {
+			request.Ttl = durationpb.New(*ttl)
+		}
+		return pb.NewDrainServiceClient(conn).CreateDrain(ctx, request)
+	})
+}
+
+func undrainCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "undrain PORT-OR-SWITCH", Short: "Give a cable or a switch its routes back", Args: arguments(1, 1)}
+	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
+		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+	})
+}
+
+func enableCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "enable PORT", Short: "Turn a switch port on, whoever disabled it", Args: arguments(1, 1)}
+	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
+		return pb.NewDrainServiceClient(conn).EnablePort(ctx, &pb.EnablePortRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+	})
+}
+
+func drainsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "drains", Short: "List what is drained or disabled", Args: arguments(0, 0)}
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
+		return showAll(out, (*view.Page).Drains, func(token string) (*pb.ListDrainsResponse, error) {
+			return pb.NewDrainServiceClient(conn).ListDrains(ctx, &pb.ListDrainsRequest{Generation: when.generation, At: when.at, PageToken: token})
+		})
+	})
+	return cmd
+}

@@ -1,0 +1,117 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
+
+	"github.com/heddle-sm/heddle/store"
+)
+
+// Access says who may do what.
+type Access struct {
+	Tokens *store.Tokens // nil for none
+	// LocalOperators makes a caller on loopback with no token an operator, and not a viewer.
+	LocalOperators bool
+}
+
+// A caller is who sent a request.
+type caller struct {
+	name  string
+	role  store.Role // empty for nobody
+	local bool
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c
+}
+
+// admit is the one check. Everything that gRPC, REST, the UFM routes and the metrics serve passes through it.
+func (a Access) admit(authorization, remote string, need store.Role) (caller, error) {
+	address, err := netip.ParseAddrPort(remote)
+	c := caller{name: "a caller on loopback", local: err == nil && address.Addr().IsLoopback()}
+	switch {
+	case need == anyone:
+		return c, nil
+	case authorization != "":
+		token, known := a.find(authorization)
+		if !known {
+			return c, status.Error(codes.Unauthenticated, "the token is not one of this server's")
+		}
+		c.name, c.role = "token "+token.Name, token.Role
+	case !c.local:
+		return c, status.Error(codes.Unauthenticated, "send a token, as Authorization: Bearer, or with --token-file")
+	case a.LocalOperators:
+		c.role = store.Operator
+	default:
+		c.role = store.Viewer
+	}
+	if need != store.Viewer && c.role != store.Operator {
+		return c, status.Errorf(codes.PermissionDenied,
+			"this needs an operator, and %s is a viewer: send the token in the server's %s, as Authorization: Bearer, or with --token-file", c.name, store.OperatorTokenFile)
+	}
+	return c, nil
+}
+
+func (a Access) find(authorization string) (_ store.Token, ok bool) {
+	scheme, secret, _ := strings.Cut(authorization, " ")
+	if a.Tokens == nil || !strings.EqualFold(scheme, "Bearer") {
+		return store.Token{}, false
+	}
+	return a.Tokens.Find(strings.TrimSpace(secret))
+}
+
+// remoteHeader carries an HTTP client's address. It is believed only on the gateway's own connection.
+const remoteHeader = "heddle-remote-address"
+
+// credentials returns what an HTTP request's RPC is to be judged by. The gateway adds the Authorization header itself.
+func credentialsOf(_ context.Context, r *http.Request) metadata.MD {
+	return metadata.Pairs(remoteHeader, r.RemoteAddr)
+}
+
+// A gate admits RPCs before their requests are read, and bounds how many are under way.
+type gate struct {
+	Access
+	roles map[string]store.Role
+	// Operators have places of their own, so that no crowd of viewers can keep them out.
+	places map[bool]chan struct{}
+}
+
+func newGate(a Access) *gate {
+	return &gate{a, roles(), map[bool]chan struct{}{false: make(chan struct{}, maxCalls), true: make(chan struct{}, maxChanges)}}
+}
+
+func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error) {
+	need, declared := g.roles[call.FullMethodName]
+	if !declared {
+		return nil, status.Errorf(codes.Unimplemented, "there is no RPC called %.100q", call.FullMethodName)
+	}
+	var remote string
+	if from, ok := peer.FromContext(ctx); ok && from.Addr.Network() == gatewayNetwork {
+		remote = strings.Join(call.Header.Get(remoteHeader), ",")
+	} else if ok {
+		remote = from.Addr.String()
+	}
+	c, err := g.admit(strings.Join(call.Header.Get("authorization"), ","), remote, need)
+	if err != nil {
+		return nil, err
+	}
+	places := g.places[need == store.Operator]
+	select {
+	case places <- struct{}{}:
+		context.AfterFunc(ctx, func() { <-places })
+		return context.WithValue(ctx, callerKey{}, c), nil
+	default:
+		return nil, status.Errorf(codes.ResourceExhausted, "%d calls are under way, which is the limit: try again", cap(places))
+	}
+}

@@ -1,0 +1,83 @@
+package server
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/store"
+)
+
+// These addresses are only strings given to the check. Nothing is sent to them.
+const nearby, faraway = "127.0.0.1:5000", "192.0.2.1:5000"
+
+func TestWhoMayDoWhat(t *testing.T) {
+	dir := t.TempDir()
+	tokens := store.OpenTokens(dir)
+	if err := tokens.EnsureOperator(); err != nil {
+		t.Fatal(err)
+	}
+	operator := "Bearer " + string(must(os.ReadFile(filepath.Join(dir, store.OperatorTokenFile))))
+	viewer, revoked := "bearer "+must(tokens.Add(store.Token{Name: "grafana", Role: store.Viewer})), must(tokens.Add(store.Token{Name: "old", Role: store.Operator}))
+	if _, known := tokens.Find(revoked); !known || tokens.Remove("old") != nil {
+		t.Fatal("a new token does not work, or cannot be removed")
+	}
+	const ok, nobody, denied = codes.OK, codes.Unauthenticated, codes.PermissionDenied
+	for _, c := range []struct {
+		authorization, from string
+		simulated           bool
+		view, change        codes.Code
+	}{
+		{"", nearby, false, ok, denied},
+		{"", nearby, true, ok, ok},
+		{"", faraway, true, nobody, nobody},
+		{"", "", true, nobody, nobody},
+		{viewer, faraway, false, ok, denied},
+		{viewer, nearby, true, ok, denied},
+		{operator, faraway, false, ok, ok},
+		{"Bearer " + revoked, nearby, true, nobody, nobody},
+		{"Bearer ", nearby, true, nobody, nobody},
+		{"Basic" + operator[len("Bearer"):], nearby, false, nobody, nobody},
+	} {
+		access := Access{Tokens: tokens, LocalOperators: c.simulated}
+		_, view := access.admit(c.authorization, c.from, store.Viewer)
+		_, change := access.admit(c.authorization, c.from, store.Operator)
+		if status.Code(view) != c.view || status.Code(change) != c.change {
+			t.Errorf("%+v: %v; %v", c, view, change)
+		}
+	}
+}
+
+func TestTheGateRefusesWhatIsNotDeclaredOrClaimsToBeLocal(t *testing.T) {
+	g := newGate(Access{LocalOperators: true})
+	open := func(from, method string) codes.Code {
+		ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: must(net.ResolveTCPAddr("tcp", from))})
+		_, err := g.open(ctx, &tap.Info{FullMethodName: method, Header: metadata.Pairs(remoteHeader, nearby)})
+		return status.Code(err)
+	}
+	for method, need := range roles() {
+		if got := open(faraway, method); (got == codes.Unauthenticated) == (need == anyone) {
+			t.Errorf("%s from elsewhere with no token: %v", method, got)
+		}
+	}
+	delete(g.roles, pb.DrainService_CreateDrain_FullMethodName)
+	if got := open(nearby, pb.DrainService_CreateDrain_FullMethodName); got == codes.OK {
+		t.Error("an RPC with no role was let in")
+	}
+	for open(nearby, pb.EventService_WatchEvents_FullMethodName) == codes.OK {
+		if len(g.places[false]) > maxCalls {
+			t.Fatal("there is no limit")
+		}
+	}
+	if got := open(nearby, pb.SweepService_CreateSweep_FullMethodName); got != codes.OK {
+		t.Errorf("with every viewer's place taken, an operator got %v", got)
+	}
+}

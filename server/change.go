@@ -1,0 +1,108 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// An Intender is the engine, as the services that change the Intent see it.
+type Intender interface {
+	Intent() *fabric.Intent
+	Apply(context.Context, ...engine.Change) (revision uint64, _ error)
+	AwaitRevision(ctx context.Context, revision uint64) error
+	Preview(routing.Engine, ...engine.Change) (engine.Preview, error)
+}
+
+// A turn lets calls that take seconds of CPU run one at a time, so that they leave the sweep a core.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+// take waits for the turn. Unless it fails, the caller must give it back.
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) giveBack() { <-t }
+
+// A changer makes or previews the change of one request.
+type changer struct {
+	source
+	intender Intender
+	turn     turn
+}
+
+type changeRequest interface {
+	GetDryRun() bool
+	GetNoWait() bool
+}
+
+func (c changer) change(ctx context.Context, r changeRequest, change engine.Change, warnings ...string) (_ *pb.ChangeResult, err error) {
+	result := &pb.ChangeResult{Warnings: warnings}
+	if r.GetDryRun() {
+		result.Preview, err = c.preview(ctx, "", change)
+	} else if result.Revision, err = c.intender.Apply(engine.WithCaller(ctx, callerOf(ctx).name), change); err == nil && !r.GetNoWait() {
+		err = c.intender.AwaitRevision(ctx, result.Revision)
+		if result.Applied = err == nil; errors.Is(err, engine.ErrUnavailable) {
+			result.Reason, err = err.Error(), nil // it is stored, so the call has not failed
+		}
+	}
+	result.Generation = c.latestGeneration()
+	return result, err
+}
+
+func (c changer) preview(ctx context.Context, router routing.Engine, changes ...engine.Change) (*pb.Preview, error) {
+	if err := c.turn.take(ctx); err != nil {
+		return nil, err
+	}
+	defer c.turn.giveBack()
+	p, err := c.intender.Preview(router, changes...)
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.Preview{
+		Generation: p.Generation, Refusal: message(p.Refusal), PairsCutOff: uint64(p.PairsCutOff), PairsConnected: uint64(p.PairsConnected),
+		PortsRekeyed: uint32(p.PortsRekeyed), RoutesMoved: uint64(p.RoutesMoved), RoutingEngine: string(p.Routing.Engine),
+		Sound: p.Verdict.Sound(), Reason: message(p.Verdict.Err()), Before: load(p.Before), After: load(p.After),
+	}
+	for _, e := range p.HostsCutOff {
+		reply.HostsCutOff = append(reply.HostsCutOff, namedPort(e.ID(), e.String()))
+	}
+	return reply, nil
+}
+
+func load(r routing.Report) *pb.Load {
+	return &pb.Load{MaxLinkLoad: uint32(r.MaxLinkLoad), MeanHops: r.MeanHops, ShiftCongestion: uint32(r.ShiftCongestion), RandomBandwidth: r.RandomBandwidth}
+}
+
+func message(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// intent returns the Intent that a read is about. The latest is known before any sweep, and on a standby.
+func (c changer) intent(ctx context.Context, m moment) (_ *fabric.Intent, generation uint64, _ error) {
+	if isLatest(m) {
+		return c.intender.Intent(), c.latestGeneration(), nil
+	}
+	snapshot, err := c.snapshot(ctx, m)
+	if err != nil {
+		return nil, 0, err
+	}
+	if snapshot.Intent == nil {
+		return new(fabric.Intent), snapshot.Generation, nil
+	}
+	return snapshot.Intent, snapshot.Generation, nil
+}

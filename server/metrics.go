@@ -1,0 +1,167 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/engine"
+)
+
+// Metrics are what Prometheus scrapes.
+type Metrics struct {
+	sweeps, repairs prometheus.Histogram
+	phases          *prometheus.CounterVec
+	blocks          prometheus.Counter
+
+	// Administration gives the subnet administrator's totals.
+	Administration func() engine.AdministrationCounts
+	// Ports adds the counters of every cabled port: ten series for each.
+	Ports bool
+}
+
+// NewMetrics returns metrics with no sweep observed.
+func NewMetrics() *Metrics {
+	histogram := func(name, help string) prometheus.Histogram {
+		return prometheus.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.001, 2, 17)})
+	}
+	return &Metrics{
+		sweeps:  histogram("heddle_sweep_duration_seconds", "The length of each sweep that made a generation."),
+		repairs: histogram("heddle_repair_duration_seconds", "The length of each sweep, other than a full one, that wrote tables."),
+		phases:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "heddle_sweep_phase_seconds_total", Help: "Time spent in each phase of those sweeps."}, []string{"phase"}),
+		blocks:  prometheus.NewCounter(prometheus.CounterOpts{Name: "heddle_table_blocks_written_total", Help: "Blocks of 64 forwarding entries written."}),
+	}
+}
+
+// ObserveSweep counts one sweep.
+func (m *Metrics) ObserveSweep(r fabric.SweepReport) {
+	m.sweeps.Observe(r.Duration.Seconds())
+	if !r.Full && r.BlocksWritten > 0 {
+		m.repairs.Observe(r.Duration.Seconds())
+	}
+	m.blocks.Add(float64(r.BlocksWritten))
+	for _, p := range r.Phases {
+		m.phases.WithLabelValues(p.Phase).Add(p.Duration.Seconds())
+	}
+}
+
+func (m *Metrics) handler(manager Manager, counters CounterReader) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.sweeps, m.repairs, m.phases, m.blocks, scrape{m, manager, counters},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
+}
+
+// A scrape reads the manager's state as it is at that moment.
+type scrape struct {
+	*Metrics
+	manager  Manager
+	counters CounterReader
+}
+
+// Describe says nothing, since which series there are depends on the fabric.
+func (scrape) Describe(chan<- *prometheus.Desc) {}
+
+type sink chan<- prometheus.Metric
+
+// series returns the way to give the values of one metric.
+func (out sink) series(kind prometheus.ValueType, name, help string, labels ...string) func(float64, ...string) {
+	desc := prometheus.NewDesc(name, help, labels, nil)
+	return func(value float64, values ...string) {
+		out <- prometheus.MustNewConstMetric(desc, kind, value, values...)
+	}
+}
+
+func (out sink) gauge(name, help string, labels ...string) func(float64, ...string) {
+	return out.series(prometheus.GaugeValue, name, help, labels...)
+}
+
+func (out sink) counter(name, help string, labels ...string) func(float64, ...string) {
+	return out.series(prometheus.CounterValue, name, help, labels...)
+}
+
+func one(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+func (s scrape) Collect(metrics chan<- prometheus.Metric) {
+	out, status := sink(metrics), s.manager.Status()
+	role := out.gauge("heddle_role", "1 for the manager's role, and 0 for the others.", "role")
+	for r := range fabric.Observer + 1 {
+		role(one(r == status.Self.Role), r.String())
+	}
+	out.gauge("heddle_fabric_up", "1 while this manager is master of a fabric that is up.")(one(status.Up))
+	out.counter("heddle_packets_sent_total", "Subnet management requests, retries included.")(float64(status.Packets.Sent))
+	out.counter("heddle_packet_timeouts_total", "Requests that got no reply in time.")(float64(status.Packets.Timeouts))
+	collectProblems(out, status.Problems)
+	if s.Administration != nil {
+		collectAdministration(out, s.Administration())
+	}
+	if status.Snapshot == nil {
+		return
+	}
+	summary := status.Snapshot.Topology.Summary()
+	out.gauge("heddle_generation", "The latest snapshot's number.")(float64(status.Snapshot.Generation))
+	out.gauge("heddle_links", "Cables.")(float64(summary.Cables))
+	nodes := out.gauge("heddle_nodes", "Nodes of each type.", "type")
+	for kind, count := range map[fabric.NodeType]int{fabric.Adapter: summary.Adapters, fabric.Switch: summary.Switches, fabric.Router: summary.Routers} {
+		nodes(float64(count), kind.String())
+	}
+	if s.Ports && s.counters != nil {
+		collectPorts(out, status.Snapshot.Topology, s.counters)
+	}
+}
+
+func collectProblems(out sink, problems []fabric.Problem) {
+	counts := map[fabric.ProblemKind]int{}
+	for _, p := range problems {
+		counts[p.Kind]++
+	}
+	out.gauge("heddle_problems", "Problems that status lists.")(float64(len(problems)))
+	byKind := out.gauge("heddle_problems_by_kind", "The same for each kind that there is now.", "kind")
+	for kind, count := range counts {
+		byKind(float64(count), string(kind))
+	}
+}
+
+func collectAdministration(out sink, counts engine.AdministrationCounts) {
+	requests := out.counter("heddle_sa_requests_total", "Requests to the subnet administrator.", "attribute")
+	for attribute, count := range counts.Requests {
+		requests(float64(count), attribute)
+	}
+	unserved := out.counter("heddle_sa_unserved_total", "Those that were refused, dropped as not to be answered, or shed under load.", "outcome")
+	for outcome, count := range map[string]uint64{"refused": counts.Refused, "dropped": counts.Dropped, "shed": counts.Shed} {
+		unserved(float64(count), outcome)
+	}
+}
+
+// collectPorts gives every port a series, read or not, so that none ever vanishes while its cable is there.
+func collectPorts(out sink, t *fabric.Topology, counters CounterReader) {
+	labels := []string{"node_guid", "number", "port", "peer"} // names need not be unique
+	sent := out.counter("heddle_port_transmit_bytes_total", "Data sent.", labels...)
+	received := out.counter("heddle_port_receive_bytes_total", "Data received.", labels...)
+	waits := out.counter("heddle_port_transmit_wait_total", "Ticks in which the port had data and no credit.", labels...)
+	discards := out.counter("heddle_port_transmit_discards_total", "Packets that could not be sent.", labels...)
+	faults := out.counter("heddle_port_errors_total", "The counters that show a fault in the cable.", append(labels, "counter")...)
+	for _, port := range counters.Counters(t.CabledPorts()) {
+		id, totals := port.Port, port.Totals
+		names := []string{id.Node.String(), strconv.Itoa(int(id.Number)), t.PortName(id), t.PortName(t.Port(id).Peer)}
+		sent(float64(totals[fabric.XmitData])*fabric.WordBytes, names...)
+		received(float64(totals[fabric.RcvData])*fabric.WordBytes, names...)
+		waits(float64(totals[fabric.XmitWait]), names...)
+		discards(float64(totals[fabric.XmitDiscards]), names...)
+		for c, total := range totals {
+			if counter := fabric.Counter(c); counter.BlamesCable() {
+				faults(float64(total), append(slices.Clip(names), counter.String())...)
+			}
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/server/console"
+	"github.com/heddle-sm/heddle/server/internal/ufm"
+	"github.com/heddle-sm/heddle/store"
+)
+
+// A site is everything that the HTTP listener serves.
+type site struct {
+	on      Listeners
+	gateway *runtime.ServeMux
+	pages   *http.ServeMux
+}
+
+func newSite(ctx context.Context, conn *grpc.ClientConn, c Config, on Listeners) (_ http.Handler, err error) {
+	s := &site{on: on, pages: http.NewServeMux()}
+	if s.gateway, err = newGateway(ctx, conn); err != nil {
+		return nil, err
+	}
+	// These tell nothing of the fabric, and so need no token.
+	s.pages.Handle("GET /{$}", console.Handler())
+	s.pages.Handle("GET /console/", console.Handler())
+	s.pages.HandleFunc("GET /openapi.json", page("application/json", pb.OpenAPI()))
+	s.pages.HandleFunc("GET /healthz", page("text/plain; charset=utf-8", "ok\n"))
+	s.pages.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { readiness(w, c.Manager.Status()) })
+
+	metrics := c.Metrics.handler(c.Manager, c.Counters)
+	s.pages.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if _, err := c.Access.admit(r.Header.Get("Authorization"), r.RemoteAddr, store.Viewer); err != nil {
+			s.refuse(w, r, err)
+		} else {
+			metrics.ServeHTTP(w, r)
+		}
+	})
+	s.pages.Handle("/ufmRest/", ufm.Handler(ufm.Config{
+		Partitions: pb.NewPartitionServiceClient(conn), Status: pb.NewStatusServiceClient(conn),
+		Context: func(r *http.Request) context.Context {
+			md := credentialsOf(r.Context(), r)
+			md.Set("authorization", r.Header.Values("Authorization")...)
+			return metadata.NewOutgoingContext(r.Context(), md)
+		},
+	}))
+	return s, nil
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	limit := int64(maxRequestSize)
+	if r.URL.Path == "/v1/cabling:check" {
+		limit *= 2 // base64
+	}
+	r.Body, w = http.MaxBytesReader(w, r.Body, limit), timedWriter{w}
+	query, _ := url.QueryUnescape(r.URL.RawQuery) // the gateway refuses a malformed one
+	switch err := s.checkOrigin(r); {
+	case err != nil:
+		s.refuse(w, r, err)
+	case !utf8.ValidString(r.URL.Path + query):
+		s.refuse(w, r, invalid("the URL is not UTF-8"))
+	case strings.HasPrefix(r.URL.Path, "/v1/"): // not through pages, which would tidy the slashes of a name
+		r.URL.RawPath = r.URL.EscapedPath() // or a % in a name is decoded twice
+		s.gateway.ServeHTTP(w, r)
+	default:
+		s.pages.ServeHTTP(w, r)
+	}
+}
+
+func (s *site) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	runtime.HTTPError(r.Context(), s.gateway, &runtime.JSONPb{}, w, r, err)
+}
+
+// checkOrigin keeps web pages out. A page on another site sends its Origin, and
+// one that has pointed its own name at this machine sends that name as Host.
+func (s *site) checkOrigin(r *http.Request) error {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	if _, local := loopback(host); !local && !s.on.certificates.cover(host) {
+		return status.Errorf(codes.PermissionDenied, "the Host header, %.100q, is neither loopback nor a name in the server's certificate", r.Host)
+	}
+	for _, origin := range r.Header.Values("Origin") {
+		if !strings.EqualFold(origin, s.on.Scheme()+"://"+r.Host) {
+			return status.Errorf(codes.PermissionDenied, "requests from the origin %.100q are refused", origin)
+		}
+	}
+	return nil
+}
+
+func page(contentType, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = io.WriteString(w, body) // the client has gone
+	}
+}
+
+// readiness passes a manager that is doing its part, whichever that is.
+func readiness(w http.ResponseWriter, s fabric.Status) {
+	if s.Up || s.Self.Role == fabric.Standby || s.Self.Role == fabric.Observer && s.Snapshot != nil {
+		page("text/plain; charset=utf-8", "ok\n")(w, nil)
+		return
+	}
+	http.Error(w, "not ready: see /v1/status", http.StatusServiceUnavailable)
+}
+
+// A timedWriter drops a client that has stopped reading.
+type timedWriter struct{ http.ResponseWriter }
+
+func (w timedWriter) Write(data []byte) (int, error) {
+	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return 0, err
+	}
+	return w.ResponseWriter.Write(data)
+}
+
+func (w timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
