@@ -88,10 +88,12 @@ func TestTheAuditRepairsMulticast(t *testing.T) {
 		if l.pass(5 * tick); m.healthy() != nil {
 			l.Fatal(m.healthy())
 		}
-		l.TamperMulticast(l.guid("leaf0001"))
-		l.await(m.reports(fabric.TablesTampered, "multicast table of leaf0001"))
-		if got := l.Ping(l.port("node00001/1"), mlid, 0xFFFF, 0); len(got) != 1 {
-			l.Errorf("a broadcast reached %v", got)
+		for leaf, tamper := range map[string]func(fabric.GUID){"leaf0000": l.TamperMulticast, "leaf0001": l.TamperMulticastTop} {
+			tamper(l.guid(leaf))
+			l.await(m.reports(fabric.TablesTampered, "multicast table of "+leaf))
+			if got := l.Ping(l.port("node00001/1"), mlid, 0xFFFF, 0); len(got) != 1 {
+				l.Errorf("after %s, a broadcast reached %v", leaf, got)
+			}
 		}
 	})
 }

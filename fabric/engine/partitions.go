@@ -68,7 +68,7 @@ func (s *sweep) writePartitions() (outcome, error) {
 		if !p.IsAddressable() {
 			p = p.Peer // its switch's copy of the keys may be all that changed
 		}
-		if _, done := indexes[p.GUID]; done || !p.IsAddressable() {
+		if _, done := indexes[p.GUID]; done || !p.IsAddressable() || !s.subnet.Reachable(p) {
 			continue
 		}
 		guard := p.Peer

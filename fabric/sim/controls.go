@@ -193,6 +193,11 @@ func (f *Fabric) TamperEnforcement(id fabric.PortID) {
 // TamperMulticast empties a switch's multicast table.
 func (f *Fabric) TamperMulticast(guid fabric.GUID) { f.locked(func() { f.node(guid).multicast = nil }) }
 
+// TamperMulticastTop turns a switch's multicast table off, and leaves its entries.
+func (f *Fabric) TamperMulticastTop(guid fabric.GUID) {
+	f.locked(func() { f.node(guid).switchInfo.SetMulticastFDBTop(noMulticast) })
+}
+
 // RemoveDevice ends the transports on a port with ErrDeviceLost, and makes Open
 // fail there. The port keeps its link and its settings.
 func (f *Fabric) RemoveDevice(id fabric.PortID) {

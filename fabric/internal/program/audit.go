@@ -48,7 +48,10 @@ func (w *Writer) AuditMulticast(ctx context.Context, switches []*subnet.Node) (d
 		if len(s.Multicast) == 0 || !w.Subnet.Reachable(&n.Ports[0]) {
 			continue
 		}
-		tiles, differs := slices.Sorted(maps.Keys(s.Multicast)), false
+		tiles, differs := slices.Sorted(maps.Keys(s.Multicast)), topHidesTiles(n)
+		if differs {
+			differing = append(differing, n)
+		}
 		b.Add(&smp.Job{
 			To: w.Subnet.Target(&n.Ports[0]), Count: len(tiles),
 			Ask: func(i int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrMulticastTable, tiles[i]) },
@@ -64,4 +67,19 @@ func (w *Writer) AuditMulticast(ctx context.Context, switches []*subnet.Node) (d
 	}
 	err = b.Wait(ctx)
 	return differing, err
+}
+
+// topHidesTiles reports whether a switch's MulticastFDBTop is below a block that is in use.
+func topHidesTiles(n *subnet.Node) bool {
+	top := int(n.Switch.Info.MulticastFDBTop())
+	if top == 0 || n.Ports[0].Info().CapabilityMask()&mad.CapMulticastFDBTop == 0 {
+		return false
+	}
+	const blockBits = 1<<28 - 1 // of a tile's modifier
+	for at, tile := range n.Switch.Multicast {
+		if tile != (mad.MulticastTile{}) && mad.FirstMulticastLID+int(at&blockBits)*mad.MLIDsPerBlock > top {
+			return true
+		}
+	}
+	return false
 }
