@@ -110,7 +110,7 @@ func node(s *fabric.Snapshot, n *fabric.Node) *pb.Node {
 func port(s *fabric.Snapshot, number int, p *fabric.Port) *pb.Port {
 	out := &pb.Port{
 		Number: uint32(number), State: pb.PortState(p.State), Peer: portRef(s.Topology, p.Peer),
-		Guid: guid(p.GUID), Lid: uint32(p.LID), Lmc: uint32(p.LMC), Pkeys: widen(p.PKeys),
+		Guid: guid(p.GUID), Lid: uint32(p.LID), Lmc: uint32(p.LMC), Pkeys: pkeys(p.PKeys),
 		Speed: speed(p.Speed), Width: uint32(p.Width), Rate: p.Rate(),
 		Mtu: uint32(p.MTU), MaxMtu: uint32(p.MTUCap), VirtualLanes: uint32(p.VLs), MaxVirtualLanes: uint32(p.VLCap),
 	}
@@ -135,4 +135,11 @@ func speed(s fabric.Speed) string {
 		return ""
 	}
 	return s.String()
+}
+
+func pkeys(keys []fabric.PKey) (texts []string) {
+	for _, key := range keys {
+		texts = append(texts, key.String())
+	}
+	return texts
 }

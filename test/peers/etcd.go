@@ -75,7 +75,7 @@ func freeAddress(t testing.TB) string {
 	return listener.Addr().String()
 }
 
-// SelfSigned writes a certificate for 127.0.0.1 that is its own authority.
+// SelfSigned writes a certificate for 127.0.0.1 and sm.example.invalid that is its own authority.
 func SelfSigned(t testing.TB) (certFile, keyFile string) {
 	t.Helper()
 	check := func(err error) {
@@ -86,7 +86,7 @@ func SelfSigned(t testing.TB) (certFile, keyFile string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, DNSNames: []string{"sm.example.invalid"},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},

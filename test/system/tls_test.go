@@ -1,21 +1,14 @@
 package system
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/heddle-sm/heddle/test/peers"
 )
@@ -23,30 +16,16 @@ import (
 // A credential is a self-signed certificate for loopback, and so its own CA.
 type credential struct{ cert, key string }
 
-func (c credential) renew(t *testing.T) credential {
-	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := &x509.Certificate{
-		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}, DNSNames: []string{"sm.example.invalid"},
-		IsCA: true, BasicConstraintsValid: true,
-	}
-	certificate, err1 := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, err2 := x509.MarshalPKCS8PrivateKey(key)
-	if err := errors.Join(err1, err2,
-		os.WriteFile(c.cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600),
-		os.WriteFile(c.key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600),
-	); err != nil {
-		t.Fatal(err)
-	}
+func newCredential(t *testing.T) (c credential) {
+	c.cert, c.key = peers.SelfSigned(t)
 	return c
 }
 
-func newCredential(t *testing.T) credential {
-	dir := t.TempDir()
-	return credential{filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")}.renew(t)
+func (c credential) renew(t *testing.T) {
+	next := newCredential(t)
+	if err := errors.Join(os.Rename(next.cert, c.cert), os.Rename(next.key, c.key)); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // getOverTLS asks for status on loopback, under any Host header.

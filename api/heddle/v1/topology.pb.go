@@ -611,7 +611,7 @@ type Port struct {
 	// It answers to 2^lmc LIDs.
 	Lmc uint32 `protobuf:"varint,7,opt,name=lmc,proto3" json:"lmc,omitempty"`
 	// Its P_Key table by index, without the empty entries at the end.
-	Pkeys []uint32 `protobuf:"varint,8,rep,packed,name=pkeys,proto3" json:"pkeys,omitempty"`
+	Pkeys []string `protobuf:"bytes,8,rep,name=pkeys,proto3" json:"pkeys,omitempty"`
 	// The signalling of its lanes: SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR or XDR.
 	Speed string `protobuf:"bytes,9,opt,name=speed,proto3" json:"speed,omitempty"`
 	// The lanes in its cable: 1, 2, 4, 8 or 12.
@@ -709,7 +709,7 @@ func (x *Port) GetLmc() uint32 {
 	return 0
 }
 
-func (x *Port) GetPkeys() []uint32 {
+func (x *Port) GetPkeys() []string {
 	if x != nil {
 		return x.Pkeys
 	}
@@ -943,7 +943,7 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x03gid\x18\x05 \x01(\tR\x03gid\x12\x10\n" +
 	"\x03lid\x18\x06 \x01(\rR\x03lid\x12\x10\n" +
 	"\x03lmc\x18\a \x01(\rR\x03lmc\x12\x14\n" +
-	"\x05pkeys\x18\b \x03(\rR\x05pkeys\x12\x14\n" +
+	"\x05pkeys\x18\b \x03(\tR\x05pkeys\x12\x14\n" +
 	"\x05speed\x18\t \x01(\tR\x05speed\x12\x14\n" +
 	"\x05width\x18\n" +
 	" \x01(\rR\x05width\x12\x12\n" +
