@@ -78,6 +78,7 @@ func (s *sweep) run() (fabric.SweepReport, error) {
 		return fabric.SweepReport{}, err
 	}
 	defer s.confirmLoan()
+	s.meter.begin("publish", !s.quiet)
 	local := s.subnet.Local
 	return s.publish(result == proceed && (local.Node.Switch != nil || local.Peer != nil))
 }

@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-)
+import "github.com/heddle-sm/heddle/fabric/internal/mad"
 
 const (
 	multicastCapacity = 1024
@@ -85,14 +82,4 @@ func (f *Fabric) flood(from *port, h header) (arrivals []*port) {
 		}
 	}
 	return arrivals
-}
-
-// MulticastPorts returns the numbers of the ports that a switch copies a multicast LID to.
-func (f *Fabric) MulticastPorts(guid fabric.GUID, mlid fabric.LID) (numbers []uint8) {
-	f.locked(func() {
-		for _, p := range f.node(guid).multicastExits(uint16(mlid)) {
-			numbers = append(numbers, p.number)
-		}
-	})
-	return numbers
 }

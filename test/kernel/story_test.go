@@ -89,12 +89,13 @@ func newStory(t *testing.T) *story {
 }
 
 func (s *story) startHeddle(t *testing.T) {
-	s.heddle = s.serve("umad", s.dataDir)
+	s.heddle = s.serve("umad", s.dataDir, "1")
 	s.heddle.AwaitUp(t)
 }
 
-func (s *story) serve(port, dataDir string) *peers.Heddle {
-	return peers.StartHeddle(s.whole, "--fabric", port, "--data-dir", dataDir, "--partitions", s.partitions, "--sa-key", saKey)
+func (s *story) serve(port, dataDir, priority string) *peers.Heddle {
+	return peers.StartHeddle(s.whole, "--fabric", port, "--data-dir", dataDir, "--priority", priority,
+		"--partitions", s.partitions, "--sa-key", saKey)
 }
 
 func (s *story) bringUp(t *testing.T) {
@@ -208,7 +209,7 @@ func (s *story) shareThePort(t *testing.T) {
 
 // failOver moves the manager to another LID, and has the kernel carry SMInfo between two of them.
 func (s *story) failOver(t *testing.T) {
-	standby := s.serve("umad:"+s.c.adapter(), s.whole.TempDir())
+	standby := s.serve("umad:"+s.c.adapter(), s.whole.TempDir(), "0")
 	standby.AwaitRole(t, "ROLE_STANDBY")
 	s.heddle.Kill()
 	s.heddle = standby

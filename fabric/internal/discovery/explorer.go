@@ -137,11 +137,6 @@ func (x *Explorer) Adopt() bool {
 	return x.adopting
 }
 
-// Idle reports whether nothing is in doubt.
-func (x *Explorer) Idle() bool {
-	return !x.doubtLocal && len(x.switches) == 0 && x.probes.empty() && x.describes.empty()
-}
-
 // Run settles every doubt. A node that fails is left out and named in a trouble;
 // an error means that the sweep cannot go on, and spoils the model.
 func (x *Explorer) Run(ctx context.Context) (err error) {

@@ -81,13 +81,11 @@ func (p *PortInfo) MasterSMLID() uint16                { return get16(p[18:]) }
 func (p *PortInfo) CapabilityMask() uint32             { return get32(p[20:]) }
 func (p *PortInfo) MKeyLeasePeriod() uint16            { return get16(p[26:]) }
 func (p *PortInfo) LocalPortNum() uint8                { return p[28] }
-func (p *PortInfo) LinkWidthEnabled() uint8            { return p[29] }
 func (p *PortInfo) LinkWidthSupported() uint8          { return p[30] }
 func (p *PortInfo) LinkWidthActive() uint8             { return p[31] }
 func (p *PortInfo) LinkSpeedSupported() uint8          { return bits(p[:], 256, 4) }
 func (p *PortInfo) PortState() uint8                   { return bits(p[:], 260, 4) }
 func (p *PortInfo) PortPhysicalState() uint8           { return bits(p[:], 264, 4) }
-func (p *PortInfo) LinkDownDefaultState() uint8        { return bits(p[:], 268, 4) }
 func (p *PortInfo) MKeyProtectBits() uint8             { return bits(p[:], 272, 2) }
 func (p *PortInfo) LMC() uint8                         { return bits(p[:], 277, 3) }
 func (p *PortInfo) LinkSpeedActive() uint8             { return bits(p[:], 280, 4) }
