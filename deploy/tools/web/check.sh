@@ -11,5 +11,5 @@ cp "$here/package.json" "$here/package-lock.json" "$here/eslint.config.js" "$too
 
 cd "$here/../../../server/console/web"
 "$tools/node_modules/.bin/eslint" --config "$tools/eslint.config.js" --max-warnings 0 .
-"$tools/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --target es2023 --module es2022 \
-	--moduleResolution bundler --lib es2023,dom,dom.iterable ./*.js
+"$tools/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --target es2024 --module es2022 \
+	--moduleResolution bundler --lib es2024,dom,dom.iterable ./*.js

@@ -3,6 +3,7 @@
 import { Refusal, post } from "./api.js";
 import { button, byId, fill, html, note } from "./dom.js";
 import { portKey } from "./fabric.js";
+import { findingsOn } from "./findings.js";
 import { hurry } from "./follow.js";
 import { state, watch } from "./state.js";
 import { clock, reason } from "./text.js";
@@ -38,13 +39,12 @@ const faults = (port, down) => html("div", { class: "row" },
   button("Mend", () => change(port, "MEND", "Mended.")));
 
 function show() {
-  const { selection, fabric, findings, status } = state;
+  const { selection, fabric, status } = state;
   const port = { nodeGuid: selection?.guid ?? "", number: selection?.port ?? 0 };
   const cable = fabric?.byPort.get(portKey(port));
   if (!cable) return fill(byId("cable"));
-  const own = findings.filter((finding) => finding.port && fabric?.byPort.get(portKey(finding.port)) === cable);
   fill(byId("cable"), html("b", {}, `${cable.a.name} to ${cable.b.name}`),
-    ...own.map(({ tone, title, time }) => note(tone, time ? `${title}, ${clock(time)}` : title)),
+    ...findingsOn(cable).map(({ tone, title, time }) => note(tone, time ? `${title}, ${clock(time)}` : title)),
     ...(real || status?.simulated === false ? [] : [note("quiet", "On a simulated fabric only:"), faults(port, Boolean(cable.downSince))]),
     outcome);
 }

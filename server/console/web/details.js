@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { button, byId, facts, fill, html, link, note, row, table } from "./dom.js";
 import { farEnd, portKey, vertex } from "./fabric.js";
+import { findingsOn } from "./findings.js";
 import { newestOnly, select, state, update, watch } from "./state.js";
 import { clock, nodeName, ownerName, reason, words } from "./text.js";
 import { traceEnd } from "./trace.js";
@@ -38,7 +39,7 @@ function portRow(node, port) {
   const key = portKey({ nodeGuid: node.guid, number: port.number });
   const cable = state.fabric?.byPort.get(key);
   const peer = port.peer ?? (cable && farEnd(cable, node.guid));
-  const finding = state.findings.find((f) => f.port && cable && state.fabric?.byPort.get(portKey(f.port)) === cable);
+  const finding = findingsOn(cable).at(0);
   const condition = port.state === "PORT_STATE_ACTIVE" ? `${port.width}x ${port.speed}` : words(port.state, "PORT_STATE_");
   return row([
     cable ? link(`Port ${port.number}`, () => select(node.guid, nodeName(node), port.number)) : `Port ${port.number}`,

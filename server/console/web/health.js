@@ -40,7 +40,7 @@ function showLost() {
 }
 
 /** @param {Finding} finding */
-function findingItem({ tone, title, message, time, port }) {
+function findingItem({ tone, title, message, time, ports: [port] }) {
   const attributes = port && { type: "button", "data-key": title + port.name, click: () => select(port.nodeGuid, ownerName(port), port.number) };
   return html("li", {}, html(port ? "button" : "div", { class: `finding ${tone}`, ...attributes },
     html("b", { class: "toned" }, title), html("time", {}, time && clock(time)), html("span", {}, message)));

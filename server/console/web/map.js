@@ -17,7 +17,7 @@ import { Viewport } from "./viewport.js";
 
 const map = typed("map", SVGSVGElement);
 const viewport = new Viewport(map, showMarks);
-/** Single cables go above the bundles, and below the switches that they pass. */
+/** Single cables pass behind the switches, unless those are too small to show a name. */
 const cableLayer = svg("g");
 
 /** @type {Plan | undefined} */
@@ -50,13 +50,14 @@ function draw() {
     const seen = new Set(cables.map(({ a }) => verdicts.get(portKey(a))));
     return seen.has("VERDICT_UNTESTED") ? (state.loopTest?.endTime ? "warn" : "") : seen.has("VERDICT_PASSED") && !seen.has("VERDICT_FAILED") ? "good" : "";
   };
+  const namesakes = new Set([...fabric.switches.values()].map(({ name }) => name).filter((name, i, sorted) => name === sorted[i - 1]));
   largestName = 0;
   base.replaceChildren(
     layer(plan.areas.map((area) => rect(area, { class: "area" }))),
     layer(plan.bundles.map((b) => svg("path", { d: b.path, class: `bundle ${verdicts.size ? tone(b) : ""}`, "stroke-width": b.width, "stroke-opacity": b.opacity }))),
     cableLayer,
     layer(plan.captions.map(({ x, y, text, size, anchor }) => svg("text", { x, y, class: "caption", "font-size": size, "text-anchor": anchor }, text))),
-    layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(guid, fabric.switches.get(guid)?.name ?? guid, box))),
+    layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(guid, fabric.switches.get(guid)?.name ?? guid, box, namesakes))),
     layer(plan.hostsDrawn ? [...plan.hosts].flatMap(([port, box]) => drawHost(fabric, port, box)) : []),
   );
   const captions = plan.captions.filter(({ anchor }) => anchor === "end").map(({ x, y }) => ({ x: x - 20, y, w: 40, h: 0 }));
@@ -70,9 +71,9 @@ function layer(children) {
   return group;
 }
 
-/** @type {(guid: string, name: string, box: Box) => SVGElement[]} */
-function drawSwitch(guid, name, box) {
-  const text = shortName(name).replace(/^(.{8}).{2,}(.{11})$/u, "$1…$2");
+/** @type {(guid: string, name: string, box: Box, namesakes: Set<string>) => SVGElement[]} */
+function drawSwitch(guid, name, box, namesakes) {
+  const text = namesakes.has(name) ? `${shortName(name).slice(0, 8)}…${guid.slice(-6)}` : shortName(name).replace(/^(.{8}).{2,}(.{9})$/u, "$1…$2");
   const size = Math.min(13, Math.min(box.w, box.h) * 0.6, (Math.max(box.w, box.h) * 1.5) / text.length);
   largestName = Math.max(largestName, size);
   return [
@@ -92,9 +93,9 @@ function drawHost(fabric, port, box) {
 
 function showMarks() {
   const { lines, rest } = state.fabric && plan ? drawMarks(state.fabric, plan, viewport.scale) : { lines: [], rest: [] };
-  map.classList.toggle("far", largestName * viewport.scale < 6);
-  cableLayer.replaceChildren(...lines);
-  typed("map-marks", SVGGElement).replaceChildren(...rest);
+  const far = map.classList.toggle("far", largestName * viewport.scale < 6);
+  cableLayer.replaceChildren(...(far ? [] : lines));
+  typed("map-marks", SVGGElement).replaceChildren(...(far ? lines : []), ...rest);
 }
 
 const selectedBox = () => state.fabric && plan && state.selection && locate(state.fabric, plan, state.selection.guid);

@@ -2,6 +2,7 @@
 
 import { svg } from "./dom.js";
 import { portKey, vertex } from "./fabric.js";
+import { enclose } from "./plan.js";
 import { state } from "./state.js";
 import { ownerName, shortName } from "./text.js";
 
@@ -31,12 +32,18 @@ class Marks {
   lines = [];
   /** @type {Map<Box, {tone: string, name: string, host: boolean}>} */
   rings = new Map();
+  /** @type {Map<string, Cable[]>} The marked cables that take each route. */
+  routes = new Map();
+  /** @type {Box[]} What each marked cable spans. */
+  spans = [];
 
   /**
    * @param {Fabric} fabric
    * @param {Plan} plan
+   * @param {number} scale
    */
-  constructor(fabric, plan) {
+  constructor(fabric, plan, scale) {
+    this.scale = scale;
     this.fabric = fabric;
     this.plan = plan;
   }
@@ -48,15 +55,28 @@ class Marks {
   }
 
   /** @type {(cable: Cable, tone: string, thin?: boolean) => void} */
-  cable({ a, b, downSince }, tone, thin) {
+  cable(cable, tone, thin) {
+    const { a, b, downSince } = cable;
     const [from, peer, host] = [this.plan.switches.get(a.nodeGuid), this.plan.switches.get(b.nodeGuid), this.plan.hosts.get(portKey(a))];
     if (!from || (thin && !peer)) return;
     const d = peer ? this.plan.route(from, peer) : host && `M${host.x},${from.y + (Math.sign(host.y - from.y) * from.h) / 2}V${host.y}`;
-    this.lines.push(svg("path", { d, class: `cable ${tone}${thin ? " thin" : ""}${downSince ? " broken" : ""}` }, svg("title", {}, `${a.name} to ${b.name}`)));
+    const transform = !thin && d && this.#aside(cable, d);
+    this.lines.push(svg("path", { d, transform, class: `cable ${tone}${thin ? " thin" : ""}${downSince ? " broken" : ""}` }, svg("title", {}, `${a.name} to ${b.name}`)));
     if (thin) return;
+    this.spans.push(enclose([from, peer ?? host ?? from], 0));
     this.node(a.nodeGuid, tone);
     if (host) this.rings.set(host, { tone, name: ownerName(b), host: true });
     else this.node(b.nodeGuid, tone);
+  }
+
+  /**
+   * Shifts a cable that a parallel one would hide.
+   * @type {(cable: Cable, route: string) => string}
+   */
+  #aside(cable, route) {
+    const parallel = [...new Set([...(this.routes.get(route) ?? []), cable])];
+    this.routes.set(route, parallel);
+    return `translate(${(6 * parallel.indexOf(cable)) / this.scale} 0)`;
   }
 
   /** @type {(port: Omit<PortRef, "name">, tone: string) => void} */
@@ -88,37 +108,37 @@ class Marks {
  */
 export function drawMarks(fabric, plan, scale) {
   const { tab, selection, trace, loopTest, findings } = state;
-  const marks = new Marks(fabric, plan);
+  const marks = new Marks(fabric, plan, scale);
   if (tab === "loop" && loopTest?.endTime) {
     const untested = loopTest.cables.filter(({ verdict }) => verdict === "VERDICT_UNTESTED");
     if (untested.length <= mostCables) for (const cable of untested) marks.cable(cable, "warn", true);
   }
   if (tab === "node" && selection) marks.selection(selection);
   if (tab === "trace" && trace) marks.path(trace);
-  for (const { port, tone } of findings.slice(0, mostCables).reverse()) if (port) marks.port(port, tone);
+  for (const { port, tone } of findings.flatMap((f) => f.ports.map((port) => ({ port, tone: f.tone }))).slice(0, mostCables).reverse()) marks.port(port, tone);
   if (tab === "node" && selection && !selection.port) marks.node(selection.guid, "chosen");
 
   const rings = [...marks.rings].map(([box, { tone }]) => {
     const small = Math.min(box.w, box.h) * scale < 16;
     return rect({ ...box, w: Math.max(box.w, 7 / scale), h: Math.max(box.h, 7 / scale) }, { class: `ring ${tone}${small ? " solid" : ""}` });
   });
-  return { lines: marks.lines, rest: [...rings, ...callouts(marks, scale)] };
+  return { lines: marks.lines, rest: [...rings, ...callouts(marks)] };
 }
 
 /**
- * Names the marked nodes that are too small to show their own names, wherever a label covers no other label or mark.
- * @type {(marks: Marks, scale: number) => SVGElement[]}
+ * Names the marked nodes that are too small to show their own names, wherever a label covers no other label, mark or short cable.
+ * @type {(marks: Marks) => SVGElement[]}
  */
-function callouts({ rings }, scale) {
-  const taken = [...rings.keys()];
+function callouts({ rings, spans, scale }) {
+  const taken = [...rings.keys(), ...spans.filter(({ w, h }) => Math.max(w, h) * scale < 100)];
   /** @param {Box} box */
   const free = (box) => taken.every(({ x, y, w, h }) => Math.abs(x - box.x) > (w + box.w) / 2 || Math.abs(y - box.y) > (h + box.h) / 2);
   return [...rings].filter(([box, { host }]) => host || Math.max(box.w, box.h) * scale < 56).slice(0, mostCallouts).flatMap(([box, { tone, name, host }]) => {
     const text = shortName(name).replace(/^(.{30}).{2,}/u, "$1…");
-    const pixels = { x: 0, y: 0, w: text.length * 7.4 + 14, h: 19 };
+    const pixels = { x: 0, y: 0, w: text.length * 7.6 + 16, h: 19 };
     const [w, h] = [pixels.w / scale, pixels.h / scale];
     const [dx, dy] = [(box.w + w) / 2 + 5 / scale, ((box.h + h) / 2 + 5 / scale) * (host ? 1 : -1)];
-    const label = [[0, dy], [dx, 0], [-dx, 0], [0, -dy]].map(([x, y]) => ({ x: box.x + x, y: box.y + y, w, h })).find(free);
+    const label = [[0, dy], [dx, 0], [-dx, 0], [0, -dy], [dx, dy], [-dx, dy]].map(([x, y]) => ({ x: box.x + x, y: box.y + y, w, h })).find(free);
     if (!label) return [];
     taken.push(label);
     return svg("g", { class: `callout ${tone}`, transform: `translate(${label.x} ${label.y}) scale(${1 / scale})` }, rect(pixels, {}), svg("text", {}, text));

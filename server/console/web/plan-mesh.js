@@ -9,7 +9,7 @@ import { findGroups, findStrides } from "./shape.js";
 
 const cell = { w: 124, h: 88 };
 const size = { w: 84, h: 28 };
-/** With more cables than this, those between two groups become one line. */
+/** With more cables than this, those between two of a dragonfly's groups become one line. */
 const mostLines = 600;
 
 /**
@@ -22,6 +22,14 @@ function bent(a, b) {
   if (length === 0) return `M${a.x - 8},${a.y}c-16,-44 32,-44 16,0`;
   const bend = length > cell.w * 1.3 && (dx === 0 || dy === 0) ? (dx === 0 ? 120 : 70) / length : 0;
   return `M${a.x},${a.y}Q${a.x + dx / 2 + dy * bend},${a.y + dy / 2 - dx * bend} ${b.x},${b.y}`;
+}
+
+/** @type {Plan["route"]} */
+function betweenEdges(a, b) {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  /** @param {Box} box The share of the way that lies inside it. */
+  const inside = (box) => Math.min(box.w / Math.abs(2 * dx), box.h / Math.abs(2 * dy));
+  return `M${a.x + dx * inside(a)},${a.y + dy * inside(a)}L${b.x - dx * inside(b)},${b.y - dy * inside(b)}`;
 }
 
 /** @type {(fabric: Fabric, graph: Graph) => Plan} */
@@ -52,18 +60,19 @@ export function planMesh(fabric, graph) {
   });
 
   const cables = fabric.cables.filter(({ b }) => graph.has(b.nodeGuid));
-  const far = new Set(cables.length > mostLines ? cables.filter(({ a, b }) => areaOf.get(a.nodeGuid) !== areaOf.get(b.nodeGuid)) : []);
+  const far = new Set(!cliques || cables.length > mostLines ? cables.filter(({ a, b }) => areaOf.get(a.nodeGuid) !== areaOf.get(b.nodeGuid)) : []);
   bundle(plan, cables.filter((cable) => !far.has(cable)), (guid) => plan.switches.get(guid));
-  bundle(plan, [...far], (guid) => areaOf.get(guid));
+  bundle(plan, [...far], (guid) => areaOf.get(guid), betweenEdges);
   return plan;
 }
 
 /** @typedef {(i: number, n: number, span: {w: number, h: number}) => {x: number, y: number}} Arrangement */
 
-/** @type {Arrangement} */
+/** @type {Arrangement} Every other row runs backwards, so that each group is beside the next. */
 function onGrid(i, n, span) {
   const across = Math.ceil(Math.sqrt(n));
-  return { x: (i % across) * span.w, y: Math.floor(i / across) * span.h };
+  const row = Math.floor(i / across);
+  return { x: (row % 2 ? across - 1 - (i % across) : i % across) * span.w, y: row * span.h };
 }
 
 /** @type {Arrangement} */

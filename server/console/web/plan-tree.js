@@ -35,7 +35,7 @@ function planRows(fabric, { tiers, pods }) {
   });
   if (pods.length > 1) {
     const areas = pods.map((pod) => enclose(pod.flat().flatMap((guid) => plan.switches.get(guid) ?? []), 2));
-    plan.areas = areas.filter((area, i) => i === 0 || area.x - area.w / 2 >= areas[i - 1].x + areas[i - 1].w / 2).length === areas.length ? areas : [];
+    plan.areas = areas.every((area, i) => i === 0 || area.x - area.w / 2 >= areas[i - 1].x + areas[i - 1].w / 2) ? areas : [];
   }
   bundle(plan, fabric.cables, (guid) => plan.switches.get(guid));
   return plan;

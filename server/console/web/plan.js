@@ -69,15 +69,15 @@ export function placeHosts(plan, fabric, guid, { pitch, gap, above }) {
 
 /**
  * Makes one line of all the cables between the same two boxes. The more lines there are, the fainter each is.
- * @type {(plan: Plan, cables: Cable[], boxOf: (guid: string) => Box | undefined) => void}
+ * @type {(plan: Plan, cables: Cable[], boxOf: (guid: string) => Box | undefined, route?: Plan["route"]) => void}
  */
-export function bundle(plan, cables, boxOf) {
+export function bundle(plan, cables, boxOf, route = plan.route) {
   /** @type {Map<string, Cable[]>} */
   const lines = new Map();
   for (const cable of cables) {
     const [a, b] = [boxOf(cable.a.nodeGuid), boxOf(cable.b.nodeGuid)];
     if (!a || !b || cable.downSince) continue;
-    const path = plan.route(a, b);
+    const path = route(a, b);
     lines.set(path, lines.get(path) ?? []).get(path)?.push(cable);
   }
   const opacity = Math.max(0.12, Math.min(0.8, 6 / Math.sqrt(lines.size)));
