@@ -66,18 +66,18 @@ http:
     - selector: heddle.v1.PartitionService.ListPartitions
       get: /v1/partitions
     - selector: heddle.v1.PartitionService.GetPartition
-      get: /v1/partitions/{key}
+      get: /v1/partitions/{pkey}
     - selector: heddle.v1.PartitionService.SetPartition
-      put: /v1/partitions/{key}
+      put: /v1/partitions/{pkey}
       body: "*"
     - selector: heddle.v1.PartitionService.AddMembers
-      post: /v1/partitions/{key}:addMembers
+      post: /v1/partitions/{pkey}:addMembers
       body: "*"
     - selector: heddle.v1.PartitionService.RemoveMembers
-      post: /v1/partitions/{key}:removeMembers
+      post: /v1/partitions/{pkey}:removeMembers
       body: "*"
     - selector: heddle.v1.PartitionService.DeletePartition
-      delete: /v1/partitions/{key}
+      delete: /v1/partitions/{pkey}
     - selector: heddle.v1.DrainService.ListDrains
       get: /v1/drains
     - selector: heddle.v1.DrainService.CreateDrain

@@ -30,22 +30,22 @@ func (s *partitionService) ListPartitions(ctx context.Context, r *pb.ListPartiti
 	page, next := cut(c, intent.Partitions)
 	reply := &pb.ListPartitionsResponse{Generation: generation, Revision: intent.Revision, NextPageToken: next}
 	for _, p := range page {
-		reply.Partitions = append(reply.Partitions, partition(p))
+		reply.Partitions = append(reply.Partitions, partition(p, generation))
 	}
 	return reply, nil
 }
 
 func (s *partitionService) GetPartition(ctx context.Context, r *pb.GetPartitionRequest) (*pb.Partition, error) {
-	intent, _, err := s.intent(ctx, r)
+	intent, generation, err := s.intent(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	key, err := findKey(intent, r.GetKey())
+	key, err := findKey(intent, r.GetPkey())
 	if err != nil {
 		return nil, err
 	}
 	if at := slices.IndexFunc(intent.Partitions, func(p fabric.Partition) bool { return p.Key == key }); at >= 0 {
-		return partition(intent.Partitions[at]), nil
+		return partition(intent.Partitions[at], generation), nil
 	}
 	return nil, noPartition(key)
 }
@@ -107,7 +107,7 @@ func (s *partitionService) RemoveMembers(ctx context.Context, r *pb.RemoveMember
 }
 
 func (s *partitionService) DeletePartition(ctx context.Context, r *pb.DeletePartitionRequest) (*pb.ChangeResult, error) {
-	key, err := findKey(s.intender.Intent(), r.GetKey())
+	key, err := findKey(s.intender.Intent(), r.GetPkey())
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (s *partitionService) DeletePartition(ctx context.Context, r *pb.DeletePart
 }
 
 type membersRequest interface {
-	GetKey() string
+	GetPkey() string
 	GetMembers() []*pb.Member
 }
 
@@ -129,7 +129,7 @@ func (s *partitionService) read(r membersRequest) (key fabric.PKey, members []fa
 		}
 		members = append(members, member)
 	}
-	key, err = findKey(s.intender.Intent(), r.GetKey())
+	key, err = findKey(s.intender.Intent(), r.GetPkey())
 	return key, members, err
 }
 
@@ -172,9 +172,9 @@ func findKey(intent *fabric.Intent, text string) (fabric.PKey, error) {
 	return 0, invalid("%.64q is neither a P_Key, from 0x0001 to 0x7fff, nor the name of a partition", text)
 }
 
-func partition(p fabric.Partition) *pb.Partition {
+func partition(p fabric.Partition, generation uint64) *pb.Partition {
 	out := &pb.Partition{
-		Key: p.Key.String(), Name: fabric.Printable(p.Name), Index0: p.Index0, Ipoib: p.IPoIB, FromFile: p.FromFile,
+		Generation: generation, Pkey: p.Key.String(), Name: fabric.Printable(p.Name), Index0: p.Index0, Ipoib: p.IPoIB, FromFile: p.FromFile,
 		Mtu: uint32(p.Multicast.MTU), Rate: p.Multicast.Rate, ServiceLevel: uint32(p.Multicast.SL),
 	}
 	for _, m := range p.Members {

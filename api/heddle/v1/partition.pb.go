@@ -26,7 +26,7 @@ const (
 type Partition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its P_Key without the membership bit: 0x and 4 digits.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// A name for people.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Who is in it. A port that several match is full if any of them is.
@@ -42,7 +42,9 @@ type Partition struct {
 	// The service level of that group.
 	ServiceLevel uint32 `protobuf:"varint,8,opt,name=service_level,json=serviceLevel,proto3" json:"service_level,omitempty"`
 	// True if the partitions file defines it, and so the API cannot change it.
-	FromFile      bool `protobuf:"varint,9,opt,name=from_file,json=fromFile,proto3" json:"from_file,omitempty"`
+	FromFile bool `protobuf:"varint,9,opt,name=from_file,json=fromFile,proto3" json:"from_file,omitempty"`
+	// The generation read.
+	Generation    uint64 `protobuf:"varint,10,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -77,9 +79,9 @@ func (*Partition) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Partition) GetKey() string {
+func (x *Partition) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -138,6 +140,13 @@ func (x *Partition) GetFromFile() bool {
 		return x.FromFile
 	}
 	return false
+}
+
+func (x *Partition) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
 }
 
 // The ports that one entry lets in. Give exactly one of `guid`, `host` and `set`.
@@ -363,7 +372,7 @@ func (x *ListPartitionsResponse) GetRevision() uint64 {
 type GetPartitionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The P_Key, in decimal or with 0x, or the partition's name.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// Read this generation. With neither this nor `at`, the latest is read.
 	Generation uint64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Read the last generation kept from this time or before.
@@ -402,9 +411,9 @@ func (*GetPartitionRequest) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *GetPartitionRequest) GetKey() string {
+func (x *GetPartitionRequest) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -427,7 +436,7 @@ func (x *GetPartitionRequest) GetAt() *timestamppb.Timestamp {
 type SetPartitionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The P_Key, in decimal or with 0x, or the name of a partition that exists.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// A name for people.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Who is in it.
@@ -445,7 +454,11 @@ type SetPartitionRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,9,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,10,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,10,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// Ignored, so that a Partition that was read can be edited and sent back.
+	FromFile bool `protobuf:"varint,11,opt,name=from_file,json=fromFile,proto3" json:"from_file,omitempty"`
+	// Likewise.
+	Generation    uint64 `protobuf:"varint,12,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -480,9 +493,9 @@ func (*SetPartitionRequest) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *SetPartitionRequest) GetKey() string {
+func (x *SetPartitionRequest) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -550,11 +563,25 @@ func (x *SetPartitionRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *SetPartitionRequest) GetFromFile() bool {
+	if x != nil {
+		return x.FromFile
+	}
+	return false
+}
+
+func (x *SetPartitionRequest) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
 // The request of AddMembers.
 type AddMembersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in SetPartitionRequest.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// Who to add.
 	Members []*Member `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
 	// If present, sets the partition's `index0`.
@@ -599,9 +626,9 @@ func (*AddMembersRequest) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{6}
 }
 
-func (x *AddMembersRequest) GetKey() string {
+func (x *AddMembersRequest) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -645,7 +672,7 @@ func (x *AddMembersRequest) GetNoWait() bool {
 type RemoveMembersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in GetPartitionRequest.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// Who to remove. `full` is ignored.
 	Members []*Member `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
 	// Change nothing, and reply with a preview.
@@ -686,9 +713,9 @@ func (*RemoveMembersRequest) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *RemoveMembersRequest) GetKey() string {
+func (x *RemoveMembersRequest) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -718,7 +745,7 @@ func (x *RemoveMembersRequest) GetNoWait() bool {
 type DeletePartitionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in GetPartitionRequest.
-	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Pkey string `protobuf:"bytes,1,opt,name=pkey,proto3" json:"pkey,omitempty"`
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
@@ -757,9 +784,9 @@ func (*DeletePartitionRequest) Descriptor() ([]byte, []int) {
 	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{8}
 }
 
-func (x *DeletePartitionRequest) GetKey() string {
+func (x *DeletePartitionRequest) GetPkey() string {
 	if x != nil {
-		return x.Key
+		return x.Pkey
 	}
 	return ""
 }
@@ -782,9 +809,9 @@ var File_heddle_v1_partition_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/partition.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/change.proto\"\xf4\x01\n" +
-	"\tPartition\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x19heddle/v1/partition.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/change.proto\"\x96\x02\n" +
+	"\tPartition\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
 	"\amembers\x18\x03 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x16\n" +
 	"\x06index0\x18\x04 \x01(\bR\x06index0\x12\x14\n" +
@@ -792,7 +819,11 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\x03mtu\x18\x06 \x01(\rR\x03mtu\x12\x12\n" +
 	"\x04rate\x18\a \x01(\x01R\x04rate\x12#\n" +
 	"\rservice_level\x18\b \x01(\rR\fserviceLevel\x12\x1b\n" +
-	"\tfrom_file\x18\t \x01(\bR\bfromFile\"V\n" +
+	"\tfrom_file\x18\t \x01(\bR\bfromFile\x12\x1e\n" +
+	"\n" +
+	"generation\x18\n" +
+	" \x01(\x04R\n" +
+	"generation\"V\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04guid\x18\x01 \x01(\tR\x04guid\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x10\n" +
@@ -814,15 +845,15 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"partitions\x18\x02 \x03(\v2\x14.heddle.v1.PartitionR\n" +
 	"partitions\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision\"s\n" +
-	"\x13GetPartitionRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x1e\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\"u\n" +
+	"\x13GetPartitionRequest\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x93\x02\n" +
-	"\x13SetPartitionRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xd2\x02\n" +
+	"\x13SetPartitionRequest\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
 	"\amembers\x18\x03 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x16\n" +
 	"\x06index0\x18\x04 \x01(\bR\x06index0\x12\x14\n" +
@@ -832,23 +863,27 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\rservice_level\x18\b \x01(\rR\fserviceLevel\x12\x17\n" +
 	"\adry_run\x18\t \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\n" +
-	" \x01(\bR\x06noWait\"\xd1\x01\n" +
-	"\x11AddMembersRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
+	" \x01(\bR\x06noWait\x12\x1b\n" +
+	"\tfrom_file\x18\v \x01(\bR\bfromFile\x12\x1e\n" +
+	"\n" +
+	"generation\x18\f \x01(\x04R\n" +
+	"generation\"\xd3\x01\n" +
+	"\x11AddMembersRequest\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12+\n" +
 	"\amembers\x18\x02 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x1b\n" +
 	"\x06index0\x18\x03 \x01(\bH\x00R\x06index0\x88\x01\x01\x12\x19\n" +
 	"\x05ipoib\x18\x04 \x01(\bH\x01R\x05ipoib\x88\x01\x01\x12\x17\n" +
 	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\x06 \x01(\bR\x06noWaitB\t\n" +
 	"\a_index0B\b\n" +
-	"\x06_ipoib\"\x87\x01\n" +
-	"\x14RemoveMembersRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
+	"\x06_ipoib\"\x89\x01\n" +
+	"\x14RemoveMembersRequest\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12+\n" +
 	"\amembers\x18\x02 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x17\n" +
 	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x04 \x01(\bR\x06noWait\"\\\n" +
-	"\x16DeletePartitionRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x17\n" +
+	"\ano_wait\x18\x04 \x01(\bR\x06noWait\"^\n" +
+	"\x16DeletePartitionRequest\x12\x12\n" +
+	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\x03 \x01(\bR\x06noWait2\xd7\x03\n" +
 	"\x10PartitionService\x12U\n" +

@@ -72,7 +72,7 @@ func local_request_PartitionService_ListPartitions_0(ctx context.Context, marsha
 	return msg, metadata, err
 }
 
-var filter_PartitionService_GetPartition_0 = &utilities.DoubleArray{Encoding: map[string]int{"key": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
+var filter_PartitionService_GetPartition_0 = &utilities.DoubleArray{Encoding: map[string]int{"pkey": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
 func request_PartitionService_GetPartition_0(ctx context.Context, marshaler runtime.Marshaler, client PartitionServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
@@ -80,13 +80,13 @@ func request_PartitionService_GetPartition_0(ctx context.Context, marshaler runt
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if err := req.ParseForm(); err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
@@ -107,13 +107,13 @@ func local_request_PartitionService_GetPartition_0(ctx context.Context, marshale
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if err := req.ParseForm(); err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
@@ -140,13 +140,13 @@ func request_PartitionService_SetPartition_0(ctx context.Context, marshaler runt
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)
@@ -170,13 +170,13 @@ func local_request_PartitionService_SetPartition_0(ctx context.Context, marshale
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	msg, err := server.SetPartition(ctx, &protoReq)
 	return msg, metadata, err
@@ -197,13 +197,13 @@ func request_PartitionService_AddMembers_0(ctx context.Context, marshaler runtim
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)
@@ -227,13 +227,13 @@ func local_request_PartitionService_AddMembers_0(ctx context.Context, marshaler 
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	msg, err := server.AddMembers(ctx, &protoReq)
 	return msg, metadata, err
@@ -254,13 +254,13 @@ func request_PartitionService_RemoveMembers_0(ctx context.Context, marshaler run
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)
@@ -284,19 +284,19 @@ func local_request_PartitionService_RemoveMembers_0(ctx context.Context, marshal
 			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
 		}
 	}
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	msg, err := server.RemoveMembers(ctx, &protoReq)
 	return msg, metadata, err
 }
 
-var filter_PartitionService_DeletePartition_0 = &utilities.DoubleArray{Encoding: map[string]int{"key": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
+var filter_PartitionService_DeletePartition_0 = &utilities.DoubleArray{Encoding: map[string]int{"pkey": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
 func request_PartitionService_DeletePartition_0(ctx context.Context, marshaler runtime.Marshaler, client PartitionServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
@@ -304,13 +304,13 @@ func request_PartitionService_DeletePartition_0(ctx context.Context, marshaler r
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if err := req.ParseForm(); err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
@@ -331,13 +331,13 @@ func local_request_PartitionService_DeletePartition_0(ctx context.Context, marsh
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	val, ok := pathParams["key"]
+	val, ok := pathParams["pkey"]
 	if !ok {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "key")
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "missing parameter %s", "pkey")
 	}
-	protoReq.Key, err = runtime.String(val)
+	protoReq.Pkey, err = runtime.String(val)
 	if err != nil {
-		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "key", err)
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "pkey", err)
 	}
 	if err := req.ParseForm(); err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
@@ -381,7 +381,7 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/GetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/GetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -401,7 +401,7 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/SetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/SetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -421,7 +421,7 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/AddMembers", runtime.WithHTTPPathPattern("/v1/partitions/{key}:addMembers"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/AddMembers", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}:addMembers"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -441,7 +441,7 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/RemoveMembers", runtime.WithHTTPPathPattern("/v1/partitions/{key}:removeMembers"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/RemoveMembers", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}:removeMembers"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -461,7 +461,7 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/DeletePartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/DeletePartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -536,7 +536,7 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/GetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/GetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -553,7 +553,7 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/SetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/SetPartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -570,7 +570,7 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/AddMembers", runtime.WithHTTPPathPattern("/v1/partitions/{key}:addMembers"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/AddMembers", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}:addMembers"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -587,7 +587,7 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/RemoveMembers", runtime.WithHTTPPathPattern("/v1/partitions/{key}:removeMembers"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/RemoveMembers", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}:removeMembers"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -604,7 +604,7 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/DeletePartition", runtime.WithHTTPPathPattern("/v1/partitions/{key}"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/DeletePartition", runtime.WithHTTPPathPattern("/v1/partitions/{pkey}"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
@@ -622,11 +622,11 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 
 var (
 	pattern_PartitionService_ListPartitions_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, ""))
-	pattern_PartitionService_GetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "key"}, ""))
-	pattern_PartitionService_SetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "key"}, ""))
-	pattern_PartitionService_AddMembers_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "key"}, "addMembers"))
-	pattern_PartitionService_RemoveMembers_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "key"}, "removeMembers"))
-	pattern_PartitionService_DeletePartition_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "key"}, ""))
+	pattern_PartitionService_GetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
+	pattern_PartitionService_SetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
+	pattern_PartitionService_AddMembers_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "addMembers"))
+	pattern_PartitionService_RemoveMembers_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "removeMembers"))
+	pattern_PartitionService_DeletePartition_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
 )
 
 var (

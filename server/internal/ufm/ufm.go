@@ -90,7 +90,13 @@ func withBody(apply func(context.Context, edit) (*pb.ChangeResult, error)) route
 	}
 }
 
-func done(_ *pb.ChangeResult, err error) (any, error) { return struct{}{}, err }
+// done fails unless the change is in force: these clients hand a host to its tenant on any success, and retry on a failure.
+func done(result *pb.ChangeResult, err error) (any, error) {
+	if err == nil && !result.GetApplied() {
+		err = status.Errorf(codes.Unavailable, "the change is stored, but the fabric has not confirmed it: %s", result.GetReason())
+	}
+	return struct{}{}, err
+}
 
 // key spells out that UFM's keys are hexadecimal, with or without 0x.
 func key(text string) string { return "0x" + strings.TrimPrefix(strings.ToLower(text), "0x") }
@@ -103,17 +109,17 @@ func (e edit) members() (members []*pb.Member) {
 }
 
 func (c Config) add(ctx context.Context, e edit) (*pb.ChangeResult, error) {
-	return c.Partitions.AddMembers(ctx, &pb.AddMembersRequest{Key: key(e.PKey), Members: e.members(), Index0: e.Index0, Ipoib: e.IPOverIB})
+	return c.Partitions.AddMembers(ctx, &pb.AddMembersRequest{Pkey: key(e.PKey), Members: e.members(), Index0: e.Index0, Ipoib: e.IPOverIB})
 }
 
 func (c Config) replace(ctx context.Context, e edit) (*pb.ChangeResult, error) {
 	return c.Partitions.SetPartition(ctx, &pb.SetPartitionRequest{
-		Key: key(e.PKey), Members: e.members(), Index0: e.Index0 != nil && *e.Index0, Ipoib: e.IPOverIB == nil || *e.IPOverIB,
+		Pkey: key(e.PKey), Members: e.members(), Index0: e.Index0 != nil && *e.Index0, Ipoib: e.IPOverIB == nil || *e.IPOverIB,
 	})
 }
 
 func (c Config) remove(ctx context.Context, e edit) (*pb.ChangeResult, error) {
-	return c.Partitions.RemoveMembers(ctx, &pb.RemoveMembersRequest{Key: key(e.PKey), Members: e.members()})
+	return c.Partitions.RemoveMembers(ctx, &pb.RemoveMembersRequest{Pkey: key(e.PKey), Members: e.members()})
 }
 
 func (c Config) removeListed(ctx context.Context, r *http.Request) (any, error) {
@@ -121,7 +127,7 @@ func (c Config) removeListed(ctx context.Context, r *http.Request) (any, error) 
 }
 
 func (c Config) delete(ctx context.Context, r *http.Request) (any, error) {
-	return done(c.Partitions.DeletePartition(ctx, &pb.DeletePartitionRequest{Key: key(r.PathValue("pkey"))}))
+	return done(c.Partitions.DeletePartition(ctx, &pb.DeletePartitionRequest{Pkey: key(r.PathValue("pkey"))}))
 }
 
 func (c Config) version(ctx context.Context, _ *http.Request) (any, error) {
@@ -161,7 +167,7 @@ func describe(p *pb.Partition, withGUIDs bool) partition {
 }
 
 func (c Config) get(ctx context.Context, r *http.Request) (any, error) {
-	p, err := c.Partitions.GetPartition(ctx, &pb.GetPartitionRequest{Key: key(r.PathValue("pkey"))})
+	p, err := c.Partitions.GetPartition(ctx, &pb.GetPartitionRequest{Pkey: key(r.PathValue("pkey"))})
 	return describe(p, wantsGUIDs(r)), err
 }
 
@@ -170,7 +176,7 @@ func (c Config) list(ctx context.Context, r *http.Request) (any, error) {
 	list, err := c.Partitions.ListPartitions(ctx, &pb.ListPartitionsRequest{PageSize: everyPartition})
 	byKey := map[string]partition{}
 	for _, p := range list.GetPartitions() {
-		byKey[fmt.Sprint("0x", strings.TrimLeft(p.GetKey(), "0x"))] = describe(p, true)
+		byKey[fmt.Sprint("0x", strings.TrimLeft(p.GetPkey(), "0x"))] = describe(p, true)
 	}
 	if wantsGUIDs(r) {
 		return byKey, err

@@ -23,7 +23,7 @@ func partitionsCommand() *cobra.Command {
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
 		service := pb.NewPartitionServiceClient(conn)
 		if key := optionalArgument(args); key != "" && key != "list" {
-			p, err := service.GetPartition(ctx, &pb.GetPartitionRequest{Key: key, Generation: when.generation, At: when.at})
+			p, err := service.GetPartition(ctx, &pb.GetPartitionRequest{Pkey: key, Generation: when.generation, At: when.at})
 			if err != nil {
 				return err
 			}
@@ -83,7 +83,7 @@ func setPartitionCommand() *cobra.Command {
 	cmd.Flags().Float64Var(&r.Rate, "rate", 0, "its rate in `Gb/s` (default 10)")
 	cmd.Flags().Uint32Var(&r.ServiceLevel, "service-level", 0, "its service `LEVEL`")
 	return membersCommand(cmd, 0, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		r.Key, r.Members, r.DryRun, r.NoWait = key, members, how.dryRun, how.noWait
+		r.Pkey, r.Members, r.DryRun, r.NoWait = key, members, how.dryRun, how.noWait
 		return service.SetPartition(ctx, r)
 	})
 }
@@ -91,20 +91,20 @@ func setPartitionCommand() *cobra.Command {
 func addMembersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "add KEY MEMBER...", Short: "Add members to a partition, which is made if need be"}
 	return membersCommand(cmd, 1, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		return service.AddMembers(ctx, &pb.AddMembersRequest{Key: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
+		return service.AddMembers(ctx, &pb.AddMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
 	})
 }
 
 func removeMembersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove KEY MEMBER...", Short: "Remove members from a partition"}
 	return membersCommand(cmd, 1, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		return service.RemoveMembers(ctx, &pb.RemoveMembersRequest{Key: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
+		return service.RemoveMembers(ctx, &pb.RemoveMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
 	})
 }
 
 func deletePartitionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete KEY", Short: "Remove a partition", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewPartitionServiceClient(conn).DeletePartition(ctx, &pb.DeletePartitionRequest{Key: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+		return pb.NewPartitionServiceClient(conn).DeletePartition(ctx, &pb.DeletePartitionRequest{Pkey: args[0], DryRun: how.dryRun, NoWait: how.noWait})
 	})
 }

@@ -40,7 +40,7 @@ func (p *Page) Partitions(list *pb.ListPartitionsResponse) {
 		for _, m := range partition.GetMembers() {
 			members = append(members, strings.TrimSuffix(memberName(m)+"="+membership(m), "=full"))
 		}
-		p.row(partition.GetKey(), partition.GetName(), yesNo(partition.GetFromFile()), yesNo(partition.GetIndex0()), yesNo(partition.GetIpoib()), some(members))
+		p.row(partition.GetPkey(), partition.GetName(), yesNo(partition.GetFromFile()), yesNo(partition.GetIndex0()), yesNo(partition.GetIpoib()), some(members))
 	}
 }
 
