@@ -74,7 +74,7 @@ func (a Access) find(authorization string) (_ store.Token, ok bool) {
 // remoteHeader carries an HTTP client's address. It is believed only on the gateway's own connection.
 const remoteHeader = "heddle-remote-address"
 
-// credentials returns what an HTTP request's RPC is to be judged by. The gateway adds the Authorization header itself.
+// credentialsOf returns what an HTTP request's RPC is to be judged by. The gateway adds the Authorization header itself.
 func credentialsOf(_ context.Context, r *http.Request) metadata.MD {
 	return metadata.Pairs(remoteHeader, r.RemoteAddr)
 }
@@ -83,12 +83,14 @@ func credentialsOf(_ context.Context, r *http.Request) metadata.MD {
 type gate struct {
 	Access
 	roles map[string]store.Role
-	// Operators have places of their own, so that no crowd of viewers can keep them out.
-	places map[bool]chan struct{}
+	// Each role has places of its own, so that no crowd of a lesser one can keep it out.
+	places map[store.Role]chan struct{}
 }
 
 func newGate(a Access) *gate {
-	return &gate{a, roles(), map[bool]chan struct{}{false: make(chan struct{}, maxCalls), true: make(chan struct{}, maxChanges)}}
+	return &gate{a, roles(), map[store.Role]chan struct{}{
+		anyone: make(chan struct{}, maxProbes), store.Viewer: make(chan struct{}, maxCalls), store.Operator: make(chan struct{}, maxChanges),
+	}}
 }
 
 func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error) {
@@ -106,9 +108,10 @@ func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error
 	if err != nil {
 		return nil, err
 	}
-	places := g.places[need == store.Operator]
+	places := g.places[need]
 	select {
 	case places <- struct{}{}:
+		ctx = withWatchdog(ctx)
 		context.AfterFunc(ctx, func() { <-places })
 		return context.WithValue(ctx, callerKey{}, c), nil
 	default:

@@ -73,7 +73,7 @@ func TestTheGateRefusesWhatIsNotDeclaredOrClaimsToBeLocal(t *testing.T) {
 		t.Error("an RPC with no role was let in")
 	}
 	for open(nearby, pb.EventService_WatchEvents_FullMethodName) == codes.OK {
-		if len(g.places[false]) > maxCalls {
+		if len(g.places[store.Viewer]) > maxCalls {
 			t.Fatal("there is no limit")
 		}
 	}

@@ -31,11 +31,12 @@ const (
 	maxConnections = 512 // on each listener, and streams on each connection
 	maxCalls       = 512 // under way, over all connections
 	maxChanges     = 64  // and that many more that need an operator
+	maxProbes      = 64  // and health checks, which anyone may make
 	maxScrapes     = 2
 	maxHeaderSize  = 64 << 10
 	maxRequestSize = 512 << 10
 	readTimeout    = 10 * time.Second
-	writeTimeout   = time.Minute // for each write, so that a stream can last
+	stallTimeout   = time.Minute // for each write or message, so that a stream can last
 	idleTimeout    = 2 * time.Minute
 	callTimeout    = 10 * time.Minute
 	shutdownGrace  = 2 * time.Second
@@ -123,8 +124,8 @@ func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 	audit := auditor{from, gate.roles}
 	s := grpc.NewServer(
 		grpc.InTapHandle(gate.open),
-		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(recovered), interceptCall, audit.call),
-		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(recovered), interceptStream, audit.stream),
+		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(recovered), watchCall, interceptCall, audit.call),
+		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(recovered), watchStream, interceptStream, audit.stream),
 		grpc.StaticStreamWindowSize(maxHeaderSize), // what a stream can hold unread
 		grpc.MaxRecvMsgSize(maxRequestSize),
 		grpc.MaxHeaderListSize(2*maxHeaderSize),

@@ -120,7 +120,7 @@ func readiness(w http.ResponseWriter, s fabric.Status) {
 type timedWriter struct{ http.ResponseWriter }
 
 func (w timedWriter) Write(data []byte) (int, error) {
-	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
 	return w.ResponseWriter.Write(data)
