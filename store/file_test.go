@@ -3,10 +3,8 @@ package store
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,56 +13,7 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
-
-	"github.com/heddle-sm/heddle/fabric"
 )
-
-var writeFixture = flag.Bool("write-fixture", false, "write testdata/format1, if it is absent")
-
-var fixtureEvent = fabric.Event{
-	Sequence: 1, Time: epoch, Generation: 2, Kind: fabric.LinkDown, Message: "cut",
-	Port: fabric.PortID{Node: 0x10, Number: 2}, Peer: fabric.PortID{Node: 0x30, Number: 1}, PortName: "leaf/2", PeerName: "gone/1",
-}
-
-func rerouted() *fabric.Snapshot {
-	s := following(small())
-	table := s.Tables[0x10].Edit()
-	table.Set(5, 2)
-	s.Tables[0x10] = table.Table()
-	return s
-}
-
-// fill writes what the fixture holds.
-func fill(t *testing.T, dir string) string {
-	t.Helper()
-	state, history := must(OpenState(dir)), must(OpenHistory(dir, forever))
-	history.Record(small())
-	history.Record(rerouted())
-	history.Log(fixtureEvent)
-	if err := errors.Join(
-		state.SaveLIDs(map[fabric.GUID]fabric.LID{0x10: 1, 0x21: 2, 0x31: 3}), state.SaveLIDs(map[fabric.GUID]fabric.LID{0x21: 4, 0x31: 0}),
-		state.SaveMKeys([]uint64{9}), state.SaveMKeys([]uint64{7, 8}), state.SaveGeneration(2), state.Close(), history.Close(),
-	); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
-func requireFilled(t *testing.T, dir string) {
-	t.Helper()
-	state, history := must(OpenState(dir)), must(OpenHistory(dir, forever))
-	defer state.Close()
-	defer history.Close()
-	lids, keys, generation := must(state.LIDs()), must(state.MKeys()), must(state.Generation())
-	if !maps.Equal(lids, map[fabric.GUID]fabric.LID{0x10: 1, 0x21: 4}) || !slices.Equal(keys, []uint64{7, 8}) || generation != 2 {
-		t.Errorf("read LIDs %v, keys %v and generation %d", lids, keys, generation)
-	}
-	requireSame(t, must(history.Snapshot(t.Context(), 1)), small())
-	requireSame(t, must(history.Snapshot(t.Context(), 2)), rerouted())
-	if events := must(history.Events(0, 10)); !slices.Equal(events, []fabric.Event{fixtureEvent}) {
-		t.Errorf("read events %v", events)
-	}
-}
 
 func TestFilesArePrivateAndSurviveARestart(t *testing.T) {
 	dir := fill(t, filepath.Join(t.TempDir(), "new"))
@@ -76,18 +25,6 @@ func TestFilesArePrivateAndSurviveARestart(t *testing.T) {
 	if want := []string{"history.db -rw-------", "state.db -rw-------"}; !slices.Equal(found, want) {
 		t.Errorf("found %v, want %v", found, want)
 	}
-}
-
-func TestFormat1IsStillRead(t *testing.T) {
-	const fixture = "testdata/format1"
-	if _, err := os.Stat(fixture); *writeFixture && err != nil {
-		fill(t, fixture)
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(fixture)); err != nil {
-		t.Fatal(err)
-	}
-	requireFilled(t, dir)
 }
 
 func openKind(dir, kind string) (io.Closer, error) {
