@@ -71,3 +71,20 @@ func TestTheManualNamesEveryCommandAndSetting(t *testing.T) {
 	}
 	serveCommand().Flags().VisitAll(func(f *pflag.Flag) { require(f.Name + "`") })
 }
+
+func TestTheLocalTokenGoesOnlyToTheFoldersServer(t *testing.T) {
+	for _, c := range []struct {
+		listening, reached string
+		want               bool
+	}{
+		{"127.0.0.1:7421\n", "127.0.0.1:7421", true},
+		{"[::]:7421\n", "127.0.0.1:7421", true},
+		{"127.0.0.1:7421\n", "[::1]:7421", false},
+		{"127.0.0.1:7421\n", "127.0.0.1:7422", false},
+		{"", "", false},
+	} {
+		if listensAt(c.listening, c.reached) != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}

@@ -3,13 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
 
 	api "github.com/heddle-sm/heddle/api/client"
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
@@ -49,7 +50,7 @@ func (c *client) dial(ctx context.Context) (conn *grpc.ClientConn, err error) {
 	if c.tokenFile != "" || !c.IsLocal() {
 		return conn, nil
 	}
-	if config.Token = c.localToken(ctx, conn); config.Token == "" {
+	if config.Token = localToken(ctx, conn); config.Token == "" {
 		return conn, nil
 	}
 	conn.Close()
@@ -57,18 +58,25 @@ func (c *client) dial(ctx context.Context) (conn *grpc.ClientConn, err error) {
 }
 
 // localToken returns the operator token of a server on this machine, if this user may read it.
-func (c *client) localToken(ctx context.Context, conn *grpc.ClientConn) string {
+func localToken(ctx context.Context, conn *grpc.ClientConn) string {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	status, _ := pb.NewStatusServiceClient(conn).GetStatus(ctx, &pb.GetStatusRequest{}) // the command's own call reports a failure
+	var server peer.Peer
+	status, _ := pb.NewStatusServiceClient(conn).GetStatus(ctx, &pb.GetStatusRequest{}, grpc.Peer(&server)) // the command's own call reports a failure
 	if status.GetDataDir() == "" {
 		return ""
 	}
-	// Any user can listen on loopback and name a folder. The folder must name that port back.
-	_, port, _ := net.SplitHostPort(c.Address)
-	if listening, _ := os.ReadFile(filepath.Join(status.GetDataDir(), daemon.AddressFile)); !strings.HasSuffix(string(listening), ":"+port+"\n") {
+	// Any user can listen on loopback and name a folder. The folder must name that address back.
+	if listening, _ := os.ReadFile(filepath.Join(status.GetDataDir(), daemon.AddressFile)); !listensAt(string(listening), server.Addr.String()) {
 		return ""
 	}
 	token, _ := api.ReadToken(filepath.Join(status.GetDataDir(), store.OperatorTokenFile)) // a viewer needs none
 	return token
+}
+
+// listensAt compares the IP too: beside a server on 127.0.0.1, anyone can take the same port of ::1.
+func listensAt(listening, reached string) bool {
+	own, err := netip.ParseAddrPort(strings.TrimSpace(listening))
+	other, _ := netip.ParseAddrPort(reached)
+	return err == nil && own.Port() == other.Port() && (own.Addr().IsUnspecified() || own.Addr() == other.Addr())
 }
