@@ -40,15 +40,16 @@ func dialGateway(pipe *bufconn.Listener) (*grpc.ClientConn, error) {
 }
 
 func newGateway(ctx context.Context, conn *grpc.ClientConn) (*runtime.ServeMux, error) {
-	mux := runtime.NewServeMux(
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: JSON()}),
+	json := &runtime.JSONPb{MarshalOptions: JSON()}
+	mux := runtime.NewServeMux(append(fileOptions(json),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, json),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllCharacters),
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }), // or a client could set remoteHeader
 		runtime.WithMetadata(credentialsOf),
 		runtime.WithMiddlewares(rememberQuery),
 		runtime.WithRoutingErrorHandler(noRoute),
-	)
+	)...)
 	err := errors.Join(
 		pb.RegisterStatusServiceHandler(ctx, mux, conn),
 		pb.RegisterSweepServiceHandler(ctx, mux, conn),

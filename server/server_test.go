@@ -119,7 +119,9 @@ func start(t *testing.T, snapshots ...*fabric.Snapshot) *rig {
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving errgroup.Group
 	serving.Go(func() error {
-		return Serve(ctx, Config{Manager: r, History: r.history, Metrics: NewMetrics(), Access: Access{LocalOperators: true}, Log: slog.New(slog.DiscardHandler)}, on)
+		return Serve(ctx, Config{
+			Manager: r, History: r.history, Backup: halfABackup, Metrics: NewMetrics(), Access: Access{LocalOperators: true}, Log: slog.New(slog.DiscardHandler),
+		}, on)
 	})
 	r.stop = func() error {
 		cancel()

@@ -31,7 +31,7 @@ func (s *simulatorService) ChangeCable(_ context.Context, r *pb.ChangeCableReque
 		return nil, err
 	}
 	peer, action := s.Plan.Port(port).Peer, r.GetAction()
-	reply := &pb.ChangeCableResponse{Generation: s.latestGeneration(), Port: portRef(s.Plan, port), Peer: portRef(s.Plan, peer)}
+	reply := &pb.ChangeCableResponse{Generation: s.latestGeneration(), Port: s.named(port), Peer: s.named(peer)}
 	switch {
 	case action != pb.CableAction_CABLE_ACTION_SLOW && (r.GetSpeed() != "" || r.GetWidth() != 0):
 		err = invalid("speed and width are only for CABLE_ACTION_SLOW")
@@ -53,6 +53,14 @@ func (s *simulatorService) ChangeCable(_ context.Context, r *pb.ChangeCableReque
 		err = invalid("action is %v: want CABLE_ACTION_UNPLUG, _REPLUG, _SLOW, _CORRUPT or _MEND", action)
 	}
 	return reply, err
+}
+
+// named prefers the manager's name, which follows the node name map.
+func (s *simulatorService) named(port fabric.PortID) *pb.PortRef {
+	if latest := s.manager.Snapshot(); latest != nil && latest.Topology.Node(port.Node) != nil {
+		return portRef(latest.Topology, port)
+	}
+	return portRef(s.Plan, port)
 }
 
 // cabledPort tries the manager's names first, which include LIDs, and then the

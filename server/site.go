@@ -65,6 +65,9 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	limit := int64(maxRequestSize)
 	if r.URL.Path == "/v1/cabling:check" {
 		limit *= 2 // base64
+		if isFile(r.Header.Get("Content-Type")) {
+			limit = 2 * maxPlanSize // it is passed on in pieces, and the service has the limit
+		}
 	}
 	r.Body, w = http.MaxBytesReader(w, r.Body, limit), timedWriter{w}
 	query, _ := url.QueryUnescape(r.URL.RawQuery) // the gateway refuses a malformed one

@@ -21,11 +21,14 @@ func exportCommand() *cobra.Command {
 
 func formatCommand(format, short string, aliases ...string) *cobra.Command {
 	cmd := &cobra.Command{Use: format, Aliases: aliases, Short: short, Args: arguments(0, 0)}
-	c, when := clientFlags(cmd), momentFlags(cmd)
+	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd, "file", jsonFormat)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
 		stream, err := pb.NewCablingServiceClient(conn).Export(ctx, &pb.ExportRequest{Format: format, Generation: when.generation, At: when.at})
 		if err != nil {
 			return err
+		}
+		if out.format == jsonFormat {
+			return receive(stream, func(chunk *pb.Chunk) error { return out.json(chunk, "") })
 		}
 		return receiveFile(stream, cmd.OutOrStdout())
 	})

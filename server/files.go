@@ -1,0 +1,93 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+)
+
+// The media types with which a REST client sends or asks for a file itself, and not its chunks in JSON.
+const (
+	fileType = "application/octet-stream"
+	csvType  = "text/csv"
+)
+
+func isFile(mediaType string) bool { return mediaType == fileType || mediaType == csvType }
+
+func fileOptions(json *runtime.JSONPb) []runtime.ServeMuxOption {
+	return []runtime.ServeMuxOption{
+		runtime.WithMarshalerOption(fileType, fileMarshaler{json}),
+		runtime.WithMarshalerOption(csvType, fileMarshaler{json}),
+		runtime.WithMiddlewares(followDownload),
+		runtime.WithForwardResponseOption(noteChunk),
+		runtime.WithStreamErrorHandler(abortDownload),
+	}
+}
+
+// A fileMarshaler passes the bytes of files as they are, and all else as JSON.
+type fileMarshaler struct{ *runtime.JSONPb }
+
+func (m fileMarshaler) ContentType(v any) string {
+	if _, ok := v.(*pb.Chunk); ok {
+		return fileType
+	}
+	return m.JSONPb.ContentType(v)
+}
+
+func (m fileMarshaler) Marshal(v any) ([]byte, error) {
+	item, _ := v.(map[string]any)
+	if chunk, ok := item["result"].(*pb.Chunk); ok {
+		return chunk.GetData(), nil
+	}
+	text, err := m.JSONPb.Marshal(v)
+	return append(text, '\n'), err
+}
+
+func (fileMarshaler) Delimiter() []byte { return nil }
+
+func (m fileMarshaler) NewDecoder(r io.Reader) runtime.Decoder {
+	json := m.JSONPb.NewDecoder(r)
+	return runtime.DecoderFunc(func(v any) (err error) {
+		piece, ok := v.(*pb.CheckCablingRequest)
+		if !ok {
+			return json.Decode(v)
+		}
+		if piece.Plan, err = io.ReadAll(io.LimitReader(r, chunkSize)); err == nil && len(piece.GetPlan()) == 0 {
+			return io.EOF
+		}
+		return err
+	})
+}
+
+// downloadKey holds whether any of a file has been sent, if the client asked for one.
+type downloadKey struct{}
+
+func followDownload(next runtime.HandlerFunc) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, inPath map[string]string) {
+		if isFile(r.Header.Get("Accept")) || isFile(r.Header.Get("Content-Type")) {
+			r = r.WithContext(context.WithValue(r.Context(), downloadKey{}, new(bool)))
+		}
+		next(w, r, inPath)
+	}
+}
+
+func noteChunk(ctx context.Context, _ http.ResponseWriter, reply proto.Message) error {
+	if begun, ok := ctx.Value(downloadKey{}).(*bool); ok {
+		_, *begun = reply.(*pb.Chunk)
+	}
+	return nil
+}
+
+// abortDownload breaks the connection, or half a file could pass for a whole one.
+func abortDownload(ctx context.Context, err error) *status.Status {
+	if begun, ok := ctx.Value(downloadKey{}).(*bool); ok && *begun {
+		panic(http.ErrAbortHandler)
+	}
+	return status.Convert(err)
+}
