@@ -18,3 +18,7 @@ plugins:
       - openapi_configuration=proto/openapi.yaml
       - allow_merge=true
       - merge_file_name=heddle
+  - local: [go, tool, -modfile=deploy/tools/doc/go.mod, protoc-gen-doc]
+    out: docs
+    strategy: all
+    opt: deploy/tools/doc/reference.tmpl,reference.md

@@ -1,0 +1,103 @@
+# Settings of `heddle serve`. Each is shown with its default: remove the # to change one.
+# A flag outranks a HEDDLE_ variable, which outranks this file. A change needs a restart.
+
+## The fabric
+
+# The port: umad for the first, umad:mlx5_0/1 or umad:0xPORTGUID. Or sim, sim:SHAPE, sim:FILE, ibsim:NAME.
+#fabric: umad
+# Observe beside any master, and never change the fabric. Start with this on a fabric in use.
+#read-only: false
+# Bring the fabric up and exit. Not for the service.
+#once: false
+# From 0 to 15. The manager with the highest is master.
+#priority: 0
+# The first half of every port's GID.
+#subnet-prefix: 0xfe80000000000000
+# A file that gives nodes better names, as for ibnetdiscover.
+#node-name-map: ""
+# How often each switch is asked for changes that no trap announced.
+#poll-interval: 10s
+# How often each switch and its neighbours are read in full.
+#audit-interval: 10m
+# How often a master reads every port's counters. With 0 they are read only on request.
+#counter-interval: 1m
+
+## Routing
+
+# One of auto, fattree, general, minhop, updown, dor and file.
+#routing: auto
+# The file or folder of tables for `routing: file`.
+#routing-file: ""
+# Each end port gets 2^lmc LIDs, and as many paths. From 0 to 7.
+#lmc: 0
+# OpenSM's guid2lid, so that ports keep their LIDs when Heddle first meets them.
+#lids: ""
+# Files of GUIDs, one a line: the top switches, compute ports and I/O ports. Unset, Heddle works them out.
+#root-guids: ""
+#compute-guids: ""
+#io-guids: ""
+# Write tables even if they can deadlock the fabric.
+#allow-credit-loops: false
+
+## Partitions and lanes
+
+# A file in OpenSM's format, such as /etc/heddle/partitions.conf. `systemctl reload heddle` reads it again.
+#partitions: ""
+# The most data lanes on a cable: 1, 2, 4, 8 or 15.
+#max-vls: 15
+# The lane of each of the 16 service levels, such as "0,1,2,3,0,1,2,3,0,1,2,3,0,1,2,15". Lane 15 drops.
+#sl-to-vl: ""
+# The arbitration tables, as LANE:WEIGHT, such as "0:64,1:128".
+#vl-arbitration-high: ""
+#vl-arbitration-low: ""
+# A low-priority packet goes after this many times 4 KiB of high priority. With 255 none does.
+#vl-high-limit: 0
+
+## Keys: 64 bits each, in decimal or with 0x. Keep this file readable by root alone.
+
+# Managers must share it to elect one master. Unset, it is OpenSM's default.
+#sm-key: ""
+# A subnet administration request with this key sees every partition. Unset, none does.
+#sa-key: ""
+# Protects the ports' configuration.
+#m-key: ""
+# From 0 to 3. From 1 the M_Key is hidden, and from 2 reading needs it too.
+#m-key-protection: 0
+# How long a port stays protected without its manager. 0 is for ever.
+#m-key-lease: 1m
+
+## The API. Any address but loopback needs TLS.
+
+# REST, the console and metrics.
+#http-listen: 127.0.0.1:7420
+#grpc-listen: 127.0.0.1:7421
+# PEM files, which may be replaced while the server runs.
+#tls-cert: ""
+#tls-key: ""
+# Each client must then show a certificate that one in this file signed.
+#tls-client-ca: ""
+# Export each port's counters to Prometheus, at ten series a port.
+#port-metrics: true
+
+## Storage
+
+# Unset, it is /var/lib/heddle for root on a real fabric. The service can write nowhere else.
+#data-dir: ""
+# Snapshots and events are dropped, oldest first, past either limit.
+#history-size: 1.0 GiB
+#history-age: 2160h
+# Share partitions and drains with the standbys, such as "https://etcd1:2379,https://etcd2:2379".
+#etcd: ""
+# Give each fabric its own.
+#etcd-prefix: /heddle
+# PEM files: the authority that signed etcd's certificate, and the certificate and key to show it.
+#etcd-ca: ""
+#etcd-cert: ""
+#etcd-key: ""
+
+## Logs
+
+# One of debug, info, warn and error.
+#log-level: info
+# JSON instead of key=value.
+#log-json: false

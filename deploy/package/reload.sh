@@ -1,0 +1,5 @@
+#!/bin/sh
+# A new manager can take over a fabric, so only an administrator starts or restarts one.
+if [ -d /run/systemd/system ]; then
+  systemctl daemon-reload || true
+fi

@@ -1,0 +1,89 @@
+package release
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/heddle-sm/heddle/test/peers"
+)
+
+func TestUnit(t *testing.T) {
+	analyze := peers.Need(t, "systemd-analyze", "systemd")
+	unit := inCheckout(t, "deploy/heddle.service")
+	run(t, analyze, "security", "--offline=true", "--threshold=25", unit)
+
+	// verify wants the program to exist, and only warns of a key that it does not know.
+	unit = write(t, "heddle.service", strings.ReplaceAll(read(t, unit), "/usr/bin/heddle", peers.HeddleBinary()))
+	if out, err := exec.Command(analyze, "verify", "--man=no", unit).CombinedOutput(); err != nil || strings.Contains(string(out), "heddle") {
+		t.Errorf("systemd-analyze verify: %v\n%s", err, out)
+	}
+}
+
+func TestNotifiesSystemd(t *testing.T) {
+	dir, err := os.MkdirTemp("", "notify") //nolint:usetesting // a socket's path must be short
+	must(t, err)
+	defer os.RemoveAll(dir)
+	socket, err := net.ListenPacket("unixgram", filepath.Join(dir, "socket"))
+	must(t, err)
+	defer socket.Close()
+	must(t, socket.SetDeadline(time.Now().Add(time.Minute)))
+	next := func() string {
+		message := make([]byte, 256)
+		n, _, err := socket.ReadFrom(message)
+		must(t, err)
+		return string(message[:n])
+	}
+	t.Setenv("NOTIFY_SOCKET", socket.LocalAddr().String())
+	t.Setenv("WATCHDOG_USEC", "200000")
+
+	h := peers.StartHeddle(t, "--fabric", "sim")
+	wantAll(t, next(), "READY=1")
+	h.HangUp() // as ExecReload does
+	peers.Await(t, "the reload", func() bool { return strings.Contains(h.Log(), "reloaded") })
+	for next() != "WATCHDOG=1\nSTATUS=master" {
+		continue
+	}
+	go h.Stop()
+	for next() != "STOPPING=1" {
+		continue
+	}
+}
+
+// canonical spells alike the values that mean the same.
+func canonical(value string) string {
+	value = strings.Trim(value, `"`)
+	if duration, err := time.ParseDuration(value); value == "false" || err == nil && duration == 0 {
+		return ""
+	} else if err == nil {
+		return duration.String()
+	}
+	return value
+}
+
+func TestExampleSettings(t *testing.T) {
+	example := read(t, inCheckout(t, "deploy/heddle.yaml"))
+	setting := regexp.MustCompile(`(?m)^#([a-z-]+): (.*)$`)
+	shown, defaults := map[string]string{}, map[string]string{}
+	for _, match := range setting.FindAllStringSubmatch(example, -1) {
+		shown[match[1]] = canonical(match[2])
+	}
+	flag := regexp.MustCompile(`(?m)^ +(?:-\w, )?--([a-z-]+) .*?(?:\(default ([^)]+)\))?$`)
+	for _, match := range flag.FindAllStringSubmatch(run(t, peers.HeddleBinary(), "serve", "--help"), -1) {
+		if name := match[1]; name != "help" && name != "config" {
+			defaults[name] = canonical(match[2])
+		}
+	}
+	if diff := cmp.Diff(defaults, shown); diff != "" || len(shown) == 0 {
+		t.Errorf("deploy/heddle.yaml must show every setting with its default (-flags +file):\n%s", diff)
+	}
+	bringUp(t, peers.HeddleBinary(), "--config", inCheckout(t, "deploy/heddle.yaml"))
+	bringUp(t, peers.HeddleBinary(), "--config", write(t, "all.yaml", setting.ReplaceAllString(example, "$1: $2")))
+}
