@@ -68,7 +68,7 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 	p.press("#cable button", "Unplug")
 	p.see("#health", "1 problem")
 	p.see("#findings", fmt.Sprint("leaf0000/", uplink))
-	p.see("#events li:nth-child(-n+3)", "is down")
+	p.see("#events li.bad", "is down")
 	p.count("#map .cable.bad.broken", 1)
 	p.press("[role=tab]", "Trace")
 	p.await("!(%s)", exitIs)

@@ -41,7 +41,8 @@ async function call(path, body) {
     const { message } = await response.json().catch(() => ({ message: `the server answered with HTTP ${response.status}` }));
     const refusal = new Refusal(response.status, message);
     if (response.status !== 401 && response.status !== 403) throw refusal;
-    if (response.status === 401 && sent === token()) forgetToken();
+    if (token() && token() !== sent) continue; // one was given in the meantime
+    if (response.status === 401) forgetToken();
     if (declined && !body && !sent) throw refusal;
     declined = !(await askForToken(whyRefused(response.status, Boolean(sent))));
     if (declined) throw refusal;

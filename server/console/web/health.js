@@ -15,7 +15,7 @@ function verdict() {
   if (!status) return ["", "Connecting…"];
   const problems = findings.length ? count(findings.length, "problem") : "";
   /** @type {(tone: string, text: string) => [string, string]} */
-  const withProblems = (tone, text) => (problems ? [tone === "bad" ? tone : findings[0].tone, `${text}, with ${problems}`] : [tone, text]);
+  const withProblems = (tone, text) => (problems ? [tone === "bad" ? tone : "warn", `${text}, with ${problems}`] : [tone, text]);
   if (status.up) return withProblems("good", "Fabric up");
   if (status.role !== "ROLE_MASTER") return withProblems("chosen", words(status.role, "ROLE_"));
   return status.progress ? withProblems("warn", `Sweeping: ${status.progress.phase}`) : withProblems("bad", "Fabric not up");

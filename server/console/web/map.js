@@ -17,8 +17,11 @@ import { Viewport } from "./viewport.js";
 
 const map = typed("map", SVGSVGElement);
 const viewport = new Viewport(map, showMarks);
-/** Single cables pass behind the switches, unless those are too small to show a name. */
+/** Single cables pass behind the switches, unless those are packed close or too small to show a name. */
 const cableLayer = svg("g");
+const captionLayer = svg("g");
+/** In pixels, however close the view. */
+const largestCaption = 18;
 
 /** @type {Plan | undefined} */
 let plan;
@@ -56,7 +59,7 @@ function draw() {
     layer(plan.areas.map((area) => rect(area, { class: "area" }))),
     layer(plan.bundles.map((b) => svg("path", { d: b.path, class: `bundle ${verdicts.size ? tone(b) : ""}`, "stroke-width": b.width, "stroke-opacity": b.opacity }))),
     cableLayer,
-    layer(plan.captions.map(({ x, y, text, size, anchor }) => svg("text", { x, y, class: "caption", "font-size": size, "text-anchor": anchor }, text))),
+    captionLayer,
     layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(guid, fabric.switches.get(guid)?.name ?? guid, box, namesakes))),
     layer(plan.hostsDrawn ? [...plan.hosts].flatMap(([port, box]) => drawHost(fabric, port, box)) : []),
   );
@@ -94,8 +97,11 @@ function drawHost(fabric, port, box) {
 function showMarks() {
   const { lines, rest } = state.fabric && plan ? drawMarks(state.fabric, plan, viewport.scale) : { lines: [], rest: [] };
   const far = map.classList.toggle("far", largestName * viewport.scale < 6);
-  cableLayer.replaceChildren(...(far ? [] : lines));
-  typed("map-marks", SVGGElement).replaceChildren(...(far ? lines : []), ...rest);
+  const behind = plan?.hostsDrawn && !far;
+  cableLayer.replaceChildren(...(behind ? lines : []));
+  typed("map-marks", SVGGElement).replaceChildren(...(behind ? [] : lines), ...rest);
+  captionLayer.replaceChildren(...(plan?.captions ?? []).map(({ x, y, text, size, anchor }) =>
+    svg("text", { x, y, class: "caption", "font-size": Math.min(size, largestCaption / viewport.scale), "text-anchor": anchor }, text)));
 }
 
 const selectedBox = () => state.fabric && plan && state.selection && locate(state.fabric, plan, state.selection.guid);

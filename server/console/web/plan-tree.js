@@ -10,6 +10,8 @@ import { count, number } from "./text.js";
 
 const width = 960;
 const longestRow = 48;
+/** Up to this many switches, a card has room for their names. */
+const mostNamed = 200;
 
 /** @type {(tier: number, tiers: number) => string} */
 const tierName = (tier, tiers) => (tier === 0 ? "Leaves" : tier === 1 ? "Spines" : tier === tiers - 1 ? "Cores" : `Tier ${tier + 1}`);
@@ -34,7 +36,7 @@ function planRows(fabric, { tiers, pods }) {
     if (level === 0) plan.captions.push({ x: -14, y: h / 2 + 25, text: "Hosts", size: 13, anchor: "end" });
   });
   if (pods.length > 1) {
-    const areas = pods.map((pod) => enclose(pod.flat().flatMap((guid) => plan.switches.get(guid) ?? []), 2));
+    const areas = pods.map((pod) => enclose(pod.flat().flatMap((guid) => plan.switches.get(guid) ?? []), tiers[0].length > 24 ? 2 : 6));
     plan.areas = areas.every((area, i) => i === 0 || area.x - area.w / 2 >= areas[i - 1].x + areas[i - 1].w / 2) ? areas : [];
   }
   bundle(plan, fabric.cables, (guid) => plan.switches.get(guid));
@@ -42,13 +44,19 @@ function planRows(fabric, { tiers, pods }) {
 }
 
 /**
- * Packs switches into rows, centred on x, and returns the y of their foot.
- * @type {(plan: Plan, guids: string[], at: {x: number, top: number, columns: number, pitch: number}) => number}
+ * Spreads n things evenly over the fewest rows.
+ * @type {(n: number, most: number) => number}
  */
-function pack(plan, guids, { x, top, columns, pitch }) {
+const evenColumns = (n, most) => Math.ceil(n / Math.ceil(n / Math.max(2, Math.floor(most))));
+
+/**
+ * Packs switches into rows, centred on x, and returns the y of their foot.
+ * @type {(plan: Plan, guids: string[], at: {x: number, top: number, columns: number, pitch: number, aspect: number}) => number}
+ */
+function pack(plan, guids, { x, top, columns, pitch, aspect }) {
   const used = Math.min(columns, guids.length);
   guids.forEach((guid, i) => plan.switches.set(guid,
-    { x: x + ((i % used) - (used - 1) / 2) * pitch, y: top + (Math.floor(i / used) + 0.5) * pitch, w: pitch * 0.76, h: pitch * 0.76 }));
+    { x: x + ((i % used) - (used - 1) / 2) * pitch * aspect, y: top + (Math.floor(i / used) + 0.5) * pitch, w: pitch * (aspect - 0.24), h: pitch * 0.76 }));
   return top + Math.ceil(guids.length / columns) * pitch;
 }
 
@@ -59,21 +67,24 @@ function planCards(fabric, { tiers, pods }) {
   const across = Math.min(pods.length, Math.ceil(Math.sqrt(pods.length * 2.2)));
   const slot = width / across;
   const widest = Math.max(...pods.flat().map((tier) => tier.length));
-  const columns = Math.ceil(widest / Math.ceil(widest / Math.max(2, (slot - gutter - 8) / (pods.length > 8 ? 9 : 22))));
-  const pitch = Math.min(26, (slot - gutter - 8) / columns);
+  const named = fabric.switches.size <= mostNamed && pods.length <= 2;
+  const aspect = named ? 3 : 1;
+  const room = (slot - gutter - 8) / aspect;
+  const columns = evenColumns(widest, room / (named ? 30 : pods.length > 8 ? 9 : 22));
+  const pitch = Math.min(30, room / columns);
 
   const cores = tiers[tiers.length - 1];
-  const corePitch = cores.length > 150 ? 11.4 : 22;
-  const coreColumns = Math.ceil(cores.length / Math.ceil(cores.length / Math.floor((width - 2 * gutter) / corePitch)));
-  const coreFoot = pack(plan, cores, { x: width / 2, top: 24, columns: coreColumns, pitch: corePitch }) + 8;
+  const corePitch = named ? pitch : cores.length > 150 ? 11.4 : 22;
+  const coreColumns = evenColumns(cores.length, (width - 2 * gutter) / corePitch / aspect);
+  const coreFoot = pack(plan, cores, { x: width / 2, top: 24, columns: coreColumns, pitch: corePitch, aspect }) + 8;
   plan.areas.push(boxAt(0, 0, width, coreFoot));
   plan.captions.push({ x: 12, y: 13, text: `${tierName(tiers.length - 1, tiers.length)} · ${number(cores.length)}`, size: 12, anchor: "start" });
 
-  let [top, foot] = [0, coreFoot + 12];
+  let [top, foot] = [0, coreFoot + (named ? 48 : 12)];
   pods.forEach((pod, i) => {
     if (i % across === 0) top = foot + 16;
     const left = (i % across) * slot + gutter;
-    const card = planCard(plan, fabric, pod, { left, top, w: slot - gutter, columns, pitch, title: pods.length > 1 ? `Pod ${i + 1}` : "Leaves" });
+    const card = planCard(plan, fabric, pod, { left, top, w: slot - gutter, columns, pitch, aspect, title: pods.length > 1 ? `Pod ${i + 1}` : "Leaves" });
     foot = Math.max(foot, top + card.h);
     const uplinks = cablesBetween(fabric, pod[pod.length - 1], cores);
     const path = i < across ? `M${card.x},${top}V${coreFoot}` : `M${card.x},${top}v-8H${left - gutter / 2}V${coreFoot}`;
@@ -88,12 +99,12 @@ function cablesBetween(fabric, these, those) {
   return these.flatMap((guid) => fabric.switches.get(guid)?.cables ?? []).filter(({ a, b }) => others.has(a.nodeGuid) || others.has(b.nodeGuid));
 }
 
-/** @type {(plan: Plan, fabric: Fabric, pod: string[][], at: {left: number, top: number, w: number, columns: number, pitch: number, title: string}) => Box} */
-function planCard(plan, fabric, pod, { left, top, w, columns, pitch, title }) {
+/** @type {(plan: Plan, fabric: Fabric, pod: string[][], at: {left: number, top: number, w: number, columns: number, pitch: number, aspect: number, title: string}) => Box} */
+function planCard(plan, fabric, pod, { left, top, w, columns, pitch, aspect, title }) {
   const x = left + w / 2;
   let y = top + 22;
   for (let level = pod.length - 1; level >= 0; level--) {
-    y = pack(plan, pod[level], { x, top: y, columns, pitch });
+    y = pack(plan, pod[level], { x, top: y, columns, pitch, aspect });
     if (level === 0) break;
     const path = [-0.3, 0, 0.3].map((offset) => `M${x + offset * w},${y + 3}v${pitch * 1.5 - 6}`).join("");
     plan.bundles.push({ path, cables: cablesBetween(fabric, pod[level], pod[level - 1]), width: 2, opacity: 1 });
