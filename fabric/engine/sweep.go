@@ -23,6 +23,7 @@ type sweep struct {
 
 	writer     program.Writer
 	tablesRead bool
+	forecast   forecast
 	loan       *loan // as recallLoan checked it: one offered since waits for the next pass
 	repaying   bool  // the loan's entries are out of the switches
 	strikes    map[*subnet.Port]int
@@ -57,6 +58,7 @@ func stages() []stage {
 		{"write partitions", (*sweep).writePartitions},
 		{"shut out strangers", (*sweep).shutOutStrangers},
 		{"configure ports", (*sweep).configurePorts},
+		{"start routing", (*sweep).routeAhead},
 		{"write lane tables", func(s *sweep) (outcome, error) { return s.wrote(s.writer.WriteQoS(s.term, s.config.QoS)) }},
 		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
 		{"activate trunks", func(s *sweep) (outcome, error) { return s.wrote(s.writer.ActivateTrunks(s.term)) }},
@@ -70,6 +72,7 @@ func stages() []stage {
 
 func (s *sweep) run() (fabric.SweepReport, error) {
 	defer s.meter.stop()
+	defer s.forecast.computing.Wait()
 	result, err := again, error(nil)
 	for pass := 0; result == again && err == nil && pass < maxPasses; pass++ {
 		result, err = s.pass()

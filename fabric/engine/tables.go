@@ -37,20 +37,16 @@ func (s *sweep) route() (outcome, error) {
 		if options.Previous = p.written; p.written == nil {
 			options.Found = s.subnet.Tables()
 		}
-		s.reroute(options)
+		if s.forecast.cameTrue(p.graph, options) {
+			s.judge(s.forecast.result, s.forecast.err)
+		} else {
+			s.judge(s.routeSafely(p.graph, options))
+		}
 	}
 	if s.plan.desired == nil {
 		return halt, nil
 	}
 	return proceed, nil
-}
-
-func (s *sweep) reroute(options routing.Options) {
-	p := &s.plan
-	p.judge(s.routeSafely(p.graph, options))
-	if p.desired != nil && !p.desired.Verdict.Sound() && !s.config.AllowCreditLoops {
-		p.judge(nil, fmt.Errorf("%w (--allow-credit-loops would write them)", p.desired.Verdict.Err()))
-	}
 }
 
 // makeRoomForMulticast moves the adopted routes that close a credit loop with the
@@ -63,7 +59,7 @@ func (s *sweep) makeRoomForMulticast() bool {
 	s.plan.madeRoom = true
 	before, options := s.plan, s.config.RoutingOptions()
 	options.Found, options.RoomForMulticast = before.desired.Tables, true
-	if s.reroute(options); s.plan.desired == nil || !s.plan.desired.MulticastSound {
+	if s.judge(s.routeSafely(s.plan.graph, options)); s.plan.desired == nil || !s.plan.desired.MulticastSound {
 		s.plan = before
 		return false
 	}
@@ -71,10 +67,16 @@ func (s *sweep) makeRoomForMulticast() bool {
 	return true
 }
 
-func (p *plan) judge(result *routing.Result, err error) {
-	if err == nil && !result.Verdict.Delivers() {
+// judge makes a result the desired one, unless its verdict forbids.
+func (s *sweep) judge(result *routing.Result, err error) {
+	switch {
+	case err != nil:
+	case !result.Verdict.Delivers():
 		err = result.Verdict.Err()
+	case !result.Verdict.Sound() && !s.config.AllowCreditLoops:
+		err = fmt.Errorf("%w (--allow-credit-loops would write them)", result.Verdict.Err())
 	}
+	p := &s.plan
 	p.desired, p.problems = result, nil
 	if err != nil {
 		p.desired = nil
