@@ -43,6 +43,7 @@ type watchedStream struct {
 }
 
 func (s watchedStream) SendMsg(message any) error { return s.watch(s.ServerStream.SendMsg, message) }
+
 func (s watchedStream) RecvMsg(message any) error { return s.watch(s.ServerStream.RecvMsg, message) }
 
 func (s watchedStream) watch(transfer func(any) error, message any) error {

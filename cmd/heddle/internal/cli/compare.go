@@ -98,7 +98,8 @@ func sendPlan(stream grpc.ClientStreamingClient[pb.CheckCablingRequest, pb.Check
 	}
 	defer file.Close()
 	for err == nil {
-		piece, size := make([]byte, 64<<10), 0
+		var size int
+		piece := make([]byte, 64<<10)
 		if size, err = file.Read(piece); err == nil {
 			err = stream.Send(&pb.CheckCablingRequest{Plan: piece[:size]})
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/heddle-sm/heddle/store"
 )
 
-// AddressFile, in the data folder, holds the gRPC address of the server that is using it.
+// AddressFile holds the gRPC address of the server that is using the data folder.
 const AddressFile = "grpc.address"
 
 // serveAPI answers on the listeners until ctx ends.
