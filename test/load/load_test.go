@@ -102,6 +102,7 @@ func BenchmarkRepair(b *testing.B) {
 			}
 			operator := newClient(b, h)
 			var repairs []time.Duration
+			before := h.CPU(b)
 			for b.Loop() {
 				pause(b.Context(), pace/4)
 				repairs = append(repairs, cut(b, operator, len(repairs)+1, radix))
@@ -110,6 +111,7 @@ func BenchmarkRepair(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(repairs[len(repairs)/2].Seconds()*1000, "median-ms")
 			b.ReportMetric(slices.Max(repairs).Seconds()*1000, "slowest-ms")
+			b.ReportMetric((h.CPU(b)-before).Seconds()/b.Elapsed().Seconds(), "server-cores")
 			b.ReportMetric(h.PeakMegabytes(b), "peak-MiB")
 		})
 	}
