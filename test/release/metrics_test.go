@@ -111,7 +111,9 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	awaitRise(t, h.HTTP, "heddle_sweep_phase_seconds_total")
 
 	h.Run(t, "sim", "unplug", "leaf0001/8")
-	awaitRise(t, h.HTTP, "heddle_repair_duration_seconds").want(t, 71, "heddle_links")
+	awaitRise(t, h.HTTP, "heddle_repair_duration_seconds")
+	h.AwaitStatus(t, "the cable to go", func(s peers.Status) bool { return s.Summary.Links == 71 })
+	scrape(t, h.HTTP).want(t, 71, "heddle_links")
 	h.Run(t, "sim", "slow", "leaf0003/8")
 	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 1, "heddle_problems")
 	h.Run(t, "sim", "corrupt", "leaf0002/8")
