@@ -152,7 +152,7 @@ func (t *Topology) matchAddress(key string) (_ match, ok bool) {
 func (t *Topology) suggest(key string) string {
 	nearest, least := "", len(key)/2+2
 	for _, n := range t.nodes {
-		for _, name := range []string{n.HostName(), n.Description} {
+		for _, name := range []string{n.HostName(), n.Description, HostName(n.Reported), n.Reported} {
 			if name == "" || len(name)-len(key) > least || len(key)-len(name) > least {
 				continue
 			}

@@ -134,7 +134,7 @@ func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
 	changes := changer{from, c.Intents, newTurn()}
-	pb.RegisterStatusServiceServer(s, &statusService{source: from, version: c.Version, dataDir: c.DataDir})
+	pb.RegisterStatusServiceServer(s, &statusService{source: from, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
 	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})

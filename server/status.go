@@ -13,6 +13,7 @@ type statusService struct {
 	pb.UnimplementedStatusServiceServer
 	source
 	version, dataDir string
+	simulated        bool
 }
 
 func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (*pb.Status, error) {
@@ -26,6 +27,7 @@ func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (
 	}
 	reply := &pb.Status{
 		Role: role(now.Self.Role), RoleReason: now.RoleReason, Self: manager(now.Self), Up: now.Up, Packets: packets(now.Packets),
+		Simulated: s.simulated,
 	}
 	if reply.Version = s.version; callerOf(ctx).local {
 		reply.DataDir = s.dataDir

@@ -31,7 +31,7 @@ func (e *Engine) Counters(ports []fabric.PortID) []fabric.PortCounters {
 func (e *Engine) ReadCounters(ctx context.Context, ports []fabric.PortID) error {
 	s := e.session.Load()
 	if s == nil || s.Snapshot() == nil {
-		return fmt.Errorf("%w: it has not been swept since its port was opened", ErrUnavailable)
+		return fmt.Errorf("%w: the fabric has not been swept since its port was opened", ErrUnavailable)
 	}
 	err := s.readCounters(ctx, s.counters.NotAskedSince(time.Now().Add(-freshEnough), ports))
 	if err != nil && ctx.Err() == nil {

@@ -15,7 +15,7 @@ func AddDrain(drain fabric.Drain) Change {
 	return func(d *draft) (err error) {
 		switch {
 		case d.snapshot == nil:
-			return fmt.Errorf("%w: it has not been swept yet", ErrUnavailable)
+			return fmt.Errorf("%w: the fabric has not been swept yet", ErrUnavailable)
 		case len(drain.Reason) > maxTextLength:
 			return fmt.Errorf("%w: the reason has %d bytes: the limit is %d", ErrInvalid, len(drain.Reason), maxTextLength)
 		case expired(drain):

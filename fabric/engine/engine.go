@@ -18,8 +18,8 @@ import (
 	"github.com/heddle-sm/heddle/routing"
 )
 
-// ErrUnavailable is wrapped by errors that mean the fabric cannot be asked just now.
-var ErrUnavailable = errors.New("the fabric is unavailable")
+// ErrUnavailable is wrapped by errors that mean that the same request may succeed later.
+var ErrUnavailable = errors.New("unavailable")
 
 // reopenInterval is how often a lost device is looked for.
 const reopenInterval = time.Second
@@ -142,7 +142,7 @@ func (e *Engine) ReadTable(ctx context.Context, guid fabric.GUID) (*routing.Tabl
 func (e *Engine) routeTo(guid fabric.GUID) (*session, smp.Target, error) {
 	s := e.session.Load()
 	if s == nil || s.routes.Load() == nil || e.Snapshot() == nil {
-		return nil, smp.Target{}, fmt.Errorf("%w: it has not been swept since its port was opened", ErrUnavailable)
+		return nil, smp.Target{}, fmt.Errorf("%w: the fabric has not been swept since its port was opened", ErrUnavailable)
 	}
 	path, known := (*s.routes.Load())[guid]
 	if !known {

@@ -45,7 +45,7 @@ func (e *Engine) HostOrder(generation uint64) (_ []routing.HostSlot, ok bool) {
 func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, error) {
 	now := e.routed.Load()
 	if now == nil {
-		return Preview{}, fmt.Errorf("%w: it has not been swept yet", ErrUnavailable)
+		return Preview{}, fmt.Errorf("%w: the fabric has not been swept yet", ErrUnavailable)
 	}
 	d, err := e.draft(e.intents.store.Intent(), append([]Change{asTrial}, changes...))
 	if err != nil {

@@ -136,7 +136,7 @@ func ownDescription(n *fabric.Node) string {
 
 // peerDescription may lose characters, because no reader takes a description from a cable's line.
 func peerDescription(n *fabric.Node) string {
-	text := oneLine(n.Description)
+	text := ownDescription(n)
 	if strings.Contains(text, "=") && fakeOption.MatchString(text) {
 		return strings.ReplaceAll(text, "=", " ")
 	}

@@ -166,7 +166,7 @@ type Status struct {
 	Summary *FabricSummary `protobuf:"bytes,9,opt,name=summary,proto3" json:"summary,omitempty"`
 	// The engine that made the tables. Empty if they were only read.
 	RoutingEngine string `protobuf:"bytes,10,opt,name=routing_engine,json=routingEngine,proto3" json:"routing_engine,omitempty"`
-	// Why that engine.
+	// Why that engine, as the fabric was when it was chosen.
 	RoutingReason string `protobuf:"bytes,11,opt,name=routing_reason,json=routingReason,proto3" json:"routing_reason,omitempty"`
 	// The sweep under way. Absent between sweeps.
 	Progress *Progress `protobuf:"bytes,12,opt,name=progress,proto3" json:"progress,omitempty"`
@@ -177,7 +177,9 @@ type Status struct {
 	// The server's version.
 	Version string `protobuf:"bytes,15,opt,name=version,proto3" json:"version,omitempty"`
 	// The server's data folder, which holds operator.token. Only callers on loopback are told.
-	DataDir       string `protobuf:"bytes,16,opt,name=data_dir,json=dataDir,proto3" json:"data_dir,omitempty"`
+	DataDir string `protobuf:"bytes,16,opt,name=data_dir,json=dataDir,proto3" json:"data_dir,omitempty"`
+	// True on the embedded simulator, where SimulatorService is served.
+	Simulated     bool `protobuf:"varint,17,opt,name=simulated,proto3" json:"simulated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -322,6 +324,13 @@ func (x *Status) GetDataDir() string {
 		return x.DataDir
 	}
 	return ""
+}
+
+func (x *Status) GetSimulated() bool {
+	if x != nil {
+		return x.Simulated
+	}
+	return false
 }
 
 // A subnet manager.
@@ -652,7 +661,7 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x9e\x05\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xbc\x05\n" +
 	"\x06Status\x12#\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0f.heddle.v1.RoleR\x04role\x12\x1f\n" +
 	"\vrole_reason\x18\x02 \x01(\tR\n" +
@@ -674,7 +683,8 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"last_sweep\x18\r \x01(\v2\x10.heddle.v1.SweepR\tlastSweep\x121\n" +
 	"\apackets\x18\x0e \x01(\v2\x17.heddle.v1.PacketCountsR\apackets\x12\x18\n" +
 	"\aversion\x18\x0f \x01(\tR\aversion\x12\x19\n" +
-	"\bdata_dir\x18\x10 \x01(\tR\adataDir\"r\n" +
+	"\bdata_dir\x18\x10 \x01(\tR\adataDir\x12\x1c\n" +
+	"\tsimulated\x18\x11 \x01(\bR\tsimulated\"r\n" +
 	"\aManager\x12\x12\n" +
 	"\x04guid\x18\x01 \x01(\tR\x04guid\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +

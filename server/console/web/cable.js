@@ -1,6 +1,6 @@
 // Describes the selected cable, and on the simulator stages faults in it.
 
-import { Refusal, post } from "./api.js";
+import { post } from "./api.js";
 import { button, byId, fill, html, note } from "./dom.js";
 import { portKey } from "./fabric.js";
 import { findingsOn } from "./findings.js";
@@ -10,8 +10,6 @@ import { clock, reason } from "./text.js";
 
 /** @import {PortRef} from "./types.js" */
 
-/** Set once the server has said that it has no simulator. */
-let real = false;
 /** @type {HTMLElement | undefined} */
 let outcome;
 
@@ -23,8 +21,7 @@ async function change(port, action, done) {
     await post("simulator:changeCable", { port: portKey(port), action: `CABLE_ACTION_${action}` });
     hurry();
   } catch (error) {
-    real = error instanceof Refusal && error.status === 501;
-    result = note("bad", real ? "This fabric is not simulated, so nothing was done." : reason(error));
+    result = note("bad", reason(error));
   }
   if (state.selection === selection) outcome = result;
   show();
@@ -45,7 +42,7 @@ function show() {
   if (!cable) return fill(byId("cable"));
   fill(byId("cable"), html("b", {}, `${cable.a.name} to ${cable.b.name}`),
     ...findingsOn(cable).map(({ tone, title, time }) => note(tone, time ? `${title}, ${clock(time)}` : title)),
-    ...(real || status?.simulated === false ? [] : [note("quiet", "On a simulated fabric only:"), faults(port, Boolean(cable.downSince))]),
+    status?.simulated ? faults(port, Boolean(cable.downSince)) : undefined,
     outcome);
 }
 
