@@ -74,6 +74,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch err := s.checkOrigin(r); {
 	case err != nil:
 		s.refuse(w, r, err)
+	case r.ContentLength > limit:
+		s.refuse(w, r, invalid("the request is too large: it has %d bytes, and the limit is %d", r.ContentLength, limit))
 	case !utf8.ValidString(r.URL.Path + query):
 		s.refuse(w, r, invalid("the URL is not UTF-8"))
 	case strings.HasPrefix(r.URL.Path, "/v1/"): // not through pages, which would tidy the slashes of a name

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"log/slog"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"google.golang.org/grpc/grpclog"
 
 	api "github.com/heddle-sm/heddle/api/client"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
@@ -56,6 +58,8 @@ func serveCommand() *cobra.Command {
 		if o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level})); asJSON {
 			o.Log = slog.New(slog.NewJSONHandler(o.Progress, &slog.HandlerOptions{Level: level}))
 		}
+		// What the library calls an error is mostly a client that went away.
+		grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug).Writer()))
 		return daemon.Run(cmd.Context(), o)
 	})
 	return cmd
