@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/routing"
@@ -81,8 +82,10 @@ func TestAStandbyTakesOver(t *testing.T) {
 			master.AwaitStatus(t, "the master to know its standby", hasStandby)
 			topology, tables := s.inspect(t)
 
+			ended := time.Now()
 			end(master.Process)
 			standby.AwaitUp(t)
+			t.Log("the standby was master, with the fabric up, after", time.Since(ended))
 			s.awaitMaster(t, "node00012")
 			s.requireUndisturbed(t, topology, tables)
 
