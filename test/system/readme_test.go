@@ -45,7 +45,7 @@ func runExample(t *testing.T, h *peers.Heddle, dir, line, shown string) {
 	case "grpcurl":
 		peers.NeedFrom(t, program, "micromamba install -c conda-forge grpcurl")
 	}
-	command := exec.Command("sh", "-c", strings.NewReplacer("localhost:7420", h.HTTP, "localhost:7421", h.GRPC).Replace(line))
+	command := exec.Command(peers.Need(t, "sh", "dash"), "-c", strings.NewReplacer("localhost:7420", h.HTTP, "localhost:7421", h.GRPC).Replace(line))
 	command.Dir, command.Env = dir, append(h.Env(), "PATH="+filepath.Dir(peers.HeddleBinary())+":"+os.Getenv("PATH"))
 	out, err := command.CombinedOutput()
 	if (err != nil) != strings.Contains(line, "# exits 1") {
