@@ -127,9 +127,10 @@ func (s *session) serveTerm(ctx context.Context) {
 	s.administrator.Publish(nil)
 	s.administrator.TakeChanges()
 	s.trees.Store(new(program.Trees))
+	// Up goes before the loan does, or the borrower would take the last snapshot for what the switches hold.
+	s.board.update(func(status *fabric.Status) { status.Up = false })
 	s.agenda.setLending(false)
 	s.agenda.closeLoan(err) // the next master removes its entries, like any that lead nowhere
-	s.board.update(func(status *fabric.Status) { status.Up = false })
 	if term.Err() != nil {
 		if s.elector.Role() == fabric.Discovering {
 			_ = pause(ctx, time.Until(began.Add(tick))) // whatever ended the term may well end the next
