@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -410,4 +411,33 @@ func TestASmallSwitchRenumbersNothingAtARestart(t *testing.T) {
 			l.Errorf("LIDs %v became %v", before, m.lids())
 		}
 	})
+}
+
+// The traps of one change arrive in any order, and the first may come from beyond it.
+func TestARepairWaitsForNoTimerWhicheverTrapComesFirst(t *testing.T) {
+	plan := topologyOf(t, "fattree:4")
+	tell := func(witness fabric.GUID, change string, breakIt func(*lab)) {
+		inLabOf(t, plan, func(l *lab) {
+			m := l.up()
+			l.SetFaults(sim.Faults{LoseTraps: true})
+			breakIt(l)
+			notice := mad.NewNotice(mad.TrapLinkStateChange, mad.NoticeUrgent, 0, 0)
+			m.agenda.trap(m.Snapshot().Topology.Node(witness).Ports[0].LID, &notice)
+			if took := l.await(m.whole); took > 0 {
+				l.Errorf("told by %s of the loss of %s, the repair waited %v", plan.Node(witness).Name(), change, took)
+			}
+		})
+	}
+	for n := range plan.Switches() {
+		for _, p := range n.Ports {
+			peer := plan.Node(p.Peer.Node)
+			if peer == nil || peer.Type != fabric.Switch {
+				continue
+			}
+			tell(n.GUID, plan.PortName(p.Peer), func(l *lab) { l.Unplug(p.Peer) })
+			if peer.Description != "leaf0000" { // the manager's own
+				tell(n.GUID, peer.Name(), func(l *lab) { l.PowerOff(peer.GUID) })
+			}
+		}
+	}
 }

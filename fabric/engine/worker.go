@@ -150,13 +150,15 @@ func (w *worker) heedTraps(traps map[fabric.LID]trapped) (cause string) {
 
 func (w *worker) heed(p *subnet.Port, t trapped) {
 	n := p.Node
-	switch {
-	case t.nodeChanged && n.Switch != nil:
+	if t.nodeChanged {
+		w.explorer.Reidentify(p)
+	}
+	if t.nodeChanged && n.Switch != nil {
 		w.explorer.Look(n, discovery.Ports)
-		w.explorer.Reidentify(p)
-	case t.nodeChanged:
-		w.explorer.Reidentify(p)
-	case t.linkChanged && n.Switch != nil:
+	}
+	if t.linkChanged && n.Switch != nil {
+		// The lost link may be the way to the sender, and the trap from its near end still to come.
+		w.explorer.DoubtRoute(n)
 		w.explorer.Look(n, discovery.Glance)
 	}
 	if t.storm {

@@ -81,14 +81,14 @@ func (x *Explorer) Doubt(p *subnet.Port) {
 	for _, end := range []*subnet.Port{p, p.Peer} {
 		if end != nil && end.Node.Switch != nil {
 			x.Look(end.Node, Ports)
-			x.doubtRoute(end.Node)
+			x.DoubtRoute(end.Node)
 		}
 	}
 	x.doubtLocal = true
 }
 
-// doubtRoute looks for a cut on the way to a switch.
-func (x *Explorer) doubtRoute(n *subnet.Node) {
+// DoubtRoute asks the next Run to look for a cut on the way to a switch.
+func (x *Explorer) DoubtRoute(n *subnet.Node) {
 	x.doubtLocal = true
 	for n = n.Switch.Parent(); n != nil && x.subnet.Reachable(&n.Ports[0]); n = n.Switch.Parent() {
 		x.Look(n, Glance)

@@ -210,7 +210,7 @@ func (x *Explorer) failSwitch(e *examination) error {
 	silent, local := errors.Is(e.err, smp.ErrTimeout), n == x.subnet.Local.Node
 	switch kind, complaint := Complaint(e.err); {
 	case x.strikes[n] == 1:
-		x.doubtRoute(n)
+		x.DoubtRoute(n)
 		x.Look(n, max(e.depth, Ports))
 	case local:
 		return fmt.Errorf("%w: %w", ErrLocalPort, e.err)
