@@ -85,12 +85,15 @@ type gate struct {
 	roles map[string]store.Role
 	// Each role has places of its own, so that no crowd of a lesser one can keep it out.
 	places map[store.Role]chan struct{}
+	// reserve lets an operator's token read when viewers fill their places. It is apart from the
+	// places for changes, so that a dashboard with that token cannot keep a change out either.
+	reserve chan struct{}
 }
 
 func newGate(a Access) *gate {
 	return &gate{a, roles(), map[store.Role]chan struct{}{
 		anyone: make(chan struct{}, maxProbes), store.Viewer: make(chan struct{}, maxCalls), store.Operator: make(chan struct{}, maxChanges),
-	}}
+	}, make(chan struct{}, reservedReads)}
 }
 
 func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error) {
@@ -104,17 +107,23 @@ func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error
 	} else if ok {
 		remote = from.Addr.String()
 	}
-	c, err := g.admit(strings.Join(call.Header.Get("authorization"), ","), remote, need)
+	authorization := strings.Join(call.Header.Get("authorization"), ",")
+	c, err := g.admit(authorization, remote, need)
 	if err != nil {
 		return nil, err
 	}
-	places := g.places[need]
-	select {
-	case places <- struct{}{}:
-		ctx = withWatchdog(ctx)
-		context.AfterFunc(ctx, func() { <-places })
-		return context.WithValue(ctx, callerKey{}, c), nil
-	default:
-		return nil, status.Errorf(codes.ResourceExhausted, "%d calls are under way, which is the limit: try again", cap(places))
+	pools := []chan struct{}{g.places[need]}
+	if need == store.Viewer && c.role == store.Operator && authorization != "" {
+		pools = append(pools, g.reserve)
 	}
+	for _, places := range pools {
+		select {
+		case places <- struct{}{}:
+			ctx = withWatchdog(ctx)
+			context.AfterFunc(ctx, func() { <-places })
+			return context.WithValue(ctx, callerKey{}, c), nil
+		default:
+		}
+	}
+	return nil, status.Errorf(codes.ResourceExhausted, "%d calls are under way, which is the limit: try again", cap(pools[0]))
 }

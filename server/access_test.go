@@ -72,12 +72,26 @@ func TestTheGateRefusesWhatIsNotDeclaredOrClaimsToBeLocal(t *testing.T) {
 	if got := open(nearby, pb.DrainService_CreateDrain_FullMethodName); got == codes.OK {
 		t.Error("an RPC with no role was let in")
 	}
-	for open(nearby, pb.EventService_WatchEvents_FullMethodName) == codes.OK {
-		if len(g.places[store.Viewer]) > maxCalls {
-			t.Fatal("there is no limit")
+}
+
+func TestNoCrowdOfReadersKeepsAnOperatorOut(t *testing.T) {
+	tokens := store.OpenTokens(t.TempDir())
+	viewer, operator := must(tokens.Add(store.Token{Name: "grafana", Role: store.Viewer})), must(tokens.Add(store.Token{Name: "admin", Role: store.Operator}))
+	g := newGate(Access{Tokens: tokens})
+	ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: must(net.ResolveTCPAddr("tcp", nearby))})
+	for _, c := range []struct {
+		token, method string
+		want          int
+	}{
+		{viewer, pb.EventService_WatchEvents_FullMethodName, maxCalls},
+		{operator, pb.EventService_WatchEvents_FullMethodName, reservedReads},
+		{operator, pb.SweepService_CreateSweep_FullMethodName, maxChanges},
+	} {
+		for admitted := range c.want + 1 {
+			_, err := g.open(ctx, &tap.Info{FullMethodName: c.method, Header: metadata.Pairs("authorization", "Bearer "+c.token)})
+			if refused := status.Code(err) == codes.ResourceExhausted; refused != (admitted == c.want) {
+				t.Fatalf("%s, after %d of %d: %v", c.method, admitted, c.want, err)
+			}
 		}
-	}
-	if got := open(nearby, pb.SweepService_CreateSweep_FullMethodName); got != codes.OK {
-		t.Errorf("with every viewer's place taken, an operator got %v", got)
 	}
 }

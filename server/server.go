@@ -31,6 +31,7 @@ const (
 	maxConnections = 512 // on each listener, and streams on each connection
 	maxCalls       = 512 // under way, over all connections
 	maxChanges     = 64  // and that many more that need an operator
+	reservedReads  = 64  // and reads with an operator's token
 	maxProbes      = 64  // and health checks, which anyone may make
 	maxScrapes     = 2
 	maxHeaderSize  = 64 << 10
