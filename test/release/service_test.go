@@ -27,6 +27,20 @@ func TestUnit(t *testing.T) {
 	}
 }
 
+// systemd accepts each of these, and each has a way to leave a fabric with no manager.
+func TestUnitKeepsAManager(t *testing.T) {
+	unit := read(t, inCheckout(t, "deploy/heddle.service"))
+	wantAll(t, unit, "\nRestart=on-failure\n", "\nStartLimitIntervalSec=0\n")
+	for setting, harm := range map[string]string{
+		"Conflicts=":                "starting an observer would stop the master",
+		"RestartPreventExitStatus=": "a panic and the watchdog end with the status of a wrong setting",
+	} {
+		if strings.Contains(unit, "\n"+setting) {
+			t.Errorf("the unit has %s, but %s", setting, harm)
+		}
+	}
+}
+
 func TestNotifiesSystemd(t *testing.T) {
 	dir, err := os.MkdirTemp("", "notify") //nolint:usetesting // a socket's path must be short
 	must(t, err)
