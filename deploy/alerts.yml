@@ -10,11 +10,12 @@ groups:
         annotations:
           summary: "The manager at {{ $labels.instance }} cannot be scraped."
 
-      # Observers are left out, so that one beside another kind of master raises nothing.
+      # Observers and standbys are left out, so that one beside another kind of master raises nothing.
+      # A standby whose master dies is one no longer.
       - alert: HeddleFabricNotUp
         expr: |
-          max by (job) (heddle_fabric_up and on (job, instance) heddle_role{role="observer"} == 0) == 0
-          or max by (job) (up{job=~"heddle(-.+)?"}) == 0
+          count by (job) (up{job=~"heddle(-.+)?"} unless on (job, instance) heddle_role{role=~"observer|standby"} == 1)
+          unless on (job) heddle_fabric_up == 1
         for: 2m
         labels: { severity: critical }
         annotations:

@@ -1,19 +1,23 @@
 # promtool test rules deploy/alerts_test.yml
 rule_files: [alerts.yml]
 tests:
-  - name: a master with a standby, a lone observer, a reboot and a few errors raise nothing
+  - name: a master with a standby, an observer and a standby of OpenSM, a reboot and a few errors raise nothing
     interval: 1m
     input_series:
-      - { series: 'up{job="heddle",instance="a"}', values: 1x30 }
       - { series: 'up{job="node",instance="a"}', values: 0x30 }
+      - { series: 'up{job="heddle",instance="a"}', values: 1x30 }
       - { series: 'heddle_fabric_up{job="heddle",instance="a"}', values: 1x30 }
-      - { series: 'heddle_fabric_up{job="heddle",instance="b"}', values: 0x30 }
-      - { series: 'heddle_fabric_up{job="heddle-trial",instance="c"}', values: 0x30 }
       - { series: 'heddle_role{job="heddle",instance="a",role="master"}', values: 1x30 }
+      - { series: 'up{job="heddle",instance="b"}', values: 1x30 }
+      - { series: 'heddle_fabric_up{job="heddle",instance="b"}', values: 0x30 }
+      - { series: 'heddle_role{job="heddle",instance="b",role="standby"}', values: 1x30 }
       - { series: 'heddle_role{job="heddle",instance="b",role="master"}', values: 0x30 }
-      - { series: 'heddle_role{job="heddle",instance="a",role="observer"}', values: 0x30 }
-      - { series: 'heddle_role{job="heddle",instance="b",role="observer"}', values: 0x30 }
+      - { series: 'up{job="heddle-trial",instance="c"}', values: 1x30 }
+      - { series: 'heddle_fabric_up{job="heddle-trial",instance="c"}', values: 0x30 }
       - { series: 'heddle_role{job="heddle-trial",instance="c",role="observer"}', values: 1x30 }
+      - { series: 'up{job="heddle-trial",instance="d"}', values: 1x30 }
+      - { series: 'heddle_fabric_up{job="heddle-trial",instance="d"}', values: 0x30 }
+      - { series: 'heddle_role{job="heddle-trial",instance="d",role="standby"}', values: 1x30 }
       - { series: 'heddle_packets_sent_total{instance="a"}', values: 0+1000x30 }
       - { series: 'heddle_packet_timeouts_total{instance="a"}', values: 0+10x30 }
       - { series: 'heddle_sa_unserved_total{instance="a",outcome="refused"}', values: 0+10x30 }
@@ -24,14 +28,21 @@ tests:
       - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
       - { expr: count(heddle_role), eval_time: 30m, exp_samples: [{ labels: "{}", value: 5 }] }
 
-  - name: the master dies and its standby does not take over, and another fabric loses its only manager
+  - name: one fabric's master cannot bring it up, another has only an observer left, and a third has a new master
     interval: 1m
     input_series:
-      - { series: 'up{job="heddle",instance="a"}', values: 0x5 }
       - { series: 'up{job="heddle",instance="b"}', values: 1x5 }
       - { series: 'heddle_fabric_up{job="heddle",instance="b"}', values: 0x5 }
-      - { series: 'heddle_role{job="heddle",instance="b",role="observer"}', values: 0x5 }
+      - { series: 'heddle_role{job="heddle",instance="b",role="master"}', values: 1x5 }
+      - { series: 'heddle_role{job="heddle",instance="b",role="standby"}', values: 0x5 }
       - { series: 'up{job="heddle-east",instance="c"}', values: 0x5 }
+      - { series: 'up{job="heddle-east",instance="d"}', values: 1x5 }
+      - { series: 'heddle_fabric_up{job="heddle-east",instance="d"}', values: 0x5 }
+      - { series: 'heddle_role{job="heddle-east",instance="d",role="observer"}', values: 1x5 }
+      - { series: 'up{job="heddle-west",instance="a"}', values: 0x5 }
+      - { series: 'up{job="heddle-west",instance="e"}', values: 1x5 }
+      - { series: 'heddle_fabric_up{job="heddle-west",instance="e"}', values: 1x5 }
+      - { series: 'heddle_role{job="heddle-west",instance="e",role="master"}', values: 1x5 }
     alert_rule_test:
       - { alertname: HeddleFabricNotUp, eval_time: 1m, exp_alerts: [] }
       - alertname: HeddleFabricNotUp
@@ -44,7 +55,7 @@ tests:
       - alertname: HeddleDown
         eval_time: 3m
         exp_alerts:
-          - exp_labels: { severity: warning, job: heddle, instance: a }
+          - exp_labels: { severity: warning, job: heddle-west, instance: a }
             exp_annotations: { summary: The manager at a cannot be scraped. }
           - exp_labels: { severity: warning, job: heddle-east, instance: c }
             exp_annotations: { summary: The manager at c cannot be scraped. }

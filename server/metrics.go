@@ -21,7 +21,7 @@ type Metrics struct {
 
 	// Administration gives the subnet administrator's totals.
 	Administration func() engine.AdministrationCounts
-	// Ports adds the counters of every cabled port: ten series for each.
+	// Ports adds the counters of every cabled port while the manager is master: ten series for each.
 	Ports bool
 }
 
@@ -115,7 +115,7 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	for kind, count := range map[fabric.NodeType]int{fabric.Adapter: summary.Adapters, fabric.Switch: summary.Switches, fabric.Router: summary.Routers} {
 		nodes(float64(count), kind.String())
 	}
-	if s.Ports && s.counters != nil {
+	if s.Ports && s.counters != nil && status.Self.Role == fabric.Master { // no other role keeps them current
 		collectPorts(out, status.Snapshot.Topology, s.counters)
 	}
 }
@@ -143,7 +143,8 @@ func collectAdministration(out sink, counts engine.AdministrationCounts) {
 	}
 }
 
-// collectPorts gives every port a series, read or not, so that none ever vanishes while its cable is there.
+// collectPorts leaves out a port until it has been read. Totals start from what the port
+// shows, and a step to that from zero would make all its old errors look new.
 func collectPorts(out sink, t *fabric.Topology, counters CounterReader) {
 	labels := []string{"node_guid", "number", "port", "peer"} // names need not be unique
 	sent := out.counter("heddle_port_transmit_bytes_total", "Data sent.", labels...)
@@ -152,6 +153,9 @@ func collectPorts(out sink, t *fabric.Topology, counters CounterReader) {
 	discards := out.counter("heddle_port_transmit_discards_total", "Packets that could not be sent.", labels...)
 	faults := out.counter("heddle_port_errors_total", "The counters that show a fault in the cable.", append(labels, "counter")...)
 	for _, port := range counters.Counters(t.CabledPorts()) {
+		if port.Read.IsZero() {
+			continue
+		}
 		id, totals := port.Port, port.Totals
 		names := []string{id.Node.String(), strconv.Itoa(int(id.Number)), t.PortName(id), t.PortName(t.Port(id).Peer)}
 		sent(float64(totals[fabric.XmitData])*fabric.WordBytes, names...)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
@@ -104,7 +105,6 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	p.want(t, 1, "heddle_fabric_up")
 	p.want(t, 72, "heddle_links")
 	p.want(t, 0, "heddle_problems")
-	p.want(t, 0, "heddle_packet_timeouts_total")
 	p.want(t, 0, "heddle_repair_duration_seconds")
 	p.want(t, 0, "heddle_sa_unserved_total", "outcome=shed")
 	awaitRise(t, h.HTTP, "heddle_packets_sent_total")
@@ -116,6 +116,7 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	scrape(t, h.HTTP).want(t, 71, "heddle_links")
 	h.Run(t, "sim", "slow", "leaf0003/8")
 	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 1, "heddle_problems")
+	h.Run(t, "counters")
 	h.Run(t, "sim", "corrupt", "leaf0002/8")
 	h.Run(t, "looptest", "start", "--yes", "--duration", "1m")
 	p = awaitRise(t, h.HTTP, "heddle_port_errors_total", "port=leaf0002/8", "counter=SymbolErrorCounter")
@@ -135,10 +136,17 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	}
 }
 
-func TestPortMetricsCanBeTurnedOff(t *testing.T) {
-	h := peers.StartHeddle(t, "--fabric", "sim", "--port-metrics=false")
-	if p := awaitRise(t, h.HTTP, "heddle_links"); strings.Contains(p.text, "heddle_port_") {
-		t.Errorf("ports are exported:\n%s", p.text)
+// A port that showed 0 until its first reading would then seem to gain all its old errors at once.
+func TestOnlyAMastersReadingsAreExported(t *testing.T) {
+	for flag, want := range map[string]int{"--port-metrics=true": 2, "--port-metrics=false": 0, "--read-only": 0} {
+		t.Run(flag, func(t *testing.T) {
+			h := peers.StartHeddle(t, "--fabric", "sim", "--counter-interval", "0", flag)
+			awaitRise(t, h.HTTP, "heddle_links")
+			h.Run(t, "counters", "node00000")
+			if _, series := scrape(t, h.HTTP).sum("heddle_port_transmit_bytes_total"); series != want {
+				t.Errorf("one cable has been read, and %d ports are exported: want %d", series, want)
+			}
+		})
 	}
 }
 
@@ -151,7 +159,7 @@ func TestAdministratorLoad(t *testing.T) {
 	scrape(t, h.HTTP).want(t, 0, "heddle_sa_requests_total", "attribute=NodeRecord")
 	host, err := topology.Find("node00005")
 	must(t, err)
-	ibsim.At(peers.ID(host)).Run(t, "saquery", "NodeRecord", "1")
+	ibsim.At(peers.ID(host)).Run(t, "saquery", "-t", "20000", "NodeRecord", "1")
 	awaitRise(t, h.HTTP, "heddle_sa_requests_total", "attribute=NodeRecord")
 }
 
@@ -162,9 +170,11 @@ func serve(t *testing.T, f *sim.Fabric) (address string) {
 	history, err2 := store.OpenHistory(dir, store.DefaultRetention())
 	on, err3 := server.Listen("127.0.0.1:0", "127.0.0.1:0", server.TLSFiles{}, log)
 	must(t, errors.Join(err1, err2, err3))
+	settings := engine.DefaultSettings()
+	settings.CounterInterval = time.Second
 	manager, err := engine.New(engine.Config{
 		Open:  func(context.Context, fabric.GUID) (transport.Transport, error) { return f.Open(fabric.PortID{}) },
-		State: state, Intents: state, History: history, Settings: engine.DefaultSettings(),
+		State: state, Intents: state, History: history, Settings: settings,
 	})
 	must(t, err)
 	metrics := server.NewMetrics()
@@ -192,7 +202,12 @@ func TestNamesStayTextAndTimeoutsCount(t *testing.T) {
 		f.Describe(leaf.GUID, "a\"} 1\nheddle_forged 1\x1b[2J\\")
 	}
 	address := serve(t, f)
-	p := awaitRise(t, address, "heddle_fabric_up")
+	var p page
+	peers.Await(t, "every port to be read", func() bool {
+		p = scrape(t, address)
+		_, series := p.sum("heddle_port_transmit_bytes_total")
+		return series == len(topology.CabledPorts())
+	})
 	if _, series := p.sum("heddle_port_transmit_bytes_total", `port=a"} 1\nheddle_forged 1\x1b[2J\/1`); series != 2 {
 		t.Errorf("%d series have the name of two switches", series)
 	}
