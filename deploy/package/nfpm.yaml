@@ -18,7 +18,10 @@ contents:
   - { src: "${STAGE}/completion.zsh", dst: /usr/share/zsh/site-functions/_heddle, expand: true, packager: rpm }
   - { src: deploy/heddle.service, dst: /usr/lib/systemd/system/heddle.service, file_info: { mode: 0644 } }
   - { src: deploy/alerts.yml, dst: /usr/share/heddle/alerts.yml, file_info: { mode: 0644 } }
-  - { src: docs/*.md, dst: /usr/share/doc/heddle/, file_info: { mode: 0644 } }
+  - { src: docs/*, dst: /usr/share/doc/heddle/, file_info: { mode: 0644 } }
+  # rpm removes only the folders that a package lists.
+  - { dst: /usr/share/doc/heddle, type: dir, file_info: { mode: 0755 } }
+  - { dst: /usr/share/heddle, type: dir, file_info: { mode: 0755 } }
   - { dst: /etc/heddle, type: dir, file_info: { mode: 0755 } }
   # Only root reads it, since it may come to hold keys.
   - { src: deploy/heddle.yaml, dst: /etc/heddle/heddle.yaml, type: config|noreplace, file_info: { mode: 0600 } }

@@ -1,5 +1,6 @@
 #!/bin/sh
 # A new manager can take over a fabric, so only an administrator starts or restarts one.
-if [ -d /run/systemd/system ]; then
+set -e
+if [ -d "$DPKG_ROOT/run/systemd/system" ]; then
   systemctl daemon-reload || true
 fi

@@ -65,18 +65,17 @@ func TestPackages(t *testing.T) {
 				}
 			}
 		}
-		wantAll(t, read(t, filepath.Join(root, "DEBIAN/conffiles")), "/etc/heddle/heddle.yaml")
-		wantAll(t, query("--configfiles"), "/etc/heddle/heddle.yaml")
+		// An upgrade keeps a file that is c, for config, and n, for noreplace.
+		wantAll(t, query(`--queryformat=[%{FILEFLAGS:fflags} %{FILENAMES}\n]`), "cn /etc/heddle/heddle.yaml\n", " /usr/share/heddle\n", " /usr/share/doc/heddle\n")
 	})
-	t.Run("installing starts nothing", func(t *testing.T) {
-		scripts := query("--scripts")
-		for _, name := range []string{"postinst", "prerm", "postrm"} {
-			scripts += read(t, filepath.Join(root, "DEBIAN", name))
-		}
-		for line := range strings.Lines(scripts) {
-			if strings.Contains(line, "systemctl") && !strings.Contains(line, "daemon-reload") && !strings.Contains(line, " disable ") {
-				t.Errorf("a script runs %s", line)
-			}
+	t.Run("dpkg", func(t *testing.T) { installUpgradeAndPurge(t, debFile) })
+	t.Run("rpm's scripts", func(t *testing.T) {
+		// rpm runs scripts only in a chroot or on this machine. It passes the number of versions that will be left.
+		m := newMachine(t)
+		for _, step := range []struct{ script, left, calls string }{
+			{"POSTIN", "1", reloads}, {"POSTIN", "2", reloads}, {"PREUN", "1", ""}, {"POSTUN", "1", reloads}, {"PREUN", "0", stops}, {"POSTUN", "0", reloads},
+		} {
+			m.run(t, step.calls, "sh", write(t, step.script, query("--queryformat=%{"+step.script+"}")), step.left)
 		}
 	})
 }
