@@ -9,22 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/heddle-sm/heddle/fabric/sim"
-	"github.com/heddle-sm/heddle/test/peers"
 )
-
-func (p *page) trace(source, destination string) {
-	p.t.Helper()
-	p.press("[role=tab]", "Trace")
-	p.enter("#trace-source", source+kb.Tab+destination+kb.Enter)
-}
-
-func (p *page) startLoopTest(seconds string) {
-	p.t.Helper()
-	p.press("[role=tab]", "Loop test")
-	p.enter("#loop-consent", " "+kb.Tab+seconds+kb.Enter)
-}
 
 func TestFindAHostAndItsSwitch(t *testing.T) {
 	p := simulate(t, "sim")
@@ -43,7 +28,7 @@ func TestFindAHostAndItsSwitch(t *testing.T) {
 
 	p.enter("#map", kb.ArrowRight)
 	p.see("#node h3", "leaf0004")
-	p.do(chromedp.Click(chromedp.CSS("#map .host")))
+	p.mouse(p.centre("#map .host", "node00000"), down, up)
 	p.see("#node h3", "node00000")
 
 	p.expect("404")
@@ -56,7 +41,7 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 	var path struct{ Records []struct{ ExitPort int } }
 	p.heddle.Get(t, "/v1/trace?source=node00001&destination=node00020", &path)
 	uplink := path.Records[1].ExitPort
-	exitIs := fmt.Sprintf(`document.querySelector("#trace tbody tr:nth-child(2) td:last-child").textContent === "%d"`, uplink)
+	exitIs := fmt.Sprintf(`document.querySelector("#trace tbody tr:nth-child(2) td:last-child")?.textContent === "%d"`, uplink)
 
 	p.trace("node00001", "node00020")
 	p.see("#trace-result", "Reachable over 4 cables")
@@ -72,6 +57,7 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 	p.count("#map .cable.bad.broken", 1)
 	p.press("[role=tab]", "Trace")
 	p.await("!(%s)", exitIs)
+	p.see("#trace-result", "Reachable over 4 cables")
 	p.count("#map .cable.chosen", 4)
 
 	p.do(chromedp.Reload())
@@ -83,9 +69,9 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 
 func TestASwitchThatIsCutOffIsOneProblem(t *testing.T) {
 	p := simulate(t, "sim:leafspine:3,2,2,1")
-	for _, port := range []string{"leaf0002/3", "leaf0002/4"} {
-		p.heddle.Run(t, "sim", "unplug", port)
-	}
+	p.heddle.Run(t, "sim", "unplug", "leaf0002/3")
+	p.see("#findings", "Cable down")
+	p.heddle.Run(t, "sim", "unplug", "leaf0002/4")
 	p.see("#findings", "leaf0002, last seen on")
 	p.see("#health", "1 problem")
 	p.count("#map .switch", 4)
@@ -108,8 +94,14 @@ func TestTheLoopTestShowsACorruptedCable(t *testing.T) {
 	p.press("[role=tab]", "Loop test")
 	p.press("#loop button", "Start") // without consent
 	p.await(`document.activeElement.id === "loop-consent"`)
-	p.startLoopTest("1")
-	p.see("#loop-result", "Completed")
+	p.startLoopTest("3600") // and stopped once it has its verdicts, however slow the machine
+	p.see("#loop-result", "35 passed")
+	p.see("#loop-result", "1 failed")
+	stop := p.centre("#loop button", "Stop")
+	p.mouse(stop, down)
+	p.awaitPoll() // a redraw must not swallow the click
+	p.mouse(stop, up)
+	p.see("#loop-result", "Stopped")
 	if n := p.asked("loop-test:start"); n != 1 {
 		t.Errorf("%d tests were asked for, and one had consent", n)
 	}
@@ -123,13 +115,17 @@ func TestTheLoopTestShowsACorruptedCable(t *testing.T) {
 
 	p.heddle.Run(t, "sim", "slow", "leaf0001/7")
 	p.see("#findings", "Degraded cable")
+	p.find("leaf0001")
+	p.see("#ports tr:nth-child(7)", "Degraded cable")
+	p.heddle.Run(t, "drain", "leaf0005/9", "--reason", "to be reseated")
+	p.see("#drains", "to be reseated")
 	p.trace("node00001", "node00020")
 	p.see("#trace-result", "Reachable")
+	p.mouse(point{}, up) // out of the picture
 	p.photograph("console")
 
-	p.startLoopTest("600")
-	p.press("#loop button", "Stop")
-	p.see("#loop-result", "Stopped")
+	p.startLoopTest("0.1")
+	p.see("#loop-result", "Completed")
 }
 
 func TestNamesStayText(t *testing.T) {
@@ -167,52 +163,17 @@ func TestNamesStayText(t *testing.T) {
 		}
 	}
 
+	var host struct{ GUID string }
+	p.heddle.Get(t, "/v1/nodes/lid:3", &host)
 	p.expect("/v1/trace") // its destination is about to go
+	p.heddle.Run(t, "drain", host.GUID+"/1", "--force", "--reason", "r"+name)
+	clean("#drains", "r"+spelled)
+	clean("#ports", "r"+spelled)
+	clean("#events", "r"+spelled)
+	p.heddle.Run(t, "undrain", host.GUID+"/1")
+
 	p.press("#ports button", "Port 2")
 	p.press("#cable button", "Unplug")
 	clean("#findings", "h"+spelled)
 	clean("#events", "h"+spelled)
-}
-
-func TestALostServerIsShownUntilAnotherAnswers(t *testing.T) {
-	p := simulate(t, "sim")
-	p.expect("net::ERR_")
-	p.heddle.Kill()
-	p.see("#lost", "not answering")
-	p.see("#health", "State unknown")
-	p.photograph("lost")
-
-	peers.StartHeddle(t, "--fabric", "sim:fattree:4", "--http-listen", p.heddle.HTTP)
-	p.see("#health", "Fabric up")
-	p.count("#lost[hidden]", 1)
-	p.count("#map .switch", 20)
-}
-
-func TestAViewerIsAskedForAToken(t *testing.T) {
-	needChromium(t)
-	plan, err := sim.Shape("leafspine:2,2,2,1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := open(t, peers.StartIBSim(t, plan).StartHeddle(t))
-	token, err := os.ReadFile(filepath.Join(p.heddle.DataDir, "operator.token"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p.expect("status of 401", "status of 403")
-	p.startLoopTest("600")
-	p.see("#token-dialog", "needs an operator's token")
-	p.photograph("token")
-	p.enter("#token", "mistaken"+kb.Enter)
-	p.see("#token-dialog", "does not know that token")
-	p.enter("#token", strings.TrimSpace(string(token))+kb.Enter)
-	p.see("#loop-result", "Running")
-
-	p.do(chromedp.Reload())
-	p.press("[role=tab]", "Loop test")
-	p.press("#loop button", "Stop")
-	p.see("#loop-result", "Stopped")
-	if p.asked(strings.TrimSpace(string(token))) > 0 {
-		t.Error("the token was in a URL")
-	}
 }

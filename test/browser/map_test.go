@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,6 +37,21 @@ func TestShapes(t *testing.T) {
 	}
 }
 
+func TestDraggingTheMapChoosesNothing(t *testing.T) {
+	p := simulate(t, "sim")
+	p.enter("#map", "+")
+	from := p.centre("#map .switch", "spine0001")
+	to := point{from.X + 60, from.Y}
+	p.mouse(from, drag, down)
+	p.mouse(to, drag, up)
+	if at := p.centre("#map .switch", "spine0001"); math.Abs(at.X-to.X) > 2 {
+		t.Errorf("a switch that was dragged from %v to %v is at %v", from, to, at)
+	}
+	p.see("#node h3", "This manager")
+	p.mouse(to, down, up)
+	p.see("#node h3", "spine0001")
+}
+
 func TestASiteOfYourOwn(t *testing.T) {
 	file := os.Getenv("TEST_CONSOLE_TOPOLOGY")
 	if file == "" {
@@ -53,12 +69,15 @@ func TestALargeTreeIsDrawnInPodsAndRefreshedInPart(t *testing.T) {
 	p.see("#map .caption", "Pod 36")
 	p.count("#map .bundle", 2*36)
 	p.await(apart)
+	p.awaitPoll() // which may list the switches again, if the first sweep ended while it was reading them
 	lists := p.asked("/v1/nodes?")
 
 	p.heddle.Run(t, "sim", "unplug", "leaf0400/20")
 	p.see("#map .callout.bad", "leaf0400")
 	p.heddle.Run(t, "sim", "unplug", "spine0100/30")
 	p.count("#map .cable.bad", 2)
+	p.heddle.Run(t, "drain", "spine0290", "--reason", "new firmware", "--no-wait")
+	p.see("#map .callout", "spine0290 (drained)")
 	p.find("node11000")
 	p.press("#node button", "Trace to here")
 	p.enter("#trace-source", "node03400\r")

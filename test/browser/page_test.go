@@ -6,22 +6,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	"github.com/heddle-sm/heddle/test/peers"
 )
+
+// patience bounds one wait. It is for a slow machine that is bringing up 11,664 hosts.
+const patience = 3 * time.Minute
 
 func TestMain(m *testing.M) { peers.RunWithHeddle(m) }
 
@@ -31,6 +31,7 @@ type page struct {
 	t      *testing.T
 	ctx    context.Context
 	heddle *peers.Heddle
+	url    string
 
 	mu       sync.Mutex
 	requests []string
@@ -44,28 +45,30 @@ func needChromium(t *testing.T) string { return peers.Need(t, "chromium", "chrom
 func simulate(t *testing.T, fabric string) *page {
 	t.Helper()
 	needChromium(t)
-	return open(t, peers.StartHeddle(t, "--fabric", fabric))
+	heddle := peers.StartHeddle(t, "--fabric", fabric)
+	p := open(t, heddle, heddle.HTTP)
+	p.see("#health", "Fabric up")
+	return p
 }
 
-func open(t *testing.T, heddle *peers.Heddle) *page {
+// open shows the console at an address, which is the server's or a relay's.
+func open(t *testing.T, heddle *peers.Heddle, address string) *page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needChromium(t)), chromedp.WSURLReadTimeout(time.Minute),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needChromium(t)), chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 3*patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	p := &page{t: t, ctx: ctx, heddle: heddle}
+	p := &page{t: t, ctx: ctx, heddle: heddle, url: "http://" + address + "/"}
 	if err := chromedp.Listen(ctx, p.record); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.judge)
-	heddle.AwaitUp(t)
-	p.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate("http://"+heddle.HTTP+"/"))
-	p.see("#health", "Fabric up")
+	p.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(p.url))
 	return p
 }
 
@@ -106,7 +109,7 @@ func (p *page) judge() {
 		p.t.Error("no request was recorded")
 	}
 	for _, url := range p.requests {
-		if !strings.HasPrefix(url, "http://"+p.heddle.HTTP+"/") {
+		if !strings.HasPrefix(url, p.url) {
 			p.t.Errorf("the page asked for %s", url)
 		}
 	}
@@ -124,85 +127,35 @@ func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+func evaluate[T any](p *page, expression string) T {
+	p.t.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression))
+	if err != nil {
+		p.t.Fatalf("%s: %v", expression, err)
+	}
+	return value
+}
+
+func (p *page) until(what string, holds func() bool) {
+	p.t.Helper()
+	deadline := time.Now().Add(patience)
+	for tick := time.Tick(25 * time.Millisecond); !holds(); <-tick {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("still waiting for %s after %v", what, patience)
+		}
+	}
+}
+
 // await waits until a JavaScript expression is true.
 func (p *page) await(format string, args ...any) {
 	p.t.Helper()
 	expression := fmt.Sprintf(format, args...)
-	peers.Await(p.t, expression, func() bool {
-		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
-		if err != nil {
-			p.t.Fatal(err)
-		}
-		return holds
-	})
+	p.until(expression, func() bool { return evaluate[bool](p, "Boolean("+expression+")") })
 }
 
-func finder(selector, text string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.textContent.includes(%q))", selector, text)
-}
-
-// see waits for a visible element that contains a text.
-func (p *page) see(selector, text string) {
+// awaitPoll waits until the page has drawn all that a later poll found.
+func (p *page) awaitPoll() {
 	p.t.Helper()
-	p.await("%s", finder(selector, text))
-}
-
-func (p *page) count(selector string, n int) {
-	p.t.Helper()
-	p.await("document.querySelectorAll(%q).length === %d", selector, n)
-}
-
-// focus waits for a control, and gives it the keyboard.
-func (p *page) focus(selector, text string) {
-	p.t.Helper()
-	p.await("(e => e && (e.focus(), e.select?.(), e === document.activeElement))(%s)", finder(selector, text))
-}
-
-func (p *page) keys(keys string) {
-	p.t.Helper()
-	p.do(chromedp.KeyEvent(keys))
-}
-
-// press works a control by the keyboard.
-func (p *page) press(selector, text string) {
-	p.t.Helper()
-	p.focus(selector, text)
-	p.keys(kb.Enter)
-}
-
-func (p *page) enter(selector, keys string) {
-	p.t.Helper()
-	p.focus(selector, "")
-	p.keys(keys)
-}
-
-// find chooses a node through the search box.
-func (p *page) find(name string) {
-	p.t.Helper()
-	p.enter("#map", "/")
-	p.await(`document.activeElement.id === "search"`)
-	p.enter("#search", name+kb.Enter)
-	p.see("#node h3", name)
-}
-
-// photograph saves the page in light and in dark, if TEST_SCREENSHOTS names a folder.
-func (p *page) photograph(name string) {
-	p.t.Helper()
-	folder := os.Getenv("TEST_SCREENSHOTS")
-	if folder == "" {
-		return
-	}
-	for _, scheme := range []string{"dark", "light"} {
-		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
-		if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
-			p.t.Fatal(err)
-		}
-		image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-		if err == nil {
-			err = os.WriteFile(filepath.Join(folder, name+"-"+scheme+".png"), image, 0o644)
-		}
-		if err != nil {
-			p.t.Fatal(err)
-		}
-	}
+	polls := p.asked("/v1/status")
+	p.until("a poll", func() bool { return p.asked("/v1/status") >= polls+2 })
 }

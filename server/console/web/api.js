@@ -36,6 +36,8 @@ async function call(path, body) {
       headers: { ...(body && { "Content-Type": "application/json" }), ...(sent && { Authorization: `Bearer ${sent}` }) },
       cache: "no-store",
       signal: AbortSignal.timeout(body ? changeTimeout : readTimeout),
+    }).catch((cause) => {
+      throw new Error("The server is not answering.", { cause });
     });
     if (response.ok) return response.json();
     const { message } = await response.json().catch(() => ({ message: `the server answered with HTTP ${response.status}` }));

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { button, byId, fill, html, note } from "./dom.js";
 import { portKey } from "./fabric.js";
-import { findingsOn } from "./findings.js";
+import { findingsAt } from "./findings.js";
 import { hurry } from "./follow.js";
 import { state, watch } from "./state.js";
 import { clock, reason } from "./text.js";
@@ -41,7 +41,7 @@ function show() {
   const cable = fabric?.byPort.get(portKey(port));
   if (!cable) return fill(byId("cable"));
   fill(byId("cable"), html("b", {}, `${cable.a.name} to ${cable.b.name}`),
-    ...findingsOn(cable).map(({ tone, title, time }) => note(tone, time ? `${title}, ${clock(time)}` : title)),
+    ...findingsAt(port).map(({ tone, title, time, detail }) => note(tone, title + (time ? `, ${clock(time)}` : "") + (detail ? `: ${detail}` : ""))),
     status?.simulated ? faults(port, Boolean(cable.downSince)) : undefined,
     outcome);
 }

@@ -43,16 +43,36 @@ export function typed(id, type) {
 export const byId = (id) => typed(id, HTMLElement);
 
 /**
- * Replaces an element's contents. The focus passes to the new element with the same data-key, so that
- * a live update does not throw a keyboard user back to the top.
+ * Replaces an element's contents. The focus passes to the new element with the same data-key, or else to the
+ * panel, so that a live update does not throw a keyboard user back to the top.
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function fill(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   parent.replaceChildren(...present(children));
-  const heir = key && parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const heir = key && (parent.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? parent.closest("[tabindex]"));
   if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+}
+
+/**
+ * Hides or shows an element. Any focus that it holds passes to the panel around it.
+ * @type {(element: HTMLElement, hidden: boolean) => void}
+ */
+export function setHidden(element, hidden) {
+  const panel = element.parentElement?.closest("[tabindex]");
+  if (hidden && element.contains(document.activeElement) && panel instanceof HTMLElement) panel.focus({ preventScroll: true });
+  element.hidden = hidden;
+}
+
+/** @type {(key: string, element: HTMLElement | SVGElement) => void} */
+export function focusOnKey(key, element) {
+  document.addEventListener("keydown", (event) => {
+    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    if (event.key !== key || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    element.focus();
+  });
 }
 
 /** @type {(label: string, click: () => unknown, attributes?: Attributes) => HTMLElement} */
@@ -68,8 +88,8 @@ export const note = (tone, text) => html("p", { class: tone === "quiet" ? tone :
 export const facts = (entries) =>
   html("dl", {}, ...Object.entries(entries).flatMap(([name, value]) => (value ? [html("dt", {}, name), html("dd", {}, value)] : [])));
 
-/** @type {(cells: Child[], attributes?: Attributes) => HTMLElement} */
-export const row = (cells, attributes) => html("tr", attributes, ...cells.map((cell) => html("td", {}, cell)));
+/** @type {(cells: (Child | Child[])[], attributes?: Attributes) => HTMLElement} */
+export const row = (cells, attributes) => html("tr", attributes, ...cells.map((cell) => html("td", {}, ...[cell].flat())));
 
 /** @type {(headings: string[], rows: HTMLElement[]) => HTMLElement} */
 export const table = (headings, rows) =>

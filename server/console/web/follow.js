@@ -5,7 +5,7 @@ import { buildFabric } from "./fabric.js";
 import { keep, state, update } from "./state.js";
 import { clock, reason } from "./text.js";
 
-/** @import {EventPage, FabricEvent, FabricNode, LoopTest, Status} from "./types.js" */
+/** @import {Drain, EventPage, FabricEvent, FabricNode, LoopTest, Status} from "./types.js" */
 
 const interval = 1000;
 const eventsKept = 5000;
@@ -14,9 +14,13 @@ const mostRefetched = 40;
 /** A larger test's cables are fetched only when one fails, and at the end. */
 const liveVerdicts = 2000;
 const cablingEvents = new Set(["link_up", "link_down", "description_changed", "lid_changed", "node_vanished"]);
+/** A server that has restarted discovers the fabric, and has forgotten its last test. */
+const loopTestEvents = new Set(["loop_test_started", "loop_test_ended", "fabric_discovered"]);
 
 /** @type {Map<string, FabricNode> | undefined} Undefined when everything must be read again. */
 let switches;
+/** When the state was last current. */
+let heard = 0;
 let hurried = false;
 let wake = () => {};
 
@@ -27,12 +31,10 @@ export function hurry() {
 }
 
 export async function follow() {
-  let heard = 0;
   for (;;) {
     hurried = false;
     try {
       await poll();
-      heard = Date.now();
       update({ lost: undefined });
     } catch (error) {
       switches = undefined;
@@ -58,10 +60,12 @@ async function poll() {
   const { events, fresh } = await readEvents(status);
   const first = !switches;
   const fabric = Number(status.generation) > 0 ? await readFabric(status, events, fresh) : undefined;
-  update({ status: keep(state.status, status), generation: status.generation, events, fabric });
-  if (first || state.loopTest?.state === "LOOP_TEST_STATE_RUNNING" || state.loopTest?.lingering || fresh.some((e) => e.kind.startsWith("loop_test"))) {
-    await readLoopTest();
-  }
+  /** @type {Drain[]} After the fabric, so that a cable that was disabled is never taken for one that failed. */
+  const drains = await list("drains", "drains");
+  heard = Date.now();
+  update({ status: keep(state.status, status), generation: status.generation, events, fabric, drains: keep(state.drains, drains) });
+  const testing = state.loopTest?.state === "LOOP_TEST_STATE_RUNNING" || state.loopTest?.lingering;
+  if (first || testing || fresh.some(({ kind }) => loopTestEvents.has(kind))) await readLoopTest();
 }
 
 /**

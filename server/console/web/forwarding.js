@@ -70,5 +70,5 @@ async function load() {
 export function startForwarding() {
   section.addEventListener("toggle", load);
   filter.addEventListener("input", show);
-  watch(["selection", "generation"], load);
+  watch(["selection", "generation", "fabric"], load);
 }

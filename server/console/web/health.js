@@ -1,4 +1,4 @@
-// Says how the fabric stands, and lists what is wrong.
+// Says how the fabric stands, and lists what is wrong or out of service.
 
 import { byId, fill, html } from "./dom.js";
 import { select, state, watch } from "./state.js";
@@ -8,14 +8,17 @@ import { clock, count, number, ownerName, words } from "./text.js";
 
 const mostListed = 100;
 
+/** @param {boolean} drained */
+const listed = (drained) => state.findings.filter(({ tone }) => (tone === "drained") === drained);
+
 /** @returns {[tone: string, text: string]} */
 function verdict() {
-  const { status, findings, lost } = state;
+  const { status, lost } = state;
   if (lost) return ["bad", "State unknown"];
   if (!status) return ["", "Connecting…"];
-  const problems = findings.length ? count(findings.length, "problem") : "";
+  const problems = listed(false).length;
   /** @type {(tone: string, text: string) => [string, string]} */
-  const withProblems = (tone, text) => (problems ? [tone === "bad" ? tone : "warn", `${text}, with ${problems}`] : [tone, text]);
+  const withProblems = (tone, text) => (problems ? [tone === "bad" ? tone : "warn", `${text}, with ${count(problems, "problem")}`] : [tone, text]);
   if (status.up) return withProblems("good", "Fabric up");
   if (status.role !== "ROLE_MASTER") return withProblems("chosen", words(status.role, "ROLE_"));
   return status.progress ? withProblems("warn", `Sweeping: ${status.progress.phase}`) : withProblems("bad", "Fabric not up");
@@ -27,10 +30,14 @@ function showHealth() {
   health.className = tone;
   if (health.textContent !== text) health.textContent = text; // or a screen reader would repeat it
   document.title = `${text} · Heddle`;
-  const summary = state.status?.summary;
-  byId("summary").textContent = summary
-    ? [count(summary.adapters, "host adapter"), count(summary.switches, "switch", "switches"), count(summary.links, "cable")].join(" · ")
-    : "";
+}
+
+function showSummary() {
+  const { status, drains } = state;
+  const summary = status?.summary;
+  const counts = summary ? [count(summary.adapters, "host adapter"), count(summary.switches, "switch", "switches"), count(summary.links, "cable")] : [];
+  if (drains.length) counts.push(count(drains.length, "drain"));
+  fill(byId("summary"), ...counts.map((text) => html("span", {}, text)));
 }
 
 function showLost() {
@@ -46,16 +53,23 @@ function findingItem({ tone, title, message, time, ports: [port] }) {
     html("b", { class: "toned" }, title), html("time", {}, time && clock(time)), html("span", {}, message)));
 }
 
-function showFindings() {
-  const { findings, generation } = state;
+/** @type {(id: string, findings: Finding[]) => void} */
+function showList(id, findings) {
   const more = findings.length - mostListed;
-  fill(byId("findings"), ...findings.slice(0, mostListed).map(findingItem),
+  fill(byId(id), ...findings.slice(0, mostListed).map(findingItem),
     more > 0 && html("li", { class: "quiet" }, `And ${number(more)} more.`),
-    !findings.length && html("li", { class: "quiet" }, Number(generation) ? "None." : "Not known yet."));
+    !findings.length && html("li", { class: "quiet" }, Number(state.generation) ? "None." : "Not known yet."));
+}
+
+function showFindings() {
+  showList("findings", listed(false));
+  showList("drains", listed(true));
+  byId("drains").hidden = byId("drains-title").hidden = !state.drains.length;
 }
 
 export function startHealth() {
   watch(["status", "findings", "lost"], showHealth);
+  watch(["status", "drains"], showSummary);
   watch(["lost"], showLost);
   watch(["findings", "generation"], showFindings);
 }

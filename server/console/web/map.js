@@ -1,6 +1,6 @@
 // Draws the fabric, and lets the mouse and the keyboard choose from it.
 
-import { byId, svg, typed } from "./dom.js";
+import { byId, focusOnKey, svg, typed } from "./dom.js";
 import { portKey } from "./fabric.js";
 import { drawMarks, locate, rect } from "./marks.js";
 import { planMesh } from "./plan-mesh.js";
@@ -21,7 +21,7 @@ const viewport = new Viewport(map, showMarks);
 const cableLayer = svg("g");
 const captionLayer = svg("g");
 /** In pixels, however close the view. */
-const largestCaption = 18;
+const largestText = 13;
 
 /** @type {Plan | undefined} */
 let plan;
@@ -63,7 +63,7 @@ function draw() {
     layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(guid, fabric.switches.get(guid)?.name ?? guid, box, namesakes))),
     layer(plan.hostsDrawn ? [...plan.hosts].flatMap(([port, box]) => drawHost(fabric, port, box)) : []),
   );
-  const captions = plan.captions.filter(({ anchor }) => anchor === "end").map(({ x, y }) => ({ x: x - 20, y, w: 40, h: 0 }));
+  const captions = plan.captions.filter(({ anchor }) => anchor === "end").map(({ x, y }) => ({ x: x - 28, y, w: 56, h: 0 }));
   viewport.frame(enclose([...plan.switches.values(), ...plan.hosts.values(), ...plan.areas, ...captions], plan.areas.length ? 20 : 44));
 }
 
@@ -77,12 +77,11 @@ function layer(children) {
 /** @type {(guid: string, name: string, box: Box, namesakes: Set<string>) => SVGElement[]} */
 function drawSwitch(guid, name, box, namesakes) {
   const text = namesakes.has(name) ? `${shortName(name).slice(0, 8)}…${guid.slice(-6)}` : shortName(name).replace(/^(.{8}).{2,}(.{9})$/u, "$1…$2");
-  const size = Math.min(13, Math.min(box.w, box.h) * 0.6, (Math.max(box.w, box.h) * 1.5) / text.length);
+  const size = Math.min(Math.min(box.w, box.h) * 0.6, (Math.max(box.w, box.h) * 1.5) / text.length);
   largestName = Math.max(largestName, size);
-  return [
-    rect(box, { class: "switch", click: () => select(guid, name) }, svg("title", {}, name)),
-    svg("text", { class: "name", "font-size": size, transform: `translate(${box.x} ${box.y}) rotate(${box.h > box.w ? -90 : 0})` }, text),
-  ];
+  const label = svg("text", { class: "name", transform: `translate(${box.x} ${box.y}) rotate(${box.h > box.w ? -90 : 0})` }, text);
+  label.style.fontSize = `min(${size}px, var(--largest-text))`;
+  return [rect(box, { class: "switch", click: () => select(guid, name) }, svg("title", {}, name)), label];
 }
 
 /** @type {(fabric: Fabric, port: string, box: Box) => SVGElement[]} */
@@ -97,11 +96,12 @@ function drawHost(fabric, port, box) {
 function showMarks() {
   const { lines, rest } = state.fabric && plan ? drawMarks(state.fabric, plan, viewport.scale) : { lines: [], rest: [] };
   const far = map.classList.toggle("far", largestName * viewport.scale < 6);
+  map.style.setProperty("--largest-text", `${largestText / viewport.scale}px`);
   const behind = plan?.hostsDrawn && !far;
   cableLayer.replaceChildren(...(behind ? lines : []));
   typed("map-marks", SVGGElement).replaceChildren(...(behind ? [] : lines), ...rest);
   captionLayer.replaceChildren(...(plan?.captions ?? []).map(({ x, y, text, size, anchor }) =>
-    svg("text", { x, y, class: "caption", "font-size": Math.min(size, largestCaption / viewport.scale), "text-anchor": anchor }, text)));
+    svg("text", { x, y, class: "caption", "font-size": Math.min(size, largestText / viewport.scale), "text-anchor": anchor }, text)));
 }
 
 const selectedBox = () => state.fabric && plan && state.selection && locate(state.fabric, plan, state.selection.guid);
@@ -140,6 +140,7 @@ export function startMap() {
     event.preventDefault();
     act();
   });
+  focusOnKey("m", map);
   byId("zoom-in").addEventListener("click", zoomIn);
   byId("zoom-out").addEventListener("click", zoomOut);
   byId("zoom-fit").addEventListener("click", fit);

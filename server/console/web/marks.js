@@ -1,4 +1,4 @@
-// Draws over the map the few things that matter now: faults, the selection, a path and untested cables.
+// Draws over the map the few things that matter now: faults, drains, the selection, a path and untested cables.
 
 import { svg } from "./dom.js";
 import { portKey, vertex } from "./fabric.js";
@@ -36,6 +36,8 @@ class Marks {
   routes = new Map();
   /** @type {Box[]} What each marked cable spans. */
   spans = [];
+  /** @type {Set<Box | undefined>} The switches that are drained whole, and not just at the end of a drained cable. */
+  idle = new Set();
 
   /**
    * @param {Fabric} fabric
@@ -83,7 +85,15 @@ class Marks {
   port(port, tone) {
     const cable = this.fabric.byPort.get(portKey(port));
     if (cable) this.cable(cable, tone);
+    else if (tone === "drained" && !port.number) this.drainedSwitch(port.nodeGuid);
     else this.node(port.nodeGuid, tone);
+  }
+
+  /** @param {string} guid */
+  drainedSwitch(guid) {
+    this.idle.add(this.plan.switches.get(guid));
+    if (this.plan.hostsDrawn) this.nodeAndCables(guid, "drained");
+    else this.node(guid, "drained"); // on a crowded map, its cables would hide the faults
   }
 
   /** @param {Trace} trace */
@@ -93,11 +103,10 @@ class Marks {
     if (!reachable && records.length) this.node(records[records.length - 1].nodeGuid, "bad");
   }
 
-  /** @param {{guid: string, port?: number}} selection */
-  selection({ guid, port }) {
-    if (port) return this.port({ nodeGuid: guid, number: port }, "chosen");
-    for (const cable of vertex(this.fabric, guid)?.cables ?? []) if (!cable.downSince) this.cable(cable, "chosen", this.fabric.switches.has(guid));
-    this.node(guid, "chosen");
+  /** @type {(guid: string, tone: string) => void} */
+  nodeAndCables(guid, tone) {
+    for (const cable of vertex(this.fabric, guid)?.cables ?? []) if (!cable.downSince) this.cable(cable, tone, this.fabric.switches.has(guid));
+    this.node(guid, tone);
   }
 }
 
@@ -113,28 +122,31 @@ export function drawMarks(fabric, plan, scale) {
     const untested = loopTest.cables.filter(({ verdict }) => verdict === "VERDICT_UNTESTED");
     if (untested.length <= mostCables) for (const cable of untested) marks.cable(cable, "warn", true);
   }
-  if (tab === "node" && selection) marks.selection(selection);
+  if (tab === "node" && selection?.port) marks.port({ nodeGuid: selection.guid, number: selection.port }, "chosen");
+  else if (tab === "node" && selection) marks.nodeAndCables(selection.guid, "chosen");
   if (tab === "trace" && trace) marks.path(trace);
   for (const { port, tone } of findings.flatMap((f) => f.ports.map((port) => ({ port, tone: f.tone }))).slice(0, mostCables).reverse()) marks.port(port, tone);
-  if (tab === "node" && selection && !selection.port) marks.node(selection.guid, "chosen");
+  if (tab === "node" && selection) marks.node(selection.guid, "chosen");
 
   const rings = [...marks.rings].map(([box, { tone }]) => {
     const small = Math.min(box.w, box.h) * scale < 16;
-    return rect({ ...box, w: Math.max(box.w, 7 / scale), h: Math.max(box.h, 7 / scale) }, { class: `ring ${tone}${small ? " solid" : ""}` });
+    return rect({ ...box, w: Math.max(box.w, 7 / scale), h: Math.max(box.h, 7 / scale) }, { class: `ring ${tone}${small ? " solid" : marks.idle.has(box) ? " idle" : ""}` });
   });
   return { lines: marks.lines, rest: [...rings, ...callouts(marks)] };
 }
 
 /**
- * Names the marked nodes that are too small to show their own names, wherever a label covers no other label, mark or short cable.
+ * Names the drained switches, and the marked nodes that are too small to show their own names, wherever a label covers no
+ * other label, mark or short cable.
  * @type {(marks: Marks) => SVGElement[]}
  */
-function callouts({ rings, spans, scale }) {
+function callouts({ rings, spans, idle, scale }) {
   const taken = [...rings.keys(), ...spans.filter(({ w, h }) => Math.max(w, h) * scale < 100)];
   /** @param {Box} box */
   const free = (box) => taken.every(({ x, y, w, h }) => Math.abs(x - box.x) > (w + box.w) / 2 || Math.abs(y - box.y) > (h + box.h) / 2);
-  return [...rings].filter(([box, { host }]) => host || Math.max(box.w, box.h) * scale < 56).slice(0, mostCallouts).flatMap(([box, { tone, name, host }]) => {
-    const text = shortName(name).replace(/^(.{30}).{2,}/u, "$1…");
+  const wanted = [...rings].filter(([box, { host }]) => host || idle.has(box) || Math.max(box.w, box.h) * scale < 56);
+  return wanted.slice(0, mostCallouts).flatMap(([box, { tone, name, host }]) => {
+    const text = shortName(name).replace(/^(.{30}).{2,}/u, "$1…") + (idle.has(box) ? " (drained)" : "");
     const pixels = { x: 0, y: 0, w: text.length * 7.6 + 16, h: 19 };
     const [w, h] = [pixels.w / scale, pixels.h / scale];
     const [dx, dy] = [(box.w + w) / 2 + 5 / scale, ((box.h + h) / 2 + 5 / scale) * (host ? 1 : -1)];

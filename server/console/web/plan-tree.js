@@ -28,12 +28,12 @@ function planRows(fabric, { tiers, pods }) {
     const upright = slot < 72;
     const [w, h] = upright ? [Math.min(26, slot - 5), tiers.length > 2 ? 76 : 124] : [Math.min(124, slot - 12), 34];
     const y = -level * rise;
-    plan.captions.push({ x: -14, y, text: tierName(level, tiers.length), size: 13, anchor: "end" });
+    plan.captions.push({ x: -14, y, text: tierName(level, tiers.length), size: 20, anchor: "end" });
     tier.forEach((guid, i) => {
       plan.switches.set(guid, { x: (i + 0.5) * slot, y, w, h });
       placeHosts(plan, fabric, guid, { pitch: upright ? w / 2 : 18, gap: level ? 4 : 16, above: level > 0 });
     });
-    if (level === 0) plan.captions.push({ x: -14, y: h / 2 + 25, text: "Hosts", size: 13, anchor: "end" });
+    if (level === 0) plan.captions.push({ x: -14, y: h / 2 + 25, text: "Hosts", size: 20, anchor: "end" });
   });
   if (pods.length > 1) {
     const areas = pods.map((pod) => enclose(pod.flat().flatMap((guid) => plan.switches.get(guid) ?? []), tiers[0].length > 24 ? 2 : 6));

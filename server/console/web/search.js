@@ -1,7 +1,7 @@
 // Finds a node by part of its name. LIDs, GIDs and port GUIDs are left to the server.
 
 import { get } from "./api.js";
-import { byId, fill, html, typed } from "./dom.js";
+import { byId, fill, focusOnKey, html, typed } from "./dom.js";
 import { newestOnly, select, state } from "./state.js";
 import { compareNames, nodeName, number, ownerName, reason } from "./text.js";
 
@@ -91,9 +91,5 @@ export function startSearch() {
   input.addEventListener("blur", close);
   input.addEventListener("keydown", onKey);
   byId("matches").addEventListener("mousedown", (event) => event.preventDefault()); // or the list would close before the click
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-    event.preventDefault();
-    input.focus();
-  });
+  focusOnKey("/", input);
 }

@@ -1,6 +1,6 @@
 // What the console knows, and who is told when it changes. A value is replaced, never changed in place.
 
-/** @import {FabricEvent, LoopTest, Status, Trace} from "./types.js" */
+/** @import {Drain, FabricEvent, LoopTest, Status, Trace} from "./types.js" */
 /** @import {Fabric} from "./fabric.js" */
 /** @import {Finding} from "./findings.js" */
 
@@ -10,6 +10,7 @@
  * @property {string} [generation] The status's, which changes less often.
  * @property {Fabric} [fabric]
  * @property {FabricEvent[]} events Oldest first.
+ * @property {Drain[]} drains
  * @property {Finding[]} findings Worst first.
  * @property {LoopTest} [loopTest] With all its cables.
  * @property {Trace} [trace]
@@ -19,7 +20,7 @@
  */
 
 /** @type {Readonly<State>} */
-export const state = { events: [], findings: [], tab: "node" };
+export const state = { events: [], drains: [], findings: [], tab: "node" };
 
 /** @type {{keys: (keyof State)[], react: () => unknown}[]} */
 const watchers = [];

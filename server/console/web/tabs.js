@@ -13,10 +13,12 @@ export function startTabs() {
     byId(`tab-${state.tab}`).focus();
   });
   watch(["tab"], () => {
+    const focused = tabs.some((tab) => byId(tab).contains(document.activeElement));
     for (const tab of tabs) {
       byId(tab).hidden = tab !== state.tab;
       byId(`tab-${tab}`).setAttribute("aria-selected", String(tab === state.tab));
       byId(`tab-${tab}`).tabIndex = tab === state.tab ? 0 : -1;
     }
+    if (focused) byId(state.tab).focus({ preventScroll: true });
   });
 }

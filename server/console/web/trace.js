@@ -62,5 +62,5 @@ export function startTrace() {
     event.preventDefault();
     ask();
   });
-  watch(["generation"], run);
+  watch(["generation", "fabric"], run);
 }

@@ -10,6 +10,7 @@
  *   up: boolean, generation: string, problems: Problem[], summary?: {switches: number, adapters: number, links: number},
  *   routingEngine: string, routingReason: string, progress?: {phase: string}, lastSweep?: {cause: string, startTime: string},
  *   version?: string, simulated?: boolean}} Status
+ * @typedef {{port: PortRef, peer?: PortRef, reason: string, createTime: string, expireTime?: string, disable: boolean}} Drain
  * @typedef {{sequence: string, createTime: string, generation: string, kind: string, port?: PortRef, peer?: PortRef,
  *   message: string}} FabricEvent
  * @typedef {{events: FabricEvent[], lastSequence: string}} EventPage

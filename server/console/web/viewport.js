@@ -5,12 +5,15 @@
 const closest = 24;
 /** Keeps a fabric of one switch from filling the screen. */
 const largestFit = 1.4;
+/** A press that moves more pixels than this is a drag, and not a click. */
+const steadyHand = 4;
 
 export class Viewport {
   /** @type {Box} */
   #whole = { x: 0, y: 0, w: 1, h: 1 };
   #centre = { x: 0, y: 0 };
   #zoom = 1;
+  #dragged = 0;
   #element;
   #moved;
 
@@ -27,8 +30,11 @@ export class Viewport {
       const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(element.getScreenCTM()?.inverse());
       this.zoomBy(Math.exp(-event.deltaY / 400), at);
     }, { passive: false });
+    element.addEventListener("pointerdown", () => (this.#dragged = 0));
+    element.addEventListener("click", (event) => this.#dragged > steadyHand && event.stopPropagation(), { capture: true });
     element.addEventListener("pointermove", (event) => {
       if (event.buttons !== 1 || this.#zoom === 1) return;
+      this.#dragged += Math.hypot(event.movementX, event.movementY);
       this.#centre = { x: this.#centre.x - event.movementX / this.scale, y: this.#centre.y - event.movementY / this.scale };
       this.#apply();
     });
@@ -73,6 +79,7 @@ export class Viewport {
     this.#centre = { x: within(this.#centre.x, whole.x, whole.w), y: within(this.#centre.y, whole.y, whole.h) };
     const [w, h] = [this.#element.clientWidth / this.scale, this.#element.clientHeight / this.scale];
     this.#element.setAttribute("viewBox", `${this.#centre.x - w / 2} ${this.#centre.y - h / 2} ${w} ${h}`);
+    this.#element.classList.toggle("zoomed", this.#zoom > 1);
     this.#moved();
   }
 }
