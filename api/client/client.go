@@ -59,11 +59,15 @@ func Dial(c Config) (*grpc.ClientConn, error) {
 	}
 	retry := backoff.DefaultConfig
 	retry.BaseDelay, retry.MaxDelay = 100*time.Millisecond, 2*time.Second
-	return grpc.NewClient("passthrough:///"+address,
+	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(security), grpc.WithPerRPCCredentials(bearer(c.Token)),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: connectTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplySize)),
-	)
+	}
+	if c.IsLocal() {
+		options = append(options, grpc.WithNoProxy()) // gRPC would send LOCALHOST, and its token, to HTTPS_PROXY
+	}
+	return grpc.NewClient("passthrough:///"+address, options...)
 }
 
 func (c Config) security() (credentials.TransportCredentials, error) {

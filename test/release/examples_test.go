@@ -1,6 +1,8 @@
 package release
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,14 +33,35 @@ func TestGoExample(t *testing.T) {
 	build := exec.Command("go", "build", "-o", program, inCheckout(t, "api/client/example"))
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as heddle was built, to share its packages
 	output(t, build)
-	h := peers.StartHeddle(t, "--fabric", "sim")
-	h.AwaitUp(t)
-	token := strings.TrimSpace(read(t, filepath.Join(h.DataDir, "operator.token")))
-	for token, complaint := range map[string]string{"": "", token: "", "wrong": "Unauthenticated"} {
-		example := exec.Command(program, source, destination)
-		example.Env = append(h.Env(), "HEDDLE_TOKEN="+token)
-		expect(t, example, complaint)
+	example := func(address string, variables ...string) *exec.Cmd {
+		command := exec.Command(program, source, destination)
+		command.Env = append([]string{"HEDDLE_SERVER=" + address}, variables...)
+		return command
 	}
+	plain := peers.StartHeddle(t, "--fabric", "sim")
+	plain.AwaitUp(t)
+	expect(t, example(plain.GRPC), "")
+
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		t.Error("a call with no TLS went to a proxy")
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	defer proxy.Close()
+	expect(t, example(strings.Replace(plain.GRPC, "127.0.0.1", "LOCALHOST", 1), "HTTPS_PROXY="+proxy.URL), "")
+
+	secure, cert, token := startSecure(t)
+	for text, complaint := range map[string]string{
+		token: "", "\ufeff" + token + "\r\n": "", "wrong": "Unauthenticated", "$ cat token\n" + token: "want one word",
+	} {
+		expect(t, example(secure.GRPC, "HEDDLE_CA_FILE="+cert, "HEDDLE_TOKEN_FILE="+write(t, "token", text)), complaint)
+	}
+}
+
+func startSecure(t *testing.T) (h *peers.Heddle, cert, token string) {
+	cert, key := peers.SelfSigned(t)
+	h = peers.StartHeddle(t, "--fabric", "sim", "--tls-cert", cert, "--tls-key", key)
+	peers.Await(t, "the fabric to be up", func() bool { return strings.Contains(h.Log(), "The fabric is up") })
+	return h, cert, strings.TrimSpace(read(t, filepath.Join(h.DataDir, "operator.token")))
 }
 
 func TestPythonExample(t *testing.T) {
@@ -58,10 +81,7 @@ func TestPythonExample(t *testing.T) {
 	plain.AwaitUp(t)
 	expect(t, example(plain), "")
 
-	cert, key := peers.SelfSigned(t)
-	secure := peers.StartHeddle(t, "--fabric", "sim", "--tls-cert", cert, "--tls-key", key)
-	peers.Await(t, "the fabric to be up", func() bool { return strings.Contains(secure.Log(), "The fabric is up") })
-	token := strings.TrimSpace(read(t, filepath.Join(secure.DataDir, "operator.token")))
+	secure, cert, token := startSecure(t)
 	for text, complaint := range map[string]string{
 		token: "", "\ufeff" + token + "\r\n": "", "wrong": "UNAUTHENTICATED", "$ cat token\n" + token: "want one line",
 	} {

@@ -1,6 +1,8 @@
-// Example prints the switches between two nodes:
+// Example prints the nodes on the path between two others:
 //
 //	go run ./api/client/example node00000 node00035
+//
+// Like heddle's commands, it reads HEDDLE_SERVER, HEDDLE_CA_FILE and HEDDLE_TOKEN_FILE.
 package main
 
 import (
@@ -9,6 +11,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"time"
 
 	"github.com/heddle-sm/heddle/api/client"
 	heddlev1 "github.com/heddle-sm/heddle/api/heddle/v1"
@@ -23,13 +26,21 @@ func main() {
 	}
 }
 
-func trace(source, destination string) error {
-	conn, err := client.Dial(client.Config{Address: os.Getenv("HEDDLE_SERVER"), Token: os.Getenv("HEDDLE_TOKEN")})
+func trace(source, destination string) (err error) {
+	config := client.Config{Address: os.Getenv("HEDDLE_SERVER"), CAFile: os.Getenv("HEDDLE_CA_FILE")}
+	if file := os.Getenv("HEDDLE_TOKEN_FILE"); file != "" {
+		if config.Token, err = client.ReadToken(file); err != nil {
+			return err
+		}
+	}
+	conn, err := client.Dial(config)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	path, err := heddlev1.NewTraceServiceClient(conn).Trace(context.Background(), &heddlev1.TraceRequest{Source: source, Destination: destination})
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	path, err := heddlev1.NewTraceServiceClient(conn).Trace(ctx, &heddlev1.TraceRequest{Source: source, Destination: destination})
 	if err != nil {
 		return err
 	}
