@@ -97,6 +97,7 @@ func TestTheLoopTestShowsACorruptedCable(t *testing.T) {
 	p.startLoopTest("3600") // and stopped once it has its verdicts, however slow the machine
 	p.see("#loop-result", "35 passed")
 	p.see("#loop-result", "1 failed")
+	p.photograph("running")
 	stop := p.centre("#loop button", "Stop")
 	p.mouse(stop, down)
 	p.awaitPoll() // a redraw must not swallow the click

@@ -76,7 +76,7 @@ function layer(children) {
 
 /** @type {(guid: string, name: string, box: Box, namesakes: Set<string>) => SVGElement[]} */
 function drawSwitch(guid, name, box, namesakes) {
-  const text = namesakes.has(name) ? `${shortName(name).slice(0, 8)}…${guid.slice(-6)}` : shortName(name).replace(/^(.{8}).{2,}(.{9})$/u, "$1…$2");
+  const text = namesakes.has(name) ? `${shortName(name).slice(0, 8)}…${guid.slice(-6)}` : shortName(name).replace(/^(.{8}).{5,}(.{9})$/u, "$1…$2");
   const size = Math.min(Math.min(box.w, box.h) * 0.6, (Math.max(box.w, box.h) * 1.5) / text.length);
   largestName = Math.max(largestName, size);
   const label = svg("text", { class: "name", transform: `translate(${box.x} ${box.y}) rotate(${box.h > box.w ? -90 : 0})` }, text);
