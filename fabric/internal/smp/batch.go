@@ -13,7 +13,7 @@ import (
 // transport reports each loss at once, after maxAttempts.
 const (
 	firstTimeout = 100 * time.Millisecond
-	patience     = 900 * time.Millisecond
+	patience     = 1300 * time.Millisecond
 	maxAttempts  = 16
 )
 
@@ -25,6 +25,8 @@ type Batch struct {
 	ready   rota
 	flights []*flight
 	landed  chan *flight
+
+	anySilent bool // see cutOff
 }
 
 // Batch returns an empty batch.
@@ -106,7 +108,7 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 			f.request.SetPath(l.device.path)
 		}
 		f.job.Ask(f.index, &f.request)
-		if l.silent {
+		if b.cutOff(l) {
 			b.finish(f, ErrTimeout)
 		} else {
 			err = b.send(f)
@@ -130,8 +132,10 @@ func (b *Batch) send(f *flight) error {
 		f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
 		b.Mux.sent.Add(1)
 	}
-	// A few quick attempts for a lost packet, then longer ones for a slow agent.
-	timeout := firstTimeout << min(max(f.attempts/b.keyCount(f.job.To)-2, 0), 2)
+	// A few quick attempts for a lost packet, then longer ones for a slow agent. A
+	// late reply is dropped, so the last is as long as all of OpenSM's together.
+	schedule := [...]time.Duration{1, 1, 1, 2, 8}
+	timeout := firstTimeout * schedule[min(f.attempts/b.keyCount(f.job.To), len(schedule)-1)]
 	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: timeout}
 	f.attempts, f.sentAt = f.attempts+1, time.Now()
 
@@ -190,7 +194,7 @@ func (b *Batch) retry(f *flight) error {
 	if f.waited < budget*time.Duration(b.keyCount(f.job.To)) && f.attempts < maxAttempts*b.keyCount(f.job.To) {
 		return b.send(f)
 	}
-	f.lane.silent = true
+	b.giveUp(f.lane)
 	b.finish(f, ErrTimeout)
 	return nil
 }

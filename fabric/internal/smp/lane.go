@@ -6,8 +6,10 @@ type lane struct {
 	limit  int // of requests in flight
 	flying int
 	jobs   []*Job
-	next   int  // the first unsent request of jobs[0]
-	silent bool // a request went unanswered, so the rest fail without waiting
+	next   int // the first unsent request of jobs[0]
+
+	silent       bool // a request went unanswered, so the rest fail without waiting
+	silentBeyond bool // so did one that passes through the device
 
 	queued bool
 	behind *lane
@@ -44,4 +46,19 @@ func (r *rota) pop() *lane {
 	l := r.first
 	r.first, l.queued = l.behind, false
 	return l
+}
+
+// promote gives l the next turn, if it is waiting for one.
+func (r *rota) promote(l *lane) {
+	if !l.queued || l == r.first {
+		return
+	}
+	ahead := r.first
+	for ahead.behind != l {
+		ahead = ahead.behind
+	}
+	if r.last == l {
+		r.last = ahead
+	}
+	ahead.behind, l.behind, r.first = l.behind, r.first, l
 }

@@ -182,3 +182,30 @@ func TestKeysAreTriedInTurnAndRemembered(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyABrokenWayCostsWhatLiesBeyondIt(t *testing.T) {
+	const hosts, each = 200, 300
+	for name, c := range map[string]struct {
+		answers func(*mad.MAD) bool
+		failed  int
+	}{
+		"a cut":         {func(*mad.MAD) bool { return false }, 1 + hosts*each},
+		"a deaf switch": {func(m *mad.MAD) bool { return m.HopCount() > 1 }, 1},
+	} {
+		onWire(t, c.answers, func(t *testing.T, _ *wire, client Client) {
+			b, way, failed, start := client.Batch(), mad.Path("").Extend(1), 0, time.Now()
+			count := func(_ *mad.Data, err error) {
+				if err != nil {
+					failed++
+				}
+			}
+			b.Get(Target{Path: way, Switch: true}, mad.AttrSwitchInfo, 0, count)
+			for i := range hosts * each {
+				b.Get(Target{Path: way.Extend(uint8(i % hosts))}, mad.AttrPortInfo, 0, count)
+			}
+			if err := b.Wait(t.Context()); err != nil || failed != c.failed || failed > 1 && time.Since(start) > 3*patience {
+				t.Errorf("%s: %d failed in %v: %v", name, failed, time.Since(start), err)
+			}
+		})
+	}
+}
