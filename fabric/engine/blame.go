@@ -29,7 +29,9 @@ func (s *sweep) wrote(err error) (outcome, error) {
 		if blamed[f.Port] {
 			continue
 		}
-		blamed[f.Port] = true
+		if blamed[f.Port] = true; errors.Is(f.Err, program.ErrRecabled) {
+			s.explorer.Probe(f.Port)
+		}
 		// Silence, a lost link or one odd reply may well be another node's doing.
 		if s.strikes[f.Port]++; s.strikes[f.Port] < maxStrikes {
 			s.explorer.Doubt(f.Port)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,31 +68,37 @@ func listEndpoints(ends []fabric.Endpoint) string {
 // switchPorts disables the ports that the Intent says to, now that no route uses
 // them, and enables those that it no longer does.
 func (s *sweep) switchPorts() (outcome, error) {
-	disabled := map[fabric.PortID]bool{}
-	for _, d := range s.intent.Drains {
-		if d.Disable && !slices.Contains(s.plan.suspended, d) {
-			disabled[d.Port] = true
-		}
+	disabled := disabledBy(s.intent.Drains, s.plan.suspended)
+	if s.disabled == nil { // a drain may have expired while no manager was there to end it
+		s.disabled = disabledBy(s.intents.store.Intent().Drains, nil)
 	}
-	for id := range s.disabled {
-		if !disabled[id] {
-			s.toEnable = append(s.toEnable, id)
-		}
-	}
+	maps.Copy(s.toEnable, s.disabled)
+	maps.DeleteFunc(s.toEnable, func(id fabric.PortID, _ bool) bool { return disabled[id] })
 	var off, on []*subnet.Port
 	for id := range disabled {
 		off = s.appendIf(off, id, func(p *subnet.Port) bool { return p.Info().PortPhysicalState() != mad.PhysDisabled })
 	}
-	for _, id := range s.toEnable {
+	for id := range s.toEnable {
 		on = s.appendIf(on, id, func(p *subnet.Port) bool { return p.State() == fabric.Down || p.Peer == nil })
 	}
-	if s.disabled, s.toEnable = disabled, nil; len(off)+len(on) == 0 {
+	clear(s.toEnable)
+	if s.disabled = disabled; len(off)+len(on) == 0 {
 		return proceed, nil
 	}
 	if err := s.writer.Disable(s.term, off); err != nil {
 		return halt, err
 	}
 	return again, s.writer.Enable(s.term, on)
+}
+
+func disabledBy(drains, suspended []fabric.Drain) map[fabric.PortID]bool {
+	ports := map[fabric.PortID]bool{}
+	for _, d := range drains {
+		if d.Disable && !slices.Contains(suspended, d) {
+			ports[d.Port] = true
+		}
+	}
+	return ports
 }
 
 // appendIf picks a switch's port for a Set that takes its link down or up, and has

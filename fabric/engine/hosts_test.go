@@ -428,3 +428,17 @@ func TestHostsRegisterAgainWhenAGroupChanges(t *testing.T) {
 		}
 	})
 }
+
+func TestADisabledPortComesBackIfItsDrainEndsBetweenTerms(t *testing.T) {
+	inLab(t, "leafspine:3,2,2,1", func(l *lab) {
+		m := l.up()
+		m.apply(AddDrain(fabric.Drain{Port: l.port("leaf0002/3"), Disable: true, Until: time.Now().Add(time.Minute)}))
+		m.kill()
+		l.pass(2 * time.Minute)
+		m = l.up(on(m.disk))
+		l.pass(m.config.PollInterval)
+		if cables := l.Snapshot().Topology.Summary().Cables; cables != l.plan.Summary().Cables {
+			l.Errorf("%d of %d cables are up, with drains %v and problems %v", cables, l.plan.Summary().Cables, m.Intent().Drains, m.Status().Problems)
+		}
+	})
+}

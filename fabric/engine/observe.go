@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/election"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
@@ -63,11 +65,11 @@ func (s *sweep) readTables() (outcome, error) {
 	switches := s.audited
 	switch {
 	case s.tablesRead:
-		return proceed, nil
+		switches = nil
 	case s.full || !s.adopted:
 		switches = s.subnet.Switches()
 	}
-	differing, err := s.writer.ReadTables(s.term, switches)
+	differing, err := s.writer.ReadTables(s.term, s.withUnknownTables(switches))
 	if s.tablesRead, s.adopted = true, true; !s.master {
 		s.writer.Failures = nil
 		return halt, err
@@ -75,10 +77,22 @@ func (s *sweep) readTables() (outcome, error) {
 	for _, n := range differing {
 		s.notes.add(fabric.TablesTampered, n.Ports[0].ID(), "something else changed the forwarding table of %s; it has been written again", n.Name())
 	}
-	if err == nil {
+	if err == nil && len(switches) > 0 {
 		err = s.auditKeysAndTrees(switches)
 	}
 	return s.wrote(err)
+}
+
+// withUnknownTables adds the switches that forward by entries which a master has not
+// seen, after a read or a write that failed. Writing round a guess could close a loop.
+func (s *sweep) withUnknownTables(switches []*subnet.Node) []*subnet.Node {
+	all := slices.Clip(switches)
+	for _, n := range s.subnet.Switches() {
+		if unknown := n.Switch.Table == nil || len(n.Switch.Unknown) > 0; unknown && s.master && !slices.Contains(switches, n) {
+			all = append(all, n)
+		}
+	}
+	return all
 }
 
 // auditKeysAndTrees reads the switches' other tables back. The stages that write them do the repair.

@@ -28,7 +28,6 @@ type sweep struct {
 	repaying   bool  // the loan's entries are out of the switches
 	strikes    map[*subnet.Port]int
 	restarted  map[fabric.PortID]bool
-	toEnable   []fabric.PortID
 	meter      *meter
 	refusal    []fabric.Problem // why it went no further
 }
@@ -61,6 +60,7 @@ func stages() []stage {
 		{"start routing", (*sweep).routeAhead},
 		{"write lane tables", func(s *sweep) (outcome, error) { return s.wrote(s.writer.WriteQoS(s.term, s.config.QoS)) }},
 		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
+		{"confirm cables", (*sweep).confirmCables},
 		{"activate trunks", func(s *sweep) (outcome, error) { return s.wrote(s.writer.ActivateTrunks(s.term)) }},
 		{"route and verify", (*sweep).route},
 		{"write tables", (*sweep).writeTables},
@@ -95,6 +95,11 @@ func (s *sweep) pass() (outcome, error) {
 	}
 	s.subnet.Settle()
 	return proceed, nil
+}
+
+// confirmCables takes no switch's word where a mistake would let a stranger into a partition.
+func (s *sweep) confirmCables() (outcome, error) {
+	return s.wrote(s.writer.ConfirmCables(s.term, !s.enforcement.policy.IsOpen()))
 }
 
 func (s *sweep) configurePorts() (outcome, error) {

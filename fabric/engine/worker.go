@@ -31,13 +31,14 @@ type worker struct {
 	enforcement enforcement
 	groups      groups
 	disabled    map[fabric.PortID]bool // by the Intent
+	toEnable    map[fabric.PortID]bool // until a sweep gets that far
 	briefed     *sa.View               // what the subnet administrator answers from
 	rounds      rounds
 	notes       notes
 }
 
 func newWorker(term context.Context, s *session) *worker {
-	w := &worker{session: s, term: term, subnet: subnet.New(s.config.NodeNames)}
+	w := &worker{session: s, term: term, subnet: subnet.New(s.config.NodeNames), toEnable: map[fabric.PortID]bool{}}
 	w.explorer = discovery.New(w.subnet, smp.Client{})
 	return w
 }
@@ -80,7 +81,10 @@ func (w *worker) perform(todo work) error {
 // prepare tells the explorer what is in doubt, and returns the sweep that will settle it.
 func (w *worker) prepare(todo work) *sweep {
 	s := w.newSweep()
-	s.requested, s.toEnable = todo.request != nil, todo.enable
+	s.requested = todo.request != nil
+	for _, id := range todo.enable {
+		w.toEnable[id] = true
+	}
 	before := w.intent
 	w.intent = w.intents.current()
 	switch {

@@ -6,6 +6,7 @@ package discovery
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
@@ -27,6 +28,9 @@ const (
 // maxSteps is far above the few steps for each of 63 hops that a Run needs.
 const maxSteps = 10_000
 
+// indulgenceInterval keeps the wait for silent nodes to a fiftieth of the time.
+const indulgenceInterval = time.Minute
+
 // An Explorer holds the doubts about one subnet.
 type Explorer struct {
 	subnet *subnet.Subnet
@@ -38,8 +42,9 @@ type Explorer struct {
 	adopting   bool // see Adopt
 	patient    bool // silent nodes get as long to answer as any other
 	switches   map[*subnet.Node]Depth
-	probes     queue // ports to look through
-	describes  queue // addressable ports to read
+	indulged   *subnet.Port // or only the one behind this port does
+	probes     queue        // ports to look through
+	describes  queue        // addressable ports to read
 
 	// These last for one Run.
 	claims  map[*subnet.Port]claim
@@ -47,13 +52,18 @@ type Explorer struct {
 	read    map[*subnet.Node]Depth
 	cuts    []cut
 
+	nextIndulgence time.Time
+
 	flaps flaps
 	held  []cut // cables between switches, in quarantine
 }
 
 // New returns an explorer whose first Run discovers the whole subnet.
 func New(s *subnet.Subnet, client smp.Client) *Explorer {
-	return &Explorer{subnet: s, Client: client, doubtLocal: true, switches: map[*subnet.Node]Depth{}, flaps: flaps{}}
+	return &Explorer{
+		subnet: s, Client: client, doubtLocal: true, switches: map[*subnet.Node]Depth{}, flaps: flaps{},
+		nextIndulgence: time.Now().Add(indulgenceInterval),
+	}
 }
 
 // Look asks the next Run to look at a switch.
@@ -61,6 +71,9 @@ func (x *Explorer) Look(n *subnet.Node, depth Depth) { x.switches[n] = max(x.swi
 
 // Describe asks the next Run to read an addressable port's attributes again.
 func (x *Explorer) Describe(p *subnet.Port) { x.describes.add(p) }
+
+// Probe asks the next Run who is behind a port.
+func (x *Explorer) Probe(p *subnet.Port) { x.probes.add(p) }
 
 // Reidentify is Describe, and asks again for the node's NodeInfo too.
 func (x *Explorer) Reidentify(p *subnet.Port) {
@@ -96,7 +109,25 @@ func (x *Explorer) DoubtRoute(n *subnet.Node) {
 }
 
 // Poll asks the next Run to check the local port, and each trouble whose time has come.
-func (x *Explorer) Poll() { x.retry(time.Now()) }
+func (x *Explorer) Poll() {
+	x.retry(time.Now())
+	x.indulge()
+}
+
+// indulge now and then gives one silent node, each in turn, its full time to answer.
+// The usual retries are hasty, and one that is only slow would never pass them.
+func (x *Explorer) indulge() {
+	now := time.Now()
+	if now.Before(x.nextIndulgence) {
+		return
+	}
+	x.nextIndulgence = now.Add(indulgenceInterval)
+	if silent := slices.DeleteFunc(x.subnet.Troubled(), func(p *subnet.Port) bool { return !facesSilence(p) }); len(silent) > 0 {
+		x.indulged = slices.MinFunc(silent, func(p, q *subnet.Port) int { return p.Indulged.Compare(q.Indulged) })
+		x.indulged.Indulged = now
+		x.probes.add(x.indulged)
+	}
+}
 
 // AuditAll asks the next Run to read everything again.
 func (x *Explorer) AuditAll() {
@@ -141,7 +172,7 @@ func (x *Explorer) Adopt() bool {
 // an error means that the sweep cannot go on, and spoils the model.
 func (x *Explorer) Run(ctx context.Context) (err error) {
 	x.claims, x.strikes, x.read = map[*subnet.Port]claim{}, map[*subnet.Node]int{}, map[*subnet.Node]Depth{}
-	defer func() { x.adopting, x.patient = false, false }()
+	defer func() { x.adopting, x.patient, x.indulged = false, false, nil }()
 	for range maxSteps {
 		// Each step relies on the routes that the ones above it have confirmed.
 		switch {

@@ -32,7 +32,7 @@ func (x *Explorer) probe(ctx context.Context) error {
 		s := &sightings[len(sightings)-1]
 		b.Add(&smp.Job{
 			To: smp.Target{Path: x.subnet.Beyond(p), Key: &s.key}, Count: 1,
-			Hasty: !x.patient && p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode,
+			Hasty: facesSilence(p) && !x.patient && p != x.indulged,
 			Ask:   func(_ int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrNodeInfo, 0) },
 			Reply: func(_ int, data *mad.Data, err error) {
 				s.info = mad.NodeInfo(*data)
@@ -52,6 +52,10 @@ func (x *Explorer) probe(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func facesSilence(p *subnet.Port) bool {
+	return p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode
 }
 
 func (x *Explorer) worthProbing(p *subnet.Port) bool {

@@ -104,7 +104,7 @@ func (x *Explorer) askPorts(b *smp.Batch, e *examination) {
 	var asked []*subnet.Port
 	for i := 1; i < len(ports); i++ {
 		if p := &ports[i]; x.adopting && e.depth == Ports && p.State() == fabric.Init && p.Peer != nil {
-			e.ports[i] = *p.Info() // the Sets that it is about to get will show any change
+			e.ports[i] = *p.Info() // it is about to be armed and confirmed
 		} else {
 			asked = append(asked, p)
 		}
@@ -141,6 +141,9 @@ func (x *Explorer) observeSwitch(e *examination) {
 			x.subnet.Shun(p, fabric.FaultyNode, "%s has no usable PortInfo", p.Name())
 		} else {
 			x.observePort(p, info, e.depth)
+		}
+		if e.changed && !x.adopting && p.Peer != nil && !p.Confirmed && p.State() < fabric.Active {
+			x.probes.add(p) // the bit that told of a move in Init is now cleared
 		}
 	}
 	if e.changed && !explained {

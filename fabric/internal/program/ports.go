@@ -129,6 +129,8 @@ func (w *Writer) record(p *subnet.Port, info *mad.PortInfo, c change, acknowledg
 	err := ErrLinkChanged
 	if state := fabric.PortState(info.PortState()); p.Peer == nil || state >= p.State() && state <= fabric.Active {
 		p.SetInfo(info)
+		// Discovery will find this LID unchanged, so it would never be put right.
+		p.Configured = p.Configured && (!p.IsAddressable() || fabric.LID(info.LID()) == p.LID)
 		err = c.check(p, acknowledged)
 	}
 	if err != nil {

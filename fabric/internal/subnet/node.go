@@ -54,6 +54,8 @@ type Port struct {
 	Readiness
 	// Trouble is what is wrong at the far end of its cable. Share sets it, and anyone may clear it.
 	Trouble *Trouble
+	// Indulged is when a silent neighbour was last given its full time to answer.
+	Indulged time.Time
 
 	info     mad.PortInfo
 	fdr10    bool
@@ -68,6 +70,7 @@ type Readiness struct {
 	Configured  bool // its addresses and link parameters
 	Partitioned bool // the P_Keys that the policy gives it
 	Shaped      bool // its lane tables
+	Confirmed   bool // the cable that it was discovered with, now that it is armed
 	Registered  bool // its host has joined through this manager
 }
 
