@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
@@ -41,21 +42,43 @@ func TestUnitKeepsAManager(t *testing.T) {
 	}
 }
 
-func TestNotifiesSystemd(t *testing.T) {
+// listenAsSystemd returns the socket that programs started from now on will notify, and its next message.
+func listenAsSystemd(t *testing.T) (_ net.PacketConn, next func() string) {
 	dir, err := os.MkdirTemp("", "notify") //nolint:usetesting // a socket's path must be short
 	must(t, err)
-	defer os.RemoveAll(dir)
+	t.Cleanup(func() { os.RemoveAll(dir) })
 	socket, err := net.ListenPacket("unixgram", filepath.Join(dir, "socket"))
 	must(t, err)
-	defer socket.Close()
+	t.Cleanup(func() { socket.Close() })
 	must(t, socket.SetDeadline(time.Now().Add(time.Minute)))
-	next := func() string {
+	t.Setenv("NOTIFY_SOCKET", socket.LocalAddr().String())
+	return socket, func() string {
 		message := make([]byte, 256)
 		n, _, err := socket.ReadFrom(message)
 		must(t, err)
 		return string(message[:n])
 	}
-	t.Setenv("NOTIFY_SOCKET", socket.LocalAddr().String())
+}
+
+func TestIsNeverReadyWithoutItsPort(t *testing.T) {
+	plan, err := sim.Shape(sim.Demo)
+	must(t, err)
+	host := peers.StartIBSim(t, plan).At("")
+	host.StartHeddle(t).AwaitUp(t)
+
+	socket, next := listenAsSystemd(t)
+	output, err := exec.Command(peers.HeddleBinary(), "serve", "--fabric", "ibsim:"+host.Socket, "--data-dir", t.TempDir(),
+		"--http-listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0").CombinedOutput()
+	if err == nil {
+		t.Fatalf("a second manager ran on the same port: %s", output)
+	}
+	_, err = socket.WriteTo([]byte("the end"), socket.LocalAddr())
+	must(t, err)
+	wantAll(t, next(), "the end")
+}
+
+func TestNotifiesSystemd(t *testing.T) {
+	_, next := listenAsSystemd(t)
 	t.Setenv("WATCHDOG_USEC", "200000")
 
 	h := peers.StartHeddle(t, "--fabric", "sim")

@@ -9,11 +9,18 @@ import (
 	"github.com/heddle-sm/heddle/fabric/engine"
 )
 
-// notifySystemd says that the API answers, and then feeds the watchdog for as long
-// as the engine does. It does not wait for the fabric, which may be down for a
+// notifySystemd says when the manager has its port, and then feeds the watchdog for
+// as long as the engine works. It does not wait for the fabric, which may be down for a
 // reason that no restart would cure. Outside systemd it does nothing.
 func notifySystemd(ctx context.Context, manager *engine.Engine) {
 	notify := func(state string) { _, _ = systemd.SdNotify(false, state) } // systemd's own timeout reports a failure
+	for changed := manager.Changed(); manager.Status().Self.GUID == 0; changed = manager.Changed() {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
 	notify(systemd.SdNotifyReady)
 	defer notify(systemd.SdNotifyStopping)
 	var beat <-chan time.Time
