@@ -95,7 +95,7 @@ func findNodeOrPort(t *fabric.Topology, name string) (fabric.PortID, error) {
 		return n.PortID(0), nil
 	}
 	id, portErr := t.FindPort(name)
-	if errors.Is(err, fabric.ErrUnknownName) && !errors.Is(portErr, fabric.ErrInvalidName) {
+	if !errors.Is(err, fabric.ErrAmbiguousName) && !errors.Is(portErr, fabric.ErrInvalidName) {
 		return id, portErr
 	}
 	return id, err
