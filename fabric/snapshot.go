@@ -63,6 +63,7 @@ const (
 	RoutingFailed   ProblemKind = "routing_failed"    // the switches keep the last good tables
 	CreditLoop      ProblemKind = "credit_loop"       // the tables have one, as the settings allow
 	TablesTampered  ProblemKind = "tables_tampered"   // another program wrote to a switch
+	NoMaster        ProblemKind = "no_master"         // a read-only manager finds no master
 	ManagerConflict ProblemKind = "manager_conflict"  // another master, or a manager with another SM_Key
 	LocalPortDown   ProblemKind = "local_port_down"   // the manager's own cable
 	DeviceLost      ProblemKind = "device_lost"       // the manager's own adapter

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -159,5 +160,21 @@ func TestReadOnlySendsNoSet(t *testing.T) {
 		if live, err := observer.ReadTable(l.Context(), leaf); err != nil || !live.Equal(master.Snapshot().Tables[leaf]) {
 			l.Errorf("the live table differs: %v", err)
 		}
+	})
+}
+
+func TestAnObserverSaysWhenNobodyIsMaster(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		observer := l.start(at(l.port("node00030/1")), with(func(c *Config) { c.ReadOnly = true }))
+		l.await(observer.has(fabric.NoMaster))
+		master := l.up()
+		l.await(func() error {
+			if problems := observer.Status().Problems; len(problems) > 0 {
+				return fmt.Errorf("problems %v", problems)
+			}
+			return nil
+		})
+		master.kill()
+		l.await(observer.has(fabric.NoMaster))
 	})
 }

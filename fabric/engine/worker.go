@@ -89,7 +89,7 @@ func (w *worker) prepare(todo work) *sweep {
 	w.intent = w.intents.current()
 	switch {
 	case w.subnet.Local == nil:
-		s.cause, s.full = "first look as "+w.elector.Role().String(), true
+		s.cause, s.full = "first look at the fabric", true
 		return s
 	case s.requested:
 		s.cause, s.full = "requested", true

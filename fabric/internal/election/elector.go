@@ -205,5 +205,8 @@ func (e *Elector) report() {
 		}
 		s.Problems = append(s.Problems, problem)
 	}
+	if e.state.Role == fabric.Observer && e.surveyed && !slices.ContainsFunc(s.Others, func(m fabric.Manager) bool { return m.Role == fabric.Master }) {
+		s.Problems = append(s.Problems, fabric.Problem{Kind: fabric.NoMaster, Message: "no manager is master of this fabric, and this one is read-only"})
+	}
 	e.config.Report(s)
 }

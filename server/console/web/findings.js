@@ -19,7 +19,7 @@ import { clock, count, ownerName, printable, words } from "./text.js";
 
 const worstFirst = ["bad", "warn", "drained"];
 /** The problems that can stop traffic. The manager works round the rest. */
-const grave = new Set(["routing_failed", "out_of_lids", "local_port_down", "device_lost", "manager_conflict", "partition_failed"]);
+const grave = new Set(["routing_failed", "out_of_lids", "local_port_down", "device_lost", "manager_conflict", "no_master", "partition_failed"]);
 
 /** @type {(drained: PortRef, port: Omit<PortRef, "name">) => boolean} */
 const covers = (drained, port) => drained.nodeGuid === port.nodeGuid && (drained.number === 0 || drained.number === port.number);
