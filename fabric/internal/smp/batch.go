@@ -134,8 +134,8 @@ func (b *Batch) send(f *flight) error {
 	}
 	// A few quick attempts for a lost packet, then longer ones for a slow agent. A
 	// late reply is dropped, so the last is as long as all of OpenSM's together.
-	schedule := [...]time.Duration{1, 1, 1, 2, 8}
-	timeout := firstTimeout * schedule[min(f.attempts/b.keyCount(f.job.To), len(schedule)-1)]
+	schedule := [...]time.Duration{firstTimeout, firstTimeout, firstTimeout, 2 * firstTimeout, 8 * firstTimeout}
+	timeout := schedule[min(f.attempts/b.keyCount(f.job.To), len(schedule)-1)]
 	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: timeout}
 	f.attempts, f.sentAt = f.attempts+1, time.Now()
 
