@@ -134,6 +134,29 @@ func TestALIDThatWentToTheWrongHostIsPutRight(t *testing.T) {
 		m := l.start(justBefore(108, mad.Set, mad.AttrPortInfo, func() { l.swap(l.port("sw0012/6"), l.port("sw0017/5")) }))
 		l.await(m.whole)
 	})
+	inLab(t, "fattree:4", func(l *lab) {
+		l.await(l.start(atPacket(382, func() { l.swap(l.port("leaf0003/3"), l.port("leaf0006/4")) })).whole)
+	})
+}
+
+// What lay behind the switch is out of reach for a moment, and must still be read.
+func TestASwitchLostDuringARestartChangesNoLID(t *testing.T) {
+	plan := topologyOf(t, "random:12,2,2")
+	for packet := int64(1); packet < 350; packet += 6 {
+		for _, lost := range []string{"sw0001", "sw0011"} {
+			inLabOf(t, plan, func(l *lab) {
+				m := l.up()
+				m.kill()
+				lids := m.lids()
+				m = l.up(atPacket(packet, func() { l.PowerOff(l.guid(lost)) })) // with nothing stored, so a LID that is not read is lost
+				for port, lid := range m.lids() {
+					if lids[port] != lid {
+						l.Errorf("losing %s at packet %d changed the LID of %s", lost, packet, plan.PortName(port))
+					}
+				}
+			})
+		}
+	}
 }
 
 func TestCablesSwappedDuringBringUpAreSeenBeforeAnyRouteUsesThem(t *testing.T) {

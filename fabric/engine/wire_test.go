@@ -50,3 +50,14 @@ func justBefore(n int64, method mad.Method, attribute mad.Attribute, event func(
 		return 0
 	})
 }
+
+// atPacket stages an event ahead of the nth request of any kind.
+func atPacket(n int64, event func()) option {
+	var seen atomic.Int64
+	return tapped(func(*mad.MAD) time.Duration {
+		if seen.Add(1) == n {
+			event()
+		}
+		return 0
+	})
+}

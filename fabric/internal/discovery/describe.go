@@ -29,13 +29,12 @@ func (d *description) optional(err error) bool {
 
 // describe reads the queued ports' attributes, and those of their nodes.
 func (x *Explorer) describe(ctx context.Context) error {
-	ports := x.describes.drain()
+	ports := x.describes.takeReachable(x.subnet)
 	descriptions := make([]description, len(ports))
 	b := x.Client.Batch()
 	for i, p := range ports {
-		if descriptions[i].port = p; x.subnet.Reachable(p) {
-			x.askDescription(b, &descriptions[i])
-		}
+		descriptions[i].port = p
+		x.askDescription(b, &descriptions[i])
 	}
 	if err := b.Wait(ctx); err != nil {
 		return err
@@ -113,6 +112,7 @@ func (x *Explorer) failDescription(d description) error {
 	x.strikes[p.Node]++
 	switch {
 	case !x.subnet.Reachable(p):
+		x.Describe(p)
 	case x.strikes[p.Node] <= 2 && kind == fabric.SilentNode && (p.Peer == nil || p.Peer.Trouble == nil):
 		x.Doubt(p)
 	case p == x.subnet.Local:

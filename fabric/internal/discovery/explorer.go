@@ -69,6 +69,8 @@ func New(s *subnet.Subnet, client smp.Client) *Explorer {
 // Look asks the next Run to look at a switch.
 func (x *Explorer) Look(n *subnet.Node, depth Depth) { x.switches[n] = max(x.switches[n], depth) }
 
+func (x *Explorer) doubts(n *subnet.Node) bool { return x.switches[n] != 0 }
+
 // Describe asks the next Run to read an addressable port's attributes again.
 func (x *Explorer) Describe(p *subnet.Port) { x.describes.add(p) }
 
@@ -178,18 +180,20 @@ func (x *Explorer) Run(ctx context.Context) (err error) {
 		switch {
 		case x.doubtLocal:
 			err = x.examineLocal(ctx)
-		case len(x.switches) > 0:
+		case len(x.switches) > 0 && slices.ContainsFunc(x.subnet.Switches(), x.doubts):
 			err = x.examineNearest(ctx)
 		case len(x.cuts) > 0:
 			x.countFlaps()
-		case !x.describes.empty():
+		case x.describes.anyReachable(x.subnet):
 			err = x.describe(ctx)
-		case !x.probes.empty():
+		case x.probes.anyReachable(x.subnet):
 			err = x.probe(ctx)
 		case len(x.claims) > 0:
 			x.judgeClaims()
 		case x.releaseLifelines():
 		default:
+			clear(x.switches)
+			x.probes, x.describes = queue{}, queue{}
 			x.subnet.Prune()
 			return nil
 		}
@@ -198,28 +202,4 @@ func (x *Explorer) Run(ctx context.Context) (err error) {
 		}
 	}
 	return errors.New("the fabric changes faster than it can be read")
-}
-
-// A queue holds each port once, in the order of arrival, so that the same fabric
-// is always discovered the same way.
-type queue struct {
-	ports []*subnet.Port
-	holds map[*subnet.Port]bool
-}
-
-func (q *queue) add(p *subnet.Port) {
-	if q.holds == nil {
-		q.holds = map[*subnet.Port]bool{}
-	}
-	if !q.holds[p] {
-		q.ports, q.holds[p] = append(q.ports, p), true
-	}
-}
-
-func (q *queue) empty() bool { return len(q.ports) == 0 }
-
-func (q *queue) drain() []*subnet.Port {
-	ports := q.ports
-	*q = queue{}
-	return ports
 }

@@ -21,7 +21,7 @@ type sighting struct {
 
 // probe asks who is at the far end of each queued port.
 func (x *Explorer) probe(ctx context.Context) error {
-	ports := x.probes.drain()
+	ports := x.probes.takeReachable(x.subnet)
 	sightings := make([]sighting, 0, len(ports))
 	b := x.Client.Batch()
 	for _, p := range ports {
@@ -60,7 +60,7 @@ func facesSilence(p *subnet.Port) bool {
 
 func (x *Explorer) worthProbing(p *subnet.Port) bool {
 	switch {
-	case !x.subnet.CanProbe(p), !x.subnet.Reachable(p), quarantined(p):
+	case !x.subnet.CanProbe(p), quarantined(p):
 		return false
 	case p.State() == 0:
 		p.Trouble = nil

@@ -38,10 +38,6 @@ func (x *Explorer) examineNearest(ctx context.Context) error {
 		exams = append(exams, &examination{node: n, depth: depth})
 		x.askSwitch(b, exams[len(exams)-1])
 	}
-	if len(exams) == 0 {
-		clear(x.switches) // all out of reach
-		return nil
-	}
 	if err := b.Wait(ctx); err != nil {
 		return err
 	}

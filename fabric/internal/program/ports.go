@@ -129,9 +129,11 @@ func (w *Writer) record(p *subnet.Port, info *mad.PortInfo, c change, acknowledg
 	err := ErrLinkChanged
 	if state := fabric.PortState(info.PortState()); p.Peer == nil || state >= p.State() && state <= fabric.Active {
 		p.SetInfo(info)
-		// Discovery will find this LID unchanged, so it would never be put right.
-		p.Configured = p.Configured && (!p.IsAddressable() || fabric.LID(info.LID()) == p.LID)
 		err = c.check(p, acknowledged)
+		// A cable has moved, and Sets went astray. Discovery would find this LID unchanged, and never put it right.
+		if lid := fabric.LID(info.LID()); p.Configured && p.IsAddressable() && lid != p.LID {
+			p.Configured, err = false, fmt.Errorf("it was given LID %d, and now says it has %d", p.LID, lid)
+		}
 	}
 	if err != nil {
 		w.fail(p, err)
