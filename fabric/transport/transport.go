@@ -23,7 +23,8 @@ var (
 // Receive from one.
 type Transport interface {
 	// Send queues one packet, and does not keep it. Unless the error is ErrClosed
-	// or ErrDeviceLost it concerns that packet alone.
+	// or ErrDeviceLost it concerns that packet alone. It must not wait for good
+	// on Receive being called, since Receive's caller sends too.
 	Send(*Packet) error
 	// Receive waits for the next packet, and reuses the capacity of its MAD.
 	// Any error is final.

@@ -5,6 +5,9 @@ package ibsim
 import (
 	"errors"
 	"net"
+	"os"
 )
 
-func connect(*net.UnixConn, *net.UnixAddr) error { return errors.New("ibsim runs only on Linux") }
+func connect(*net.UnixConn, *net.UnixAddr) (*os.File, error) {
+	return nil, errors.New("ibsim runs only on Linux")
+}

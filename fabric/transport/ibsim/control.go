@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,8 @@ const (
 	maxNodeName    = 31
 	maxSocketName  = 80 // with the longest suffix, it fills a socket address
 	controlTimeout = 5 * time.Second
+	readTimeout    = 20 * time.Millisecond // Close waits for a read
+	writeTimeout   = time.Second
 )
 
 var errRefused = errors.New("ibsim refused the request")
@@ -33,7 +36,7 @@ var errRefused = errors.New("ibsim refused the request")
 // A session is one of ibsim's client slots.
 type session struct {
 	slot uint32
-	data *net.UnixConn
+	data *os.File // a read or a write that waits too long fails with EAGAIN
 
 	mu  sync.Mutex // one exchange at a time
 	ctl *net.UnixConn
@@ -46,41 +49,43 @@ func abstract(name, role string) *net.UnixAddr {
 
 // attach takes a slot at node.
 func attach(name, node string) (*session, error) {
-	s, id, err := bind(name)
+	ctl, bound, id, err := bind(name)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, fmt.Errorf("no ibsim listens at %q: start one with IBSIM_SOCKNAME=%[1]q ibsim -s FILE", name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("ibsim %q: %w", name, err)
 	}
+	defer bound.Close()
+	s := &session{ctl: ctl}
 	request := binary.NativeEndian.AppendUint32(nil, id)
 	request = append(request, make([]byte, 8)...) // QP 0, and not yet a manager
 	if s.slot, err = s.exchange(kindConnect, append(request, node...)); err != nil {
 		s.closeSockets()
 		return nil, explainRefusal(name, node, err)
 	}
-	if err := connect(s.data, abstract(name, fmt.Sprint("out", s.slot))); err != nil {
+	if s.data, err = connect(bound, abstract(name, fmt.Sprint("out", s.slot))); err != nil {
 		return nil, errors.Join(fmt.Errorf("ibsim %q: %w", name, err), s.detach())
 	}
 	return s, nil
 }
 
 // bind opens both sockets under an id that no other client on the machine has.
-func bind(name string) (s *session, id uint32, err error) {
+func bind(name string) (ctl, data *net.UnixConn, id uint32, err error) {
 	const attempts = 8
 	for range attempts {
-		s, id = new(session), 1+rand.Uint32N(math.MaxInt32)
-		if s.ctl, err = net.DialUnix("unixgram", abstract(name, fmt.Sprint("ctl", id)), abstract(name, "ctl")); err == nil {
-			if s.data, err = net.ListenUnixgram("unixgram", abstract(name, fmt.Sprint("in", id))); err == nil {
-				return s, id, nil
+		id = 1 + rand.Uint32N(math.MaxInt32)
+		if ctl, err = net.DialUnix("unixgram", abstract(name, fmt.Sprint("ctl", id)), abstract(name, "ctl")); err == nil {
+			if data, err = net.ListenUnixgram("unixgram", abstract(name, fmt.Sprint("in", id))); err == nil {
+				return ctl, data, id, nil
 			}
-			s.ctl.Close()
+			ctl.Close()
 		}
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			break
 		}
 	}
-	return nil, 0, err
+	return nil, nil, 0, err
 }
 
 // explainRefusal finds the reason that ibsim does not give: it never refuses
@@ -138,6 +143,15 @@ func (s *session) detach() error {
 func (s *session) closeSockets() {
 	s.ctl.Close()
 	s.data.Close()
+}
+
+// read waits for a datagram until done says not to, and then returns EAGAIN.
+func (s *session) read(d *datagram, done func() bool) (n int, err error) {
+	for {
+		if n, err = s.data.Read(d[:]); !errors.Is(err, syscall.EAGAIN) || done() {
+			return n, err
+		}
+	}
 }
 
 // isGone reports whether err means that the socket's far end no longer exists.

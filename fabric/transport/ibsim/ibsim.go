@@ -6,16 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// livenessInterval is how often a reader checks that ibsim still runs. A
+// livenessInterval is how long a reader hears nothing before it checks that ibsim still runs. A
 // datagram socket tells only its writer.
 const livenessInterval = time.Second
 
@@ -47,9 +47,6 @@ func Open(name, node string) (transport.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.data.SetReadDeadline(time.Now().Add(livenessInterval)); err != nil {
-		return nil, errors.Join(err, s.detach())
-	}
 	return &client{session: s, name: name, node: node}, nil
 }
 
@@ -64,6 +61,9 @@ func (c *client) Send(p *transport.Packet) error {
 	}
 	c.out.encode(p)
 	_, err := c.data.Write(c.out[:])
+	if errors.Is(err, syscall.EAGAIN) {
+		return nil // lost, as on a wire: ibsim may be waiting for this very caller to read
+	}
 	return c.explain(err)
 }
 
@@ -71,8 +71,9 @@ func (c *client) Receive(p *transport.Packet) error {
 	c.receiving.Lock()
 	defer c.receiving.Unlock()
 	for !c.closed.Load() {
-		n, err := c.data.Read(c.in[:])
-		if errors.Is(err, os.ErrDeadlineExceeded) {
+		began := time.Now()
+		n, err := c.read(&c.in, func() bool { return c.closed.Load() || time.Since(began) > livenessInterval })
+		if errors.Is(err, syscall.EAGAIN) {
 			err = c.checkAlive()
 		}
 		if err != nil {
@@ -105,7 +106,7 @@ func (c *client) checkAlive() error {
 	} else if isGone(err) {
 		return err
 	}
-	return c.data.SetReadDeadline(time.Now().Add(livenessInterval))
+	return nil
 }
 
 func (c *client) explain(err error) error {
@@ -155,16 +156,14 @@ func (c *client) evictDeadManagers() (err error) {
 	request.Reset(mad.ClassDirectedRoute)
 	request.Ask(mad.Get, mad.AttrSMInfo, 0)
 	request.SetPath("")
-	if err := s.data.SetDeadline(time.Now().Add(controlTimeout)); err != nil {
-		return err
-	}
+	began := time.Now()
 	for range maxClients - 2 {
 		var d datagram
 		d.encode(&transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: request[:]})
 		if _, err = s.data.Write(d[:]); err == nil {
-			_, err = s.data.Read(d[:])
+			_, err = s.read(&d, func() bool { return time.Since(began) > controlTimeout })
 		}
-		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		if err != nil && !errors.Is(err, syscall.EAGAIN) {
 			return c.explain(err)
 		}
 		if !d.undelivered() {
@@ -180,18 +179,15 @@ func (c *client) Close() error {
 	if c.closed.Swap(true) {
 		return nil
 	}
-	// A deadline that has passed wakes Send and Receive. It can fail only on a closed socket.
-	_ = c.data.SetDeadline(time.Now())
 	c.receiving.Lock()
 	defer c.receiving.Unlock()
-	_ = c.data.SetReadDeadline(time.Time{})
 
 	// ibsim hears nothing while it is retrying a write to a full socket.
 	var draining sync.WaitGroup
 	defer draining.Wait()
 	draining.Go(func() {
 		for err := error(nil); err == nil; {
-			_, err = c.data.Read(c.in[:])
+			_, err = c.read(&c.in, func() bool { return false })
 		}
 	})
 

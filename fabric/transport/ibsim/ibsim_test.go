@@ -174,3 +174,18 @@ func TestPacketsAllocateNothing(t *testing.T) {
 		t.Errorf("a round trip allocates %v times", n)
 	}
 }
+
+// With both sockets full, ibsim waits for its client to read.
+func TestSendDoesNotWaitForReceive(t *testing.T) {
+	s, _ := start(t)
+	port := open(t, s, "")
+	for took := time.Duration(0); took < writeTimeout/2; {
+		began := time.Now()
+		must(t, port.Send(get("", mad.AttrNodeInfo)))
+		took = time.Since(began)
+	}
+	var reply transport.Packet
+	if must(t, port.Receive(&reply)); reply.Lost {
+		t.Error("the first request was lost")
+	}
+}
