@@ -1,8 +1,10 @@
 package smp
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
@@ -17,14 +19,19 @@ const (
 	maxAttempts  = 16
 )
 
-// A Batch pipelines jobs. One goroutine adds them and calls Wait, and the jobs'
-// functions run on that goroutine, so they need no locks.
+// A Batch pipelines jobs. One goroutine adds them and calls Wait. The jobs' functions
+// run one at a time, and only during Wait, so they need no locks. They must not block:
+// most run on the Mux's reader, since waking a goroutine costs as much as a packet.
 type Batch struct {
 	Client
+	// turn guards the rest. Wait lets go of it only to sleep.
+	turn    sync.Mutex
 	lanes   map[device]*lane
 	ready   rota
 	flights []*flight
-	landed  chan *flight
+	landed  chan *flight  // those that came while turn was held
+	idle    chan struct{} // see standIn
+	err     error         // that ends the batch
 
 	anySilent bool // see cutOff
 }
@@ -34,7 +41,7 @@ func (c Client) Batch() *Batch {
 	if c.Progress == nil {
 		c.Progress = new(Progress)
 	}
-	return &Batch{Client: c, lanes: map[device]*lane{}, landed: make(chan *flight, maxFlights)}
+	return &Batch{Client: c, lanes: map[device]*lane{}, landed: make(chan *flight, maxFlights), idle: make(chan struct{}, 1)}
 }
 
 // Add queues a job. Jobs for one target start in order.
@@ -59,28 +66,53 @@ func (b *Batch) Add(job *Job) {
 // Wait runs until every request has had its Reply. It fails only if the batch as
 // a whole cannot go on; the fate of the requests without a Reply is then unknown.
 func (b *Batch) Wait(ctx context.Context) error {
+	b.turn.Lock()
+	defer b.turn.Unlock()
 	defer b.abandon()
 	// No timeout is shorter than this, so looking that often is late by little.
 	clock := time.NewTicker(firstTimeout / 4)
 	defer clock.Stop()
-	for {
-		freed, err := b.launch()
-		if err != nil || len(b.flights) == 0 && freed == nil {
-			return err
-		}
+	for freed := b.advance(nil); b.err == nil && (len(b.flights) > 0 || freed != nil); {
+		var f *flight
+		var err error
+		b.turn.Unlock()
 		select {
-		case f := <-b.landed:
-			err = b.settle(f)
+		case f = <-b.landed:
+		case <-b.idle:
 		case <-clock.C:
-			b.expire()
 		case <-freed:
 		case <-b.Mux.failed:
 			err = b.Mux.err
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
-		if err != nil {
-			return err
+		b.turn.Lock()
+		if b.err = cmp.Or(b.err, err); f == nil {
+			b.expire()
+		}
+		freed = b.advance(f)
+	}
+	return b.err
+}
+
+// advance settles a flight that has landed, if any, and sends what it can.
+func (b *Batch) advance(landed *flight) (freed <-chan struct{}) {
+	if landed != nil && b.err == nil {
+		b.err = b.settle(landed)
+	}
+	if b.err == nil {
+		freed, b.err = b.launch()
+	}
+	return freed
+}
+
+// standIn is advance for the reader, which holds turn. It wakes Wait if no reply will.
+func (b *Batch) standIn(landed *flight) {
+	defer b.turn.Unlock()
+	if b.advance(landed); b.err != nil || len(b.flights) == 0 {
+		select {
+		case b.idle <- struct{}{}:
+		default:
 		}
 	}
 }

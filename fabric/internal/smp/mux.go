@@ -1,6 +1,6 @@
 // Package smp shares one port among everything that talks to the fabric. It owns
 // transaction ids, timeouts, retries and the send window, and never waits for a
-// handler.
+// request that came unasked to be answered.
 package smp
 
 import (
@@ -82,10 +82,20 @@ func (m *Mux) land(reply *mad.MAD, lost bool) {
 		return // the retry that follows the timeout is the pause that it asks for
 	}
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	if f := m.disarm(uint32(reply.TID())); f != nil {
-		f.reply, f.lost = *reply, lost
-		f.batch.landed <- f // has room for every flight
+	f := m.disarm(uint32(reply.TID()))
+	if f == nil {
+		m.mu.Unlock()
+		return
+	}
+	f.reply, f.lost = *reply, lost
+	b := f.batch
+	asleep := b.turn.TryLock()
+	if !asleep {
+		b.landed <- f // has room for every flight
+	}
+	m.mu.Unlock()
+	if asleep {
+		b.standIn(f)
 	}
 }
 
