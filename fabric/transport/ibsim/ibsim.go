@@ -32,6 +32,9 @@ type client struct {
 
 	receiving sync.Mutex
 	in        datagram
+
+	owing sync.Mutex
+	owed  map[uint64]datagram // requests with no answer yet, by transaction id
 }
 
 // Open attaches to the ibsim whose IBSIM_SOCKNAME is name, at the first port of
@@ -47,7 +50,7 @@ func Open(name, node string) (transport.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &client{session: s, name: name, node: node}, nil
+	return &client{session: s, name: name, node: node, owed: map[uint64]datagram{}}, nil
 }
 
 func (c *client) Send(p *transport.Packet) error {
@@ -59,7 +62,9 @@ func (c *client) Send(p *transport.Packet) error {
 	if c.closed.Load() {
 		return transport.ErrClosed
 	}
-	c.out.encode(p)
+	if c.out.encode(p); c.out.mad().Method().IsResponse() {
+		c.settle(c.out.mad())
+	}
 	_, err := c.data.Write(c.out[:])
 	if errors.Is(err, syscall.EAGAIN) {
 		return nil // lost, as on a wire: ibsim may be waiting for this very caller to read
@@ -80,6 +85,7 @@ func (c *client) Receive(p *transport.Packet) error {
 			return c.explain(err)
 		}
 		if n == len(c.in) && c.accept() {
+			c.owe()
 			c.in.decode(p)
 			return nil
 		}
@@ -152,17 +158,8 @@ func (c *client) evictDeadManagers() (err error) {
 	}
 	defer func() { err = errors.Join(err, c.explain(s.detach())) }()
 
-	var request mad.MAD
-	request.Reset(mad.ClassDirectedRoute)
-	request.Ask(mad.Get, mad.AttrSMInfo, 0)
-	request.SetPath("")
-	began := time.Now()
 	for range maxClients - 2 {
-		var d datagram
-		d.encode(&transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: request[:]})
-		if _, err = s.data.Write(d[:]); err == nil {
-			_, err = s.read(&d, func() bool { return time.Since(began) > controlTimeout })
-		}
+		d, err := s.askOwnPort(mad.AttrSMInfo)
 		if err != nil && !errors.Is(err, syscall.EAGAIN) {
 			return c.explain(err)
 		}
@@ -173,30 +170,16 @@ func (c *client) evictDeadManagers() (err error) {
 	return nil
 }
 
-func (c *client) Close() error {
-	c.claiming.Lock()
-	defer c.claiming.Unlock()
-	if c.closed.Swap(true) {
-		return nil
+// askOwnPort sends a Get, and returns the next datagram.
+func (s *session) askOwnPort(attribute mad.Attribute) (d datagram, err error) {
+	var request mad.MAD
+	request.Reset(mad.ClassDirectedRoute)
+	request.Ask(mad.Get, attribute, 0)
+	request.SetPath("")
+	d.encode(&transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: request[:]})
+	if _, err = s.data.Write(d[:]); err == nil {
+		began := time.Now()
+		_, err = s.read(&d, func() bool { return time.Since(began) > controlTimeout })
 	}
-	c.receiving.Lock()
-	defer c.receiving.Unlock()
-
-	// ibsim hears nothing while it is retrying a write to a full socket.
-	var draining sync.WaitGroup
-	defer draining.Wait()
-	draining.Go(func() {
-		for err := error(nil); err == nil; {
-			_, err = c.read(&c.in, func() bool { return false })
-		}
-	})
-
-	var err error
-	if c.claimed { // disconnecting alone would leave the port's IsSM set
-		err = c.setIsSM(0)
-	}
-	if err = errors.Join(err, c.detach()); err != nil && !isGone(err) {
-		return fmt.Errorf("leaving ibsim %q: %w", c.name, err)
-	}
-	return nil
+	return d, err
 }

@@ -189,3 +189,28 @@ func TestSendDoesNotWaitForReceive(t *testing.T) {
 		t.Error("the first request was lost")
 	}
 }
+
+// ibsim keeps no timers, so an OpenSM whose request is swallowed never sweeps again.
+func TestCloseLeavesNoRequestUnanswered(t *testing.T) {
+	s, _ := start(t)
+	leaving, asking := open(t, s, secondHost), open(t, s, "")
+	must(t, leaving.Claim())
+	for tid := range uint64(2) {
+		request := get("\x01\x02", mad.AttrSMInfo)
+		(*mad.MAD)(request.MAD).SetTID(tid)
+		must(t, asking.Send(request))
+	}
+	ask(t, asking, "", mad.AttrNodeInfo) // by now both have arrived
+	var p transport.Packet
+	for must(t, leaving.Receive(&p)); (*mad.MAD)(p.MAD).Attribute() != mad.AttrSMInfo; {
+		must(t, leaving.Receive(&p))
+	}
+	must(t, leaving.Close()) // with one request read, and one not
+	must(t, asking.Send(get("", mad.AttrNodeInfo)))
+	for range 2 {
+		must(t, asking.Receive(&p))
+		if reply := (*mad.MAD)(p.MAD); reply.Attribute() != mad.AttrSMInfo || reply.Status() != mad.StatusUnsupportedAttribute {
+			t.Fatalf("got %s with status %v, and not a refusal of SMInfo", reply.AttributeName(), reply.Status())
+		}
+	}
+}
