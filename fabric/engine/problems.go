@@ -16,9 +16,6 @@ type notes struct {
 	passing map[problemKey]note
 
 	strayPorts int // see countStrayPorts
-
-	degradedIn *fabric.Topology
-	degraded   []fabric.Problem // worked out once for each topology
 }
 
 type note struct {
@@ -35,10 +32,7 @@ func (n *notes) add(kind fabric.ProblemKind, port fabric.PortID, format string, 
 
 // problems lists what is wrong with the fabric. It is worked out afresh from the
 // model, which is how each clears by itself.
-func (s *sweep) problems(topology *fabric.Topology) []fabric.Problem {
-	if s.notes.degradedIn != topology {
-		s.notes.degradedIn, s.notes.degraded = topology, s.subnet.DegradedCables()
-	}
+func (s *sweep) problems() []fabric.Problem {
 	problems := slices.Concat(s.refusal, s.plan.problems, s.groups.problems, s.intentProblems(), s.subnet.Troubles(), s.administrator.Problems())
 	if local := s.subnet.Local; local.Node.Switch == nil && local.State() == fabric.Down {
 		problems = append(problems, fabric.Problem{
@@ -53,5 +47,5 @@ func (s *sweep) problems(topology *fabric.Topology) []fabric.Problem {
 			problems = append(problems, fabric.Problem{Kind: key.kind, Port: key.port, Message: n.message})
 		}
 	}
-	return append(problems, s.notes.degraded...)
+	return append(problems, s.subnet.DegradedCables()...)
 }

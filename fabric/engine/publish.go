@@ -16,7 +16,7 @@ func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
 	if err != nil {
 		return fabric.SweepReport{}, err
 	}
-	s.board.report(sweepProblems, s.problems(next.Topology))
+	s.board.report(sweepProblems, s.problems())
 	s.board.report(storageProblems, s.ledger.problems(s.intents.store.Err(), s.config.History.Err()))
 	next.Problems = s.board.read().Problems
 

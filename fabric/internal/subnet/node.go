@@ -24,6 +24,7 @@ type Node struct {
 	info             mad.NodeInfo
 	description      string
 	view             *fabric.Node
+	checkup          *checkup
 	attributes       *Attributes
 	stale, unsettled bool // see watchlist
 }

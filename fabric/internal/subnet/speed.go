@@ -1,7 +1,6 @@
 package subnet
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -67,52 +66,3 @@ func widest(field uint8) uint8 {
 func (p *Port) Width() uint8 { return widest(p.info.LinkWidthActive()) }
 
 func (p *Port) rate() float64 { return p.Speed().LaneRate() * float64(p.Width()) }
-
-// DegradedCables returns a problem for each cable that runs below what its ends
-// allow, or below the other cables between switches at both its ends.
-func (s *Subnet) DegradedCables() (problems []fabric.Problem) {
-	usual := map[*Node]float64{}
-	for _, n := range s.Switches() {
-		usual[n] = usualTrunkRate(n)
-	}
-	for p := range s.Exits() {
-		if p.Peer == nil || s.CanProbe(p.Peer) && p.Peer.ID().Less(p.ID()) || p.rate() == 0 {
-			continue
-		}
-		// Wider than 4x takes a special cable, so a port that could is no evidence.
-		width := min(widest(p.info.LinkWidthSupported()&p.Peer.info.LinkWidthSupported()), 4)
-		speed := (p.enabledSpeeds() & p.Peer.enabledSpeeds()).fastest()
-		var expected string
-		switch {
-		case p.Width() < width || p.Speed() < speed:
-			expected = fmt.Sprintf("both ends allow %dx %v", max(width, p.Width()), max(speed, p.Speed()))
-		case p.IsTrunk() && p.rate() < min(usual[p.Node], usual[p.Peer.Node]):
-			expected = fmt.Sprintf("its neighbours carry %g Gb/s", min(usual[p.Node], usual[p.Peer.Node]))
-		default:
-			continue
-		}
-		problems = append(problems, fabric.Problem{
-			Kind: fabric.DegradedCable, Port: p.ID(),
-			Message: fmt.Sprintf("the cable from %s to %s runs at %dx %v (%g Gb/s), though %s",
-				p.Name(), p.Peer.Name(), p.Width(), p.Speed(), p.rate(), expected),
-		})
-	}
-	return problems
-}
-
-// usualTrunkRate returns the highest rate that at least half of a switch's trunks share.
-func usualTrunkRate(n *Node) (usual float64) {
-	counts, trunks := map[float64]int{}, 0
-	for i := range n.Ports {
-		if p := &n.Ports[i]; p.IsTrunk() {
-			counts[p.rate()]++
-			trunks++
-		}
-	}
-	for rate, count := range counts {
-		if 2*count >= trunks {
-			usual = max(usual, rate)
-		}
-	}
-	return usual
-}

@@ -15,6 +15,7 @@ func (s *Subnet) Topology() (_ *fabric.Topology, err error) {
 		if n.stale, n.attributes, s.attributes = false, nil, nil; s.nodes[n.GUID] != n {
 			continue
 		}
+		n.forgetCheckups()
 		if view := n.makeView(); n.view == nil || !view.Equal(n.view) {
 			n.view, changed = view, append(changed, view)
 		}
