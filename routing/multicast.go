@@ -113,6 +113,24 @@ func VerifyMulticast(g *Graph, t Tables, trees ...MulticastTree) Verdict {
 	return v.verdict()
 }
 
+// VerifyTrees is VerifyMulticast for the result's own graph and tables. Where they
+// are sound together it costs a pass over the turns, and none over the entries.
+func (r *Result) VerifyTrees(trees ...MulticastTree) Verdict {
+	turns := r.verified.clone()
+	for _, tree := range trees {
+		turns.addMulticast(tree)
+	}
+	if r.turns != nil && turns.ascend(r.turns.rank) {
+		return r.Verdict
+	}
+	v := newVerifier(r.net, r.tables)
+	v.check(r.net.lids())
+	for _, tree := range trees {
+		v.turns.addMulticast(tree)
+	}
+	return v.verdict()
+}
+
 func (t *turnSet) addMulticast(tree MulticastTree) {
 	n := t.net
 	for guid, ports := range tree {

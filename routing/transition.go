@@ -1,6 +1,9 @@
 package routing
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	// maxOrderedStages is how long Transition tries to keep routes working. It
@@ -21,6 +24,12 @@ const (
 // that works goes on working, unless its turns cannot exist beside the new ones:
 // such entries are blanked first.
 func Transition(g *Graph, current, desired Tables) []Tables {
+	return TransitionBeside(g, current, desired)
+}
+
+// TransitionBeside is Transition while the switches also hold multicast trees. If
+// the trees make no credit loop with current or with desired, they make none on the way.
+func TransitionBeside(g *Graph, current, desired Tables, trees ...MulticastTree) []Tables {
 	first, warm := Tables{}, false
 	for guid, want := range desired {
 		warm = warm || current[guid].Top() > 0
@@ -39,6 +48,7 @@ func Transition(g *Graph, current, desired Tables) []Tables {
 		return blankFirst(current, first)
 	}
 	m := newMigration(n, current, desired)
+	m.makeRoomFor(trees)
 	var stages []Tables
 	for round := 0; len(m.pending) > 0; round++ {
 		stages = append(stages, m.next(round < maxOrderedStages))
@@ -132,6 +142,29 @@ func newMigration(n *network, current, desired Tables) *migration {
 		m.wanted = newTurnGraph(v.turns, orient(t, t.pivot()).trunks())
 	}
 	return m
+}
+
+// makeRoomFor adds the turns of trees to those that every stage must fit beside.
+func (m *migration) makeRoomFor(trees []MulticastTree) {
+	if m.wanted == nil || len(trees) == 0 {
+		return
+	}
+	turns := m.wanted.turnSet.clone()
+	for _, tree := range trees {
+		turns.addMulticast(tree)
+	}
+	if turns.ascend(m.wanted.rank) {
+		m.wanted = &turnGraph{turnSet: turns, rank: m.wanted.rank}
+		return
+	}
+	// A proof keeps turns that no route takes any more, so start from those that are taken.
+	v := newVerifier(m.net, m.want)
+	v.check(m.net.lids())
+	for _, tree := range trees {
+		v.turns.addMulticast(tree)
+	}
+	t, _ := findTree(m.net, nil)
+	m.wanted = cmp.Or(newTurnGraph(v.turns, orient(t, t.pivot()).trunks()), m.wanted)
 }
 
 // next applies one stage, and returns it.
