@@ -11,12 +11,16 @@ import (
 // exponent in 4.096 µs × 2^n: about a second. Hosts derive their timeouts from it.
 const PacketLifetime = 18
 
+// maxPathRate is the most, in Gb/s, that a PathRecord can state. An XDR link of 8x or 12x is faster.
+const maxPathRate = 1200
+
 // A PathQuery asks how one port can send to another.
 type PathQuery struct {
 	Source, Destination Endpoint
 	PKey                PKey     // zero for the first of the source's that will do
 	Requester           Endpoint // zero for a trusted one, which sees every port
-	SL                  uint8
+	SL                  uint8    // zero for the partition's, unless HasSL
+	HasSL               bool
 	Reversible          bool // refuse a path that has no way back
 	MinMTU              int  // refuse a path that has less
 	MinRate             float64
@@ -101,7 +105,7 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	}
 	r := PathRecord{
 		SGID: s.GID(q.Source), DGID: s.GID(q.Destination), SLID: q.Source.LID, DLID: q.Destination.LID,
-		PKey: key, SL: q.SL, MTU: there.MTU, Rate: there.Rate,
+		PKey: key, SL: s.serviceLevel(q, key), MTU: there.MTU, Rate: there.Rate,
 	}
 	if back := s.Trace(q.Destination, q.Source); back.Break == nil {
 		r.Reversible, r.MTU, r.Rate = true, leastKnown(r.MTU, back.MTU), leastKnown(r.Rate, back.Rate)
@@ -112,6 +116,7 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	for _, end := range []*Port{q.Source.Port(), q.Destination.Port()} {
 		r.MTU, r.Rate = leastKnown(r.MTU, end.MTUCap), leastKnown(r.Rate, end.Rate())
 	}
+	r.Rate = min(r.Rate, maxPathRate)
 	if refusal := q.tooWeak(r.MTU, r.Rate); refusal != nil {
 		return PathRecord{}, refusal
 	}
@@ -119,6 +124,19 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 		r.Lifetime = PacketLifetime
 	}
 	return r, nil
+}
+
+// serviceLevel is the SL asked for, or else the partition's. A snapshot without an Intent knows of none.
+func (s *Snapshot) serviceLevel(q PathQuery, key PKey) uint8 {
+	if q.HasSL || q.SL != 0 || s.Intent == nil {
+		return q.SL
+	}
+	for i := range s.Intent.Partitions {
+		if p := &s.Intent.Partitions[i]; p.Key == key.Partition() {
+			return p.Multicast.SL
+		}
+	}
+	return 0
 }
 
 // GID returns a port's address in this subnet.

@@ -84,3 +84,35 @@ func TestPathRecordFollowsPartitions(t *testing.T) {
 		}
 	}
 }
+
+func TestPathRecordIsOnTheSLOfItsPartition(t *testing.T) {
+	s := newSketch()
+	s[alpha].Ports[1].PKeys, s[beta].Ports[1].PKeys = []fabric.PKey{0x8033, 0xffff}, []fabric.PKey{0xffff, 0x33}
+	snapshot := &fabric.Snapshot{Topology: s.topology(t), Tables: tables(), Intent: &fabric.Intent{Partitions: []fabric.Partition{
+		{Key: 0x33, Multicast: fabric.GroupParameters{SL: 5}},
+		{Key: fabric.DefaultPartition, Multicast: fabric.GroupParameters{SL: 2}},
+	}}}
+	for name, c := range map[string]struct {
+		q    fabric.PathQuery
+		want uint8
+	}{
+		"the partition named":     {fabric.PathQuery{PKey: fabric.DefaultPartition}, 2},
+		"the partition chosen":    {fabric.PathQuery{}, 5},
+		"another SL":              {fabric.PathQuery{PKey: 0x33, SL: 7}, 7},
+		"SL 0, asked for as such": {fabric.PathQuery{PKey: 0x33, HasSL: true}, 0},
+	} {
+		c.q.Source, _ = snapshot.Topology.ByLID(4)
+		c.q.Destination, _ = snapshot.Topology.ByLID(6)
+		if got, err := snapshot.PathRecord(c.q); err != nil || got.SL != c.want {
+			t.Errorf("%s: got SL %d, %v, want %d", name, got.SL, err, c.want)
+		}
+	}
+}
+
+func TestPathRecordStatesNoRateThatTheWireCannot(t *testing.T) {
+	s := newSketch()
+	s[alpha].Ports[1].Speed, s[alpha].Ports[1].Width = fabric.XDR, 8
+	if got, err := pathBetween(t, s, tables(), 4, 4, fabric.PathQuery{}); err != nil || got.Rate != 1200 {
+		t.Errorf("got %g Gb/s, %v, want 1200", got.Rate, err)
+	}
+}

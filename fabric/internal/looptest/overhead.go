@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
 )
 
-// An overhead counts the manager's own requests and their replies on one link, so
+// An overhead counts the SM's own requests and their replies on one link, so
 // that they are not taken for test packets.
 type overhead struct {
 	sent            uint64
@@ -42,7 +42,7 @@ func (t *Test) chargeOverhead(journal []counters.Entry) {
 	}
 }
 
-// route returns the links that the tables take from one port with a LID to another.
+// route returns the links that the LFTs take from one port with a LID to another.
 func (t *Test) route(from, to fabric.PortID) (links []*link) {
 	source, destination := t.snapshot.Topology.Port(from), t.snapshot.Topology.Port(to)
 	if source == nil || destination == nil {

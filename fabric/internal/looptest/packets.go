@@ -26,7 +26,8 @@ func (t *Test) Fill() (packets []fabric.LID) {
 	for more := true; more; {
 		more = false
 		for _, c := range t.circuits {
-			if c.held < c.wanted && t.admit(c) {
+			if c.held < c.wanted && t.hasRoom(c) {
+				c.admit()
 				packets, more = append(packets, c.lid), true
 			}
 		}
@@ -42,7 +43,8 @@ func (t *Test) Inject(count int, at fabric.GUID) (packets []fabric.LID, result f
 	})
 	for range count {
 		for _, c := range chosen {
-			if t.admit(c) {
+			if t.hasRoom(c) {
+				c.admit()
 				packets, c.wanted = append(packets, c.lid), max(c.wanted, c.held)
 			}
 		}
@@ -50,18 +52,18 @@ func (t *Test) Inject(count int, at fabric.GUID) (packets []fabric.LID, result f
 	return packets, fabric.Injection{Loops: len(chosen), Sent: len(packets), Withheld: count*len(chosen) - len(packets)}
 }
 
-func (t *Test) admit(c *circuit) bool {
-	if slices.ContainsFunc(c.links, func(l *link) bool { return l.packets >= t.settings.LinkPackets }) {
-		return false
-	}
+func (t *Test) hasRoom(c *circuit) bool {
+	return !slices.ContainsFunc(c.links, func(l *link) bool { return l.packets >= t.settings.LinkPackets })
+}
+
+func (c *circuit) admit() {
 	c.held++
 	for _, l := range c.links {
 		l.packets++
 	}
-	return true
 }
 
-// Sent notes that packets have left the manager.
+// Sent notes that packets have left the SM.
 func (t *Test) Sent(packets []fabric.LID, now time.Time) {
 	t.injected += uint64(len(packets))
 	for _, lid := range packets {

@@ -19,7 +19,7 @@ type Test struct {
 	settings fabric.LoopSettings
 	snapshot *fabric.Snapshot
 	graph    *routing.Graph
-	root     int32 // the manager's switch
+	root     int32 // the SM's switch
 	firstLID fabric.LID
 	lids     int
 
@@ -59,14 +59,15 @@ func New(snapshot *fabric.Snapshot, settings fabric.LoopSettings) (*Test, error)
 			l.degraded = p.Message
 		}
 	}
-	if err := cmp.Or(t.findRoot(), t.findLIDs()); err != nil {
+	err := cmp.Or(t.findRoot(), t.findLIDs())
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fabric.ErrLoopTestRefused, err)
 	}
 	return t, t.Configure(settings)
 }
 
 // withoutDrainedSwitches leaves out the switches that no route leads to, whose counters
-// cannot be read. A drained cable between two others stays: a test may be why it is drained.
+// cannot be read. A drained link between two others stays: a test may be why it is drained.
 func (t *Test) withoutDrainedSwitches() *fabric.Topology {
 	whole, inService := t.snapshot.Topology, t.snapshot.InService()
 	var drains []fabric.Drain
@@ -98,17 +99,18 @@ func (t *Test) findRoot() error {
 	return nil
 }
 
-// findLIDs takes the whole blocks between the real LIDs and the end of the smallest table.
+// findLIDs takes the whole blocks between the real LIDs and the end of the smallest LFT.
 func (t *Test) findLIDs() error {
 	top, end := 0, int(routing.MaxUnicastLID)+1
 	for n := range t.snapshot.Topology.Switches() {
 		top, end = max(top, int(t.snapshot.Tables[n.GUID].Top())), min(end, cmp.Or(n.TableCapacity, end))
 	}
-	for e := range t.snapshot.Topology.Endpoints() { // a drained port's LIDs are in no table
+	for e := range t.snapshot.Topology.Endpoints() { // a drained port's LIDs are in no LFT
 		top = max(top, int(e.LID)+1<<e.Port().LMC-1)
 	}
 	first := (top/routing.BlockSize + 1) * routing.BlockSize
-	if t.firstLID, t.lids = fabric.LID(first), end-first; t.lids <= 0 {
+	t.firstLID, t.lids = fabric.LID(first), end-first
+	if t.lids <= 0 {
 		return fmt.Errorf("no block of LIDs is spare: the fabric uses up to %d, and the smallest table holds %d", top, end)
 	}
 	return nil
@@ -148,7 +150,8 @@ func (t *Test) replan(s fabric.LoopSettings) error {
 		return fmt.Errorf("%w: %s", fabric.ErrLoopTestRefused, whyNoLoops(whole))
 	}
 	chosen, failed := whole.Loops, t.failedHops()
-	if options.Avoid = failed; len(failed) > 0 {
+	options.Avoid = failed
+	if len(failed) > 0 {
 		if clean, err := loops.Find(t.graph, options); err == nil {
 			chosen = t.withLastResorts(clean, whole, failed)
 		}
@@ -231,8 +234,8 @@ func (t *Test) link(h loops.Hop) *link {
 func (t *Test) failedHops() map[loops.Hop]bool {
 	failed := map[loops.Hop]bool{}
 	for i, sw := range t.graph.Switches {
-		for port, trunk := range sw.Trunks {
-			if h := (loops.Hop{Switch: int32(i), Port: uint8(port)}); trunk.Cabled() && t.link(h).Failed {
+		for port, isl := range sw.Trunks {
+			if h := (loops.Hop{Switch: int32(i), Port: uint8(port)}); isl.Cabled() && t.link(h).Failed {
 				failed[h] = true
 			}
 		}

@@ -49,7 +49,8 @@ func (t *Test) Observe(journal []counters.Entry, readings []fabric.PortCounters)
 		out.sent(r)
 		in.received(r)
 		if _, errors := in.Errors(); errors > t.settings.Tolerance && !in.Failed {
-			if in.Failed = true; !out.Failed {
+			in.Failed = true
+			if !out.Failed {
 				failed = append(failed, t.judge(in, out))
 			}
 		}
@@ -70,7 +71,8 @@ func (l *link) sent(now fabric.PortCounters) {
 }
 
 func (l *link) received(now fabric.PortCounters) {
-	if l.last = now; now.Failure != "" || now.Read.IsZero() {
+	l.last = now
+	if now.Failure != "" || now.Read.IsZero() {
 		return
 	}
 	if l.first.Read.IsZero() {
@@ -95,10 +97,10 @@ func (t *Test) judge(there, back *link) fabric.CableResult {
 	} else {
 		faults += also
 	}
-	if r.Reason = cmp.Or(faults, there.degraded, back.degraded); r.Reason != "" {
-		r.Verdict = fabric.Failed
-	} else if r.Reason = cmp.Or(t.doubt(there), t.doubt(back)); r.Reason != "" {
-		r.Verdict = fabric.Untested
+	if failure := cmp.Or(faults, there.degraded, back.degraded); failure != "" {
+		r.Verdict, r.Reason = fabric.Failed, failure
+	} else if doubt := cmp.Or(t.doubt(there), t.doubt(back)); doubt != "" {
+		r.Verdict, r.Reason = fabric.Untested, doubt
 	}
 	return r
 }

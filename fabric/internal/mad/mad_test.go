@@ -58,7 +58,8 @@ func TestHeaderMatchesACapturedReply(t *testing.T) {
 	m.Ask(mad.Get, mad.AttrPortInfo, 1)
 	m.SetPath(mad.Path("").Extend(1).Extend(2))
 	m.SetTID(1 << 48)
-	if m.Answer(0); m != want {
+	m.Answer(0)
+	if m != want {
 		t.Errorf("built\n%x, want\n%x", m, want)
 	}
 	if !want.Returning() || want.Status() != 0 || want.HopCount() != 2 || want.AttributeName() != "PortInfo" {
@@ -118,7 +119,8 @@ func TestSettersKeepToTheirFields(t *testing.T) {
 func TestDescriptionsAreValidText(t *testing.T) {
 	for raw, want := range map[string]string{"node1\x00junk": "node1", "a\xffb": "a\uFFFDb", strings.Repeat("x", 70): strings.Repeat("x", 64)} {
 		var d mad.NodeDescription
-		if d.SetText(raw); d.Text() != want {
+		d.SetText(raw)
+		if d.Text() != want {
 			t.Errorf("%q reads as %q, want %q", raw, d.Text(), want)
 		}
 	}

@@ -4,7 +4,7 @@ package mad
 // of it: start from Unchanged.
 type PortInfo Data
 
-// ExtendedSpeeds, in a PortInfo modifier, says that the manager knows speeds
+// ExtendedSpeeds, in a PortInfo modifier, says that the SM knows speeds
 // above QDR. Without it a faster port may report QDR.
 const ExtendedSpeeds = 1 << 31
 
@@ -65,7 +65,7 @@ func MTUBytes(code uint8) uint16 {
 	return 128 << code
 }
 
-// DataVLs returns the number of data lanes that a VLCap or OperationalVLs code
+// DataVLs returns the number of data VLs that a VLCap or OperationalVLs code
 // stands for, or zero.
 func DataVLs(code uint8) uint8 {
 	if code < 1 || code > 5 {

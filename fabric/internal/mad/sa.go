@@ -54,13 +54,13 @@ const (
 	StatusDenied
 )
 
-// Bits of the administrator's CapabilityMask.
+// Bits of the SA's CapabilityMask.
 const (
 	SACapMulticast           = 1 << 9
 	SACapCapabilityMaskMatch = 1 << 13
 )
 
-// Bits of the administrator's CapabilityMask2.
+// Bits of the SA's CapabilityMask2.
 const (
 	SACap2MulticastTop         = 1 << 3
 	SACap2FullPortInfo         = 1 << 6
@@ -100,7 +100,7 @@ func (m *MAD) SAResponse(status Status) (r MAD) {
 	return r
 }
 
-// The traps that the administrator itself raises.
+// The traps that the SA itself raises.
 const (
 	TrapGIDInService    = 64
 	TrapGIDOutOfService = 65
@@ -108,7 +108,7 @@ const (
 	TrapGroupDeleted    = 67
 )
 
-// NewGIDNotice returns one of traps 64 to 67, from the manager that holds lid.
+// NewGIDNotice returns one of traps 64 to 67, from the SM that holds lid.
 func NewGIDNotice(trap, lid uint16, gid [16]byte) Notice {
 	const classManager = 4
 	n := NewNotice(trap, NoticeSubnet, classManager, 0)

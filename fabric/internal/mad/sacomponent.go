@@ -85,7 +85,7 @@ func (l *Layout) each(mask Mask) iter.Seq2[Mask, field] {
 	}
 }
 
-// A Record is a view over one of the administrator's attributes.
+// A Record is a view over one of the SA's attributes.
 type Record struct {
 	layout *Layout
 	Bytes  []byte

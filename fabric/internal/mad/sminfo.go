@@ -3,10 +3,10 @@ package mad
 // SMInfo is how subnet managers introduce themselves to each other.
 type SMInfo Data
 
-// An SMState is a manager's part in the election.
+// An SMState is an SM's part in the election.
 type SMState uint8
 
-// The states of a manager.
+// The states of an SM.
 const (
 	SMNotActive SMState = iota
 	SMDiscovering
@@ -17,7 +17,7 @@ const (
 // An SMControl is the modifier of an SMInfo Set.
 type SMControl uint32
 
-// What one manager can ask of another.
+// What one SM can ask of another.
 const (
 	SMHandover SMControl = 1 + iota
 	SMAcknowledge

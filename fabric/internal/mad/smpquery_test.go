@@ -39,7 +39,7 @@ func switchInfoFields(d *mad.Data) fields {
 
 func portInfoFields(d *mad.Data) fields {
 	p := (*mad.PortInfo)(d)
-	lanes := func(code uint8) string { return "VL0-" + strconv.Itoa(int(mad.DataVLs(code))-1) }
+	vls := func(code uint8) string { return "VL0-" + strconv.Itoa(int(mad.DataVLs(code))-1) }
 	return fields{
 		"GidPrefix": p.GIDPrefix(), "Lid": p.LID(), "SMLid": p.MasterSMLID(), "CapMask": p.CapabilityMask(),
 		"MkeyLeasePeriod": p.MKeyLeasePeriod(), "LocalPort": p.LocalPortNum(), "ProtectBits": p.MKeyProtectBits(), "LMC": p.LMC(),
@@ -49,7 +49,7 @@ func portInfoFields(d *mad.Data) fields {
 		"LinkSpeedActive":    map[uint8]string{1: "2.5", 2: "5.0", 4: "10.0"}[p.LinkSpeedActive()],
 		"LinkSpeedExtActive": map[uint8]string{1: "14.0625", 2: "25.78125"}[p.LinkSpeedExtActive()],
 		"NeighborMTU":        mad.MTUBytes(p.NeighborMTU()), "MtuCap": mad.MTUBytes(p.MTUCap()), "SMSL": p.MasterSMSL(),
-		"VLCap": lanes(p.VLCap()), "OperVLs": lanes(p.OperationalVLs()), "VLHighLimit": p.VLHighLimit(),
+		"VLCap": vls(p.VLCap()), "OperVLs": vls(p.OperationalVLs()), "VLHighLimit": p.VLHighLimit(),
 		"VLArbHighCap": p.VLArbitrationHighCap(), "VLArbLowCap": p.VLArbitrationLowCap(),
 		"VLStallCount": p.VLStallCount(), "HoqLife": p.HOQLife(), "PartEnforceInb": p.PartitionEnforcementInbound(),
 		"PartEnforceOutb": p.PartitionEnforcementOutbound(), "MkeyViolations": p.MKeyViolations(),

@@ -22,7 +22,7 @@ func MulticastTileModifier(block, position int) uint32 { return uint32(position)
 func (t *MulticastTile) Mask(i int) uint16       { return get16(t[2*i:]) }
 func (t *MulticastTile) SetMask(i int, v uint16) { put16(t[2*i:], v) }
 
-// SLToVLTable gives each of the 16 service levels a lane.
+// SLToVLTable gives each of the 16 service levels a VL.
 type SLToVLTable Data
 
 // AllInputPorts, in an SLToVLTable's modifier, writes the table of every way in
@@ -47,4 +47,4 @@ const TurnsPerBlock = 32
 // VLArbitrationModifier selects a block of a port.
 func VLArbitrationModifier(block, port uint8) uint32 { return uint32(block)<<16 | uint32(port) }
 
-func (b *VLArbitrationBlock) SetTurn(i int, lane, weight uint8) { b[2*i], b[2*i+1] = lane&0xF, weight }
+func (b *VLArbitrationBlock) SetTurn(i int, vl, weight uint8) { b[2*i], b[2*i+1] = vl&0xF, weight }

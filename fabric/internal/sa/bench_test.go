@@ -13,7 +13,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// A bench is an administrator whose every reply must be a success.
+// A bench is an SA whose every reply must be a success.
 type bench struct {
 	*sa.Administrator
 	pending sync.WaitGroup

@@ -134,7 +134,8 @@ func (gs *groups) retire(g *group) {
 	}
 	t := gs.trees[g.MLID-fabric.FirstMLID]
 	delete(gs.byMGID, g.MGID)
-	if delete(t.groups, g); len(t.groups) == 0 {
+	delete(t.groups, g)
+	if len(t.groups) == 0 {
 		delete(gs.shared, sharingKey(g.MGID))
 		release(gs.mlids, t.creator)
 		gs.trees[g.MLID-fabric.FirstMLID], gs.exhaustedBy = nil, fabric.GID{}
@@ -144,7 +145,8 @@ func (gs *groups) retire(g *group) {
 }
 
 func release(held map[fabric.GUID]int, port fabric.GUID) {
-	if held[port]--; held[port] == 0 {
+	held[port]--
+	if held[port] == 0 {
 		delete(held, port)
 	}
 }
@@ -195,7 +197,11 @@ func (gs *groups) reconcile(v *View) {
 	exhaustedBy := gs.exhaustedBy
 	gs.unplaced = nil
 	for _, w := range wanted {
-		if gs.byMGID[w.MGID] == nil && !gs.create(v, &group{MulticastGroup: w, lifetime: fabric.PacketLifetime}, 0) {
+		if gs.byMGID[w.MGID] != nil {
+			continue
+		}
+		placed := gs.create(v, &group{MulticastGroup: w, lifetime: fabric.PacketLifetime}, 0)
+		if !placed {
 			gs.unplaced = append(gs.unplaced, w.MGID)
 		}
 	}

@@ -65,7 +65,9 @@ func (h *handler) operation(method mad.Method) operation {
 func (a *Administrator) locked(op operation) operation {
 	return func(q *query) (status mad.Status) {
 		a.edit(func() {
-			if status = silence; q.identify(a.view.Load()) {
+			status = silence
+			q.identify(a.view.Load())
+			if q.knowsSender() {
 				status = op(q)
 			}
 		})
@@ -73,8 +75,8 @@ func (a *Administrator) locked(op operation) operation {
 	}
 }
 
-// laneOf sorts a request by what it may cost, and by whether it takes the lock.
-func (a *Administrator) laneOf(m *mad.MAD) *lane {
+// queueOf sorts a request by what it may cost, and by whether it takes the lock.
+func (a *Administrator) queueOf(m *mad.MAD) *queue {
 	h, mask := a.handlers[m.Attribute()], m.ComponentMask()
 	if h == nil || h.operation(m.Method()) == nil || h.trace != nil || h.layout == mad.ClassPortInfo {
 		return a.lookups

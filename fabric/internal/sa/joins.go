@@ -31,7 +31,8 @@ func (gs *groups) join(q *query) mad.Status {
 	}
 	g, exists := gs.byMGID[mgid]
 	if !exists {
-		if g, status = gs.propose(q, mgid, port, state); status != 0 {
+		g, status = gs.propose(q, mgid, port, state)
+		if status != 0 {
 			return status
 		}
 	}
@@ -42,9 +43,14 @@ func (gs *groups) join(q *query) mad.Status {
 	case !g.suits(port.Port()):
 		gs.turnAway(g, guid)
 		return mad.StatusRequestInvalid
-	case old.state == 0 && (gs.joins[guid] >= maxJoinsPerPort || gs.totalJoins >= maxJoins),
-		!exists && !gs.create(q.View, g, guid):
+	case old.state == 0 && (gs.joins[guid] >= maxJoinsPerPort || gs.totalJoins >= maxJoins):
 		return mad.StatusNoResources
+	}
+	if !exists {
+		placed := gs.create(q.View, g, guid)
+		if !placed {
+			return mad.StatusNoResources
+		}
 	}
 	m := membership{lid: port.LID, state: old.state | state, proxy: port.ID() != q.requester.ID()}
 	gs.setMembership(g, guid, m)
@@ -105,13 +111,14 @@ func (gs *groups) propose(q *query, mgid fabric.GID, port fabric.Endpoint, state
 	}, 0
 }
 
-// inventMGID returns an unused address with the signature that is reserved for the administrator.
+// inventMGID returns an unused address with the signature that is reserved for the SA.
 func (gs *groups) inventMGID(scope uint8, prefix uint64) fabric.GID {
 	mgid := fabric.GID{0xFF, 0x10 | scope, 0xA0, 0x1B}
 	binary.BigEndian.PutUint64(mgid[4:], prefix)
 	for {
 		gs.serial++
-		if binary.BigEndian.PutUint32(mgid[12:], gs.serial); gs.byMGID[mgid] == nil {
+		binary.BigEndian.PutUint32(mgid[12:], gs.serial)
+		if gs.byMGID[mgid] == nil {
 			return mgid
 		}
 	}
@@ -143,7 +150,8 @@ func (gs *groups) leave(q *query) mad.Status {
 	}
 	left, kept := g.members[guid], g.members[guid]
 	left.state &= state
-	if kept.state &^= state; kept.state == 0 {
+	kept.state &^= state
+	if kept.state == 0 {
 		kept = membership{}
 	}
 	gs.setMembership(g, guid, kept)

@@ -165,7 +165,8 @@ func TestGroupsStayWithinPartitions(t *testing.T) {
 		r.publish()
 		r.wantChanges(map[fabric.LID][]routing.Member{0xC001: nil})
 		r.view.Partitions = r.view.Partitions[1:]
-		if r.publish(); len(r.Groups()) != 2 {
+		r.publish()
+		if len(r.Groups()) != 2 {
 			r.Errorf("a removed partition left its group: %v", r.Groups())
 		}
 	})
@@ -188,7 +189,8 @@ func TestMLIDsAreLimited(t *testing.T) {
 			r.Errorf("got problems %v", p)
 		}
 		r.unplug(r.hosts[1])
-		if r.publish(); r.mlid(r.hosts[2], create(r.hosts[2], 257)) != 0xC001 || len(r.Problems()) != 0 {
+		r.publish()
+		if r.mlid(r.hosts[2], create(r.hosts[2], 257)) != 0xC001 || len(r.Problems()) != 0 {
 			r.Errorf("a port that left kept its MLIDs: %v", r.Problems())
 		}
 	})

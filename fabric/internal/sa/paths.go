@@ -95,7 +95,8 @@ func (a *Administrator) paths(q *query) mad.Status {
 	budget := maxPaths
 	for _, from := range sources {
 		for _, to := range destinations {
-			if budget -= q.pathsBetween(from, to); budget < 0 {
+			budget -= q.pathsBetween(from, to)
+			if budget < 0 {
 				return mad.StatusNoResources
 			}
 			if q.hopeless() {
@@ -119,18 +120,19 @@ func (q *query) pathsPerPair() int {
 
 // pathsBetween adds the paths from one port to another, and returns how many it traced.
 func (q *query) pathsBetween(from, to fabric.Endpoint) (traced int) {
-	key, _ := q.given(mad.PathPKey)
-	if q.mask.Has(mad.PathPKey) && fabric.PKey(key).Partition() == 0 {
+	base := q.pathQuery(from, to)
+	if q.mask.Has(mad.PathPKey) && base.PKey.Partition() == 0 {
 		return 0
 	}
 	enough := q.records + q.pathsPerPair()
 	for i, j := range offsets(q.lidCount(sourceEnd, from), q.lidCount(destinationEnd, to)) {
-		ask := fabric.PathQuery{Source: from, Destination: to, PKey: fabric.PKey(key)}
+		ask := base
 		ask.Source.LID += fabric.LID(i)
 		ask.Destination.LID += fabric.LID(j)
 		traced++
 		if path, err := q.PathRecord(ask); err == nil {
-			if r := q.blank(); q.fit(r, &ask, &path) {
+			r := q.shape(q.blank(), &path)
+			if q.satisfiedBy(r, &ask) {
 				q.add(r)
 			}
 		} else if refusal, _ := errors.AsType[*fabric.Refusal](err); refusal.Break == nil {
@@ -161,30 +163,28 @@ func offsets(sources, destinations int) iter.Seq2[int, int] {
 	}
 }
 
-// serviceLevel is the one asked for, or else the partition's.
-func (q *query) serviceLevel(key fabric.PKey) uint8 {
-	if sl, ok := q.given(mad.PathSL); ok {
-		return uint8(sl)
-	}
-	for i := range q.Partitions {
-		if p := &q.Partitions[i]; p.Key == key.Partition() {
-			return p.Multicast.SL
-		}
-	}
-	return 0
+// pathQuery is what the request asks of the path between two ports.
+func (q *query) pathQuery(from, to fabric.Endpoint) fabric.PathQuery {
+	key, _ := q.given(mad.PathPKey)
+	sl, hasSL := q.given(mad.PathSL)
+	return fabric.PathQuery{Source: from, Destination: to, PKey: fabric.PKey(key), SL: uint8(sl), HasSL: hasSL}
 }
 
-// fit writes a unicast path into r, shaped to the request, and reports whether it satisfies it.
-func (q *query) fit(r mad.Record, ask *fabric.PathQuery, path *fabric.PathRecord) bool {
-	// The ends and the P_Key are settled by now. They go back as they were spelt.
-	const settled = echoed | mad.PathSGID | mad.PathDGID | mad.PathPKey
-	path.SL = q.serviceLevel(path.PKey)
+// settled are the components that need no matching once a path is found. They go back as they were spelt.
+const settled = echoed | mad.PathSGID | mad.PathDGID | mad.PathPKey
+
+// shape writes a unicast path into r, lowered to what the request asks for.
+func (q *query) shape(r mad.Record, path *fabric.PathRecord) mad.Record {
 	encodePath(r, path).Take(q.want, q.mask&settled)
 	r.Lower(q.want, q.mask&^settled)
-	return r.Matches(q.want, q.mask&^settled) && (!q.mask.Has(mad.PathSL) || q.carries(ask, path.SL))
+	return r
 }
 
-// carries reports whether no port on the way maps a service level to the lane that discards it.
+func (q *query) satisfiedBy(r mad.Record, ask *fabric.PathQuery) bool {
+	return r.Matches(q.want, q.mask&^settled) && (!ask.HasSL || q.carries(ask, ask.SL))
+}
+
+// carries reports whether no port on the way maps an SL to VL15, which discards it.
 func (v *View) carries(ask *fabric.PathQuery, sl uint8) bool {
 	const discard = 15
 	return v.SLToVL == nil || !slices.ContainsFunc(v.Trace(ask.Source, ask.Destination).Hops, func(h fabric.Hop) bool {

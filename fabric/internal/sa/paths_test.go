@@ -147,6 +147,7 @@ func TestPathsStayWithinPartitions(t *testing.T) {
 			return pathRecord.request(mad.Get, between(h[from], h[to], more))
 		}
 		r.check(r.table(1, h[1], get(1, 2, nil), mad.PathRecord)[0], map[mad.Mask]uint64{mad.PathPKey: 0x8010, mad.PathSL: 4})
+		r.check(r.table(1, h[1], get(1, 2, fields{mad.PathSL: 0}), mad.PathRecord)[0], map[mad.Mask]uint64{mad.PathPKey: 0x8010, mad.PathSL: 0})
 		r.expect(mad.StatusNoRecords, h[1], get(1, 3, nil), nil)
 		r.expect(mad.StatusNoRecords, h[1], get(1, 2, fields{mad.PathPKey: 0xFFFF}), nil)
 		r.expect(mad.StatusNoRecords, h[1], get(1, 2, fields{mad.PathPKey: 0x8000}), nil)

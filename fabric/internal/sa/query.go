@@ -35,11 +35,12 @@ type query struct {
 	draft     [mad.Size]byte
 }
 
-func (a *Administrator) work(ctx context.Context, l *lane) {
+func (a *Administrator) work(ctx context.Context, requests *queue) {
 	q, packet := &query{ended: ctx.Done()}, new(transport.Packet)
-	for r := l.pop(ctx); r != nil; r = l.pop(ctx) {
+	for r := requests.pop(ctx); r != nil; r = requests.pop(ctx) {
 		*q = query{request: r, ended: q.ended, reply: append(q.reply[:0], make([]byte, mad.SAHeaderSize)...)}
-		if status := a.answer(q); status == silence {
+		status := a.answer(q)
+		if status == silence {
 			a.dropped.Add(1)
 		} else {
 			if status != 0 {
@@ -48,7 +49,8 @@ func (a *Administrator) work(ctx context.Context, l *lane) {
 			*packet = transport.Packet{Address: r.address, MAD: q.finish(status)}
 			a.send(packet)
 		}
-		if q.View = nil; cap(q.reply) > keptReplySize {
+		q.View = nil
+		if cap(q.reply) > keptReplySize {
 			q.reply, packet.MAD = nil, nil
 		}
 	}
@@ -61,7 +63,7 @@ func (a *Administrator) answer(q *query) mad.Status {
 	} else {
 		h.requests.Add(1)
 	}
-	known := q.identify(a.view.Load())
+	q.identify(a.view.Load())
 	q.trusted = m.SAKey() != 0
 	switch method := m.Method(); {
 	case q.View == nil, q.trusted && !sameKey(m.SAKey(), a.config.SAKey):
@@ -72,14 +74,15 @@ func (a *Administrator) answer(q *query) mad.Status {
 		return mad.StatusUnsupportedAttribute
 	case m.BaseVersion() != 1 || m.ClassVersion() != mad.ClassSubnAdm.Version():
 		return mad.StatusBadVersion
-	case !known && h.trace == nil && h.layout != mad.ClassPortInfo:
+	case !q.knowsSender() && h.trace == nil && h.layout != mad.ClassPortInfo:
 		return silence // its retransmission may find a newer view, whereas a refusal makes it back off
 	}
 	q.layout, q.want, q.mask, q.limit = h.layout, m.Record(h.layout), m.ComponentMask(), 1
 	if q.wantsTable() {
 		q.limit = (maxReplySize - mad.SAHeaderSize) / h.layout.Size()
 	}
-	if status := h.operation(m.Method())(q); status != 0 {
+	status := h.operation(m.Method())(q)
+	if status != 0 {
 		return status
 	}
 	return q.outcome()
@@ -89,13 +92,15 @@ func sameKey(a, b uint64) bool {
 	return subtle.ConstantTimeCompare(binary.BigEndian.AppendUint64(nil, a), binary.BigEndian.AppendUint64(nil, b)) == 1
 }
 
-// identify sets the view to answer from, and reports whether the sender is in it.
-func (q *query) identify(v *View) (known bool) {
-	if q.View = v; v != nil {
-		q.requester, known = v.Topology.ByLID(fabric.LID(q.address.LID))
+// identify sets the view to answer from, and finds the sender in it.
+func (q *query) identify(v *View) {
+	q.View, q.requester = v, fabric.Endpoint{}
+	if v != nil {
+		q.requester, _ = v.Topology.ByLID(fabric.LID(q.address.LID))
 	}
-	return known
 }
+
+func (q *query) knowsSender() bool { return q.requester.Node != nil }
 
 func (q *query) wantsTable() bool { return q.mad.Method().Response() == mad.GetTableResp }
 
@@ -143,7 +148,8 @@ func (q *query) offer(r mad.Record) {
 }
 
 func (q *query) add(r mad.Record) {
-	if q.records++; !q.full() {
+	q.records++
+	if !q.full() {
 		q.reply = append(q.reply, r.Bytes...)
 	}
 }

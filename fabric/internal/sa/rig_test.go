@@ -31,7 +31,7 @@ func must(t testing.TB, err error) {
 // starts as an active, full member of the default partition.
 type plan struct {
 	nodes  []*fabric.Node
-	hosts  []fabric.Endpoint // the first is the manager's
+	hosts  []fabric.Endpoint // the first is the SM's
 	view   sa.View
 	origin fabric.PortID
 }
@@ -81,6 +81,7 @@ func (p *plan) build(t testing.TB) *sa.View {
 	must(t, err)
 	v, snapshot := p.view, *p.view.Snapshot
 	v.Snapshot, snapshot.Topology = &snapshot, topology
+	snapshot.Intent = &fabric.Intent{Partitions: v.Partitions}
 	v.Attributes = func(guid fabric.GUID) *subnet.Attributes { return attributesOf(topology.Node(guid), p.origin) }
 	return &v
 }
@@ -118,7 +119,7 @@ func (p *plan) reroute(sw fabric.GUID, lid fabric.LID, exit uint8) {
 	p.view.Tables[sw] = e.Table()
 }
 
-// tenants puts hosts 1 and 2 in partition 0x10, hosts 3 and 4 in 0x20, and lets only the manager talk to all.
+// tenants puts hosts 1 and 2 in partition 0x10, hosts 3 and 4 in 0x20, and lets only the SM talk to all.
 func (p *plan) tenants() {
 	for _, n := range p.nodes {
 		for e := range n.Endpoints() {
@@ -131,7 +132,7 @@ func (p *plan) tenants() {
 	p.view.Partitions = []fabric.Partition{{Key: 0x10, IPoIB: true}, {Key: 0x20, IPoIB: true}, p.view.Partitions[0]}
 }
 
-// A rig is an administrator at work on a plan, under a test's clock.
+// A rig is an SA at work on a plan, under a test's clock.
 type rig struct {
 	*testing.T
 	*plan
@@ -221,7 +222,7 @@ func packet(from fabric.Endpoint, m *mad.MAD) *transport.Packet {
 	return &transport.Packet{Address: transport.Address{LID: uint16(from.LID), QP: 1, SL: 3, PKeyIndex: 2}, MAD: m[:]}
 }
 
-// drain returns what has been sent, once the administrator is idle.
+// drain returns what has been sent, once the SA is idle.
 func (r *rig) drain() (packets []transport.Packet) {
 	for synctest.Wait(); len(r.sent) > 0; synctest.Wait() {
 		packets = append(packets, <-r.sent)

@@ -1,4 +1,4 @@
-// Package sa is the subnet administrator: it answers hosts' questions from the
+// Package sa is the subnet administrator (SA): it answers hosts' questions from the
 // latest snapshot, and keeps what they register. It never waits for a sweep.
 package sa
 
@@ -31,8 +31,8 @@ type Administrator struct {
 	config   Config
 	handlers map[mad.Attribute]*handler
 	view     atomic.Pointer[View]
-	// Each kind of request waits in a lane of its own, so that none holds up another.
-	lookups, changes, scans *lane
+	// Each kind of request waits in a queue of its own, so that none holds up another.
+	lookups, changes, scans *queue
 	reports                 *reporter
 
 	unsupported, refused, dropped, shed atomic.Uint64
@@ -44,12 +44,12 @@ type Administrator struct {
 	subscriptions subscriptions
 }
 
-// New returns an administrator that drops every request until the first Publish.
+// New returns an SA that drops every request until the first Publish.
 func New(c Config) *Administrator {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	a := &Administrator{config: c, services: services{}, subscriptions: subscriptions{}}
-	a.lookups, a.changes = newLane(laneLength, maxRequestsPerPort, &a.shed), newLane(laneLength, maxRequestsPerPort, &a.shed)
-	a.scans = newLane(scanLaneLength, maxScansPerPort, &a.shed)
+	a.lookups, a.changes = newQueue(queueLength, maxRequestsPerPort, &a.shed), newQueue(queueLength, maxRequestsPerPort, &a.shed)
+	a.scans = newQueue(scanQueueLength, maxScansPerPort, &a.shed)
 	a.reports = newReporter(a.send)
 	a.groups = newGroups(a.announceGroup)
 	a.handlers = a.newHandlers()
@@ -70,7 +70,7 @@ func (a *Administrator) Run(ctx context.Context) {
 }
 
 // Publish makes v what requests are answered from, and brings the registrations
-// into line with it. Nil, for a manager that is not master, forgets them all.
+// into line with it. Nil, for an SM that is not master, forgets them all.
 func (a *Administrator) Publish(v *View) {
 	if v != nil {
 		v.Topology.ByLID(0) // builds the index now, while queries still have the old one
@@ -116,7 +116,7 @@ func (a *Administrator) Deliver(p *transport.Packet) {
 		a.reports.acknowledge(uint32(r.mad.TID()), p.LID)
 	case method.IsResponse(), method == mad.Send, method == mad.Trap, method == mad.TrapRepress, method == mad.Report:
 	default:
-		a.laneOf(&r.mad).push(r)
+		a.queueOf(&r.mad).push(r)
 	}
 }
 

@@ -21,7 +21,7 @@ var (
 	guidRecord = kind{mad.AttrGUIDInfoRecord, mad.GUIDInfoRecord}
 )
 
-// Host 1 sees itself, host 2 and the manager. There are two switches of 4 ports and one of 2.
+// Host 1 sees itself, host 2 and the SM. There are two switches of 4 ports and one of 2.
 func inventory() map[kind][2]int {
 	return map[kind][2]int{
 		nodeRecord: {9, 3}, portRecord: {6 + 13, 3}, linkRecord: {16, 0}, guidRecord: {9, 3}, lftRecord: {3, 0},
@@ -113,7 +113,8 @@ func TestWhatIsRefusedAndWhatIsIgnored(t *testing.T) {
 		replies := slices.Concat(r.exchange(host, wrongKey), r.exchange(host, nodeRecord.request(mad.Send, nil)),
 			r.exchange(host, nodeRecord.request(mad.GetResp, nil)), r.exchange(fabric.Endpoint{LID: 99}, all))
 		r.Publish(nil)
-		if replies = append(replies, r.exchange(host, all)...); len(replies) > 0 || len(r.Groups()) > 0 {
+		replies = append(replies, r.exchange(host, all)...)
+		if len(replies) > 0 || len(r.Groups()) > 0 {
 			r.Errorf("got replies %x and groups %v", replies, r.Groups())
 		}
 		if c := r.Counts(); c.Refused != 3 || c.Dropped != 3 || c.Requests["NodeRecord"] != 3 || c.Requests["other"] != 1 {
@@ -192,7 +193,7 @@ func FuzzRequests(f *testing.F) {
 		for message := range slices.Chunk(data[:min(len(data), 8*(1+mad.Size))], 1+mad.Size) {
 			a.Deliver(&transport.Packet{Address: transport.Address{LID: uint16(message[0])}, MAD: message[1:]})
 		}
-		// One request for each lane, which QP 1 marks, ends the run.
+		// One request for each queue, which QP 1 marks, ends the run.
 		markers := []*mad.MAD{traceOf(nil), service(mad.Set, h[1], 0, nil), nodeRecord.request(mad.GetTable, nil)}
 		for _, m := range markers {
 			a.Deliver(packet(last, m))

@@ -54,7 +54,8 @@ func (ss services) find(q *query, identity mad.Record, by mad.Mask) (port fabric
 	if !q.mask.Has(namesService) {
 		return port, nil, mad.StatusInsufficientComponents
 	}
-	if port, status = q.subject(mad.ServiceGID); status != 0 {
+	port, status = q.subject(mad.ServiceGID)
+	if status != 0 {
 		return port, nil, status
 	}
 	for _, s := range ss.prune(port.Port().GUID, nil) {

@@ -57,7 +57,8 @@ func (ss subscriptions) set(q *query) mad.Status {
 	case generic > 1 || subscribe > 1 || subscribe == 0 && i < 0:
 		return mad.StatusRequestInvalid
 	case subscribe == 0:
-		if ss[port] = slices.Delete(ss[port], i, i+1); len(ss[port]) == 0 {
+		ss[port] = slices.Delete(ss[port], i, i+1)
+		if len(ss[port]) == 0 {
 			delete(ss, port)
 		}
 	case !q.trusted && generic == 1 && s.info.Get(mad.InformTrapNumber)&^3 == mad.TrapBadMKey:
@@ -140,7 +141,7 @@ func (a *Administrator) Forward(n mad.Notice) {
 	}
 }
 
-// announce raises one of the administrator's own traps. The caller holds the lock.
+// announce raises one of the SA's own traps. The caller holds the lock.
 func (a *Administrator) announce(trap uint16, subject fabric.GID, lid fabric.LID, keys fabric.PKeyTable) {
 	if len(a.subscriptions) > 0 {
 		ownLID, ownGID := a.view.Load().self()

@@ -22,9 +22,8 @@ func (a *Administrator) trace(q *query) mad.Status {
 	if !ok || !inService(to) {
 		return 0
 	}
-	key, _ := q.given(mad.PathPKey)
-	ask := fabric.PathQuery{Source: from, Destination: to, PKey: fabric.PKey(key)}
-	if q.requester.Node == nil || !q.sees(from) || !q.sees(to) || q.mask.Has(mad.PathPKey) && ask.PKey.Partition() == 0 {
+	ask := q.pathQuery(from, to)
+	if !q.knowsSender() || !q.sees(from) || !q.sees(to) || q.mask.Has(mad.PathPKey) && ask.PKey.Partition() == 0 {
 		return mad.StatusRequestInvalid
 	}
 	path, err := q.PathRecord(ask)
@@ -35,7 +34,7 @@ func (a *Administrator) trace(q *query) mad.Status {
 		}
 		return 0
 	}
-	if q.fit(mad.PathRecord.New(), &ask, &path) {
+	if q.satisfiedBy(q.shape(mad.PathRecord.New(), &path), &ask) {
 		for _, hop := range q.Trace(from, to).Hops {
 			q.add(encodeHop(q.blank(), q.TraceRecord(from, hop)))
 		}

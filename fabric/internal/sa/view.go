@@ -8,13 +8,13 @@ import (
 )
 
 // A View is the fabric as one sweep left it. Its functions are called from the
-// administrator's goroutines, also during later sweeps. With a nil one, the
+// SA's goroutines, also during later sweeps. With a nil one, the
 // records that depend on it are absent.
 type View struct {
-	*fabric.Snapshot // its topology's Origin is the manager's port
+	*fabric.Snapshot // its topology's Origin is the SM's port
 	Attributes       func(node fabric.GUID) *subnet.Attributes
 	Managers         func() []fabric.Manager // this one first
-	Activity         func() uint32           // this manager's ActCount
+	Activity         func() uint32           // this SM's ActCount
 	Partitions       []fabric.Partition      // those in effect, the default included
 	// Multicast returns what a switch has acknowledged.
 	Multicast func(sw fabric.GUID, mlid fabric.LID) routing.PortMask
@@ -52,7 +52,7 @@ func (v *View) endpointOf(id fabric.PortID) fabric.Endpoint {
 	return fabric.Endpoint{Node: n, Number: id.Number, LID: n.Ports[id.Number].LID}
 }
 
-// self returns the manager's own addresses.
+// self returns the SM's own addresses.
 func (v *View) self() (fabric.LID, fabric.GID) {
 	if v.Topology.Origin().IsZero() {
 		return 0, fabric.GID{}
