@@ -2,8 +2,9 @@ package routing
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/heddle-sm/heddle/routing/internal/engine/registry"
 )
 
 // An Engine is a way of choosing routes.
@@ -27,20 +28,23 @@ const (
 )
 
 // Engines lists every engine, the default first.
-func Engines() []Engine { return []Engine{Auto, FatTree, General, MinHop, UpDown, DOR, File} }
+func Engines() []Engine {
+	engines := []Engine{Auto}
+	for e := range registry.All() {
+		engines = append(engines, Engine(e.Name))
+	}
+	return engines
+}
 
 // ParseEngine finds an engine by name, in any letter case. It knows OpenSM's
 // names too, and takes the empty name for Auto.
 func ParseEngine(name string) (Engine, error) {
-	switch e := Engine(strings.ToLower(strings.TrimSpace(name))); {
-	case e == "":
+	folded := strings.ToLower(strings.TrimSpace(name))
+	if folded == "" || folded == registry.Auto {
 		return Auto, nil
-	case e == "ftree":
-		return FatTree, nil
-	case e == "updn":
-		return UpDown, nil
-	case slices.Contains(Engines(), e):
-		return e, nil
+	}
+	if e, known := registry.Lookup(folded); known {
+		return Engine(e.Name), nil
 	}
 	return "", fmt.Errorf("unknown routing engine %q: choose one of %v", name, Engines())
 }

@@ -1,17 +1,8 @@
-// Package routing computes and judges the forwarding tables of an InfiniBand
-// subnet. It is pure: no I/O, no clock, and the same input gives the same tables.
-//
-// [Route] makes tables, from nothing or by repairing earlier ones, and verifies
-// them. [Transition] orders the writes. [Verify], [Measure] and [Inspect] judge
-// any manager's tables.
-//
-// To read the code, start at route.go. A plan (plan.go) chooses the engine and
-// finds the fabric's shape. A router (router.go) does the work of every engine,
-// inside a graph of turns that has no cycle (turngraph.go). The verifier
-// (verify.go) then checks the tables without trusting either.
 package routing
 
-// A Graph is a fabric as routing sees it: only the cables that may carry traffic.
+import "github.com/heddle-sm/heddle/routing/internal/graph"
+
+// A Graph is a fabric as routing sees it: only the links that may carry traffic.
 // The order of its slices has no effect on the tables.
 type Graph struct {
 	Switches []Switch
@@ -28,17 +19,17 @@ type Switch struct {
 	Trunks []Trunk
 }
 
-// A Trunk is one end of a cable between switch ports.
+// A Trunk is one end of an ISL: a link between switch ports.
 type Trunk struct {
 	Peer     int32   // the far switch, as an index into Graph.Switches
-	PeerPort uint8   // zero when there is no cable
+	PeerPort uint8   // zero when there is no link
 	Rate     float32 // Gb/s; zero when unknown
 }
 
 // Cabled reports whether the port leads to a switch.
 func (t Trunk) Cabled() bool { return t.PeerPort != 0 }
 
-// An EndPort is an adapter's or a router's port, cabled to a switch.
+// An EndPort is a CA's or a router's port, cabled to a switch.
 type EndPort struct {
 	GUID   GUID
 	Name   string
@@ -61,3 +52,34 @@ const (
 	// They are reachable, and have no say in ranks or balance.
 	Other
 )
+
+// network checks g, which may be nil, and names the first fault in it.
+func (g *Graph) network() (*graph.Network, error) {
+	if g == nil {
+		g = new(Graph)
+	}
+	switches := make([]graph.SwitchInput[Trunk], len(g.Switches))
+	for i, s := range g.Switches {
+		switches[i] = graph.SwitchInput[Trunk]{GUID: graph.GUID(s.GUID), System: graph.GUID(s.System), LID: graph.LID(s.LID), Peers: s.Trunks}
+	}
+	ends := make([]graph.EndPort, len(g.EndPorts))
+	for i, e := range g.EndPorts {
+		ends[i] = graph.EndPort{
+			GUID: graph.GUID(e.GUID), Name: e.Name, LID: graph.LID(e.LID), LMC: e.LMC,
+			Class: graph.Class(e.Class), Switch: e.Switch, Port: e.Port,
+		}
+	}
+	return graph.New(switches, ends)
+}
+
+// convert applies f to each of list, and keeps nil for an empty one.
+func convert[A, B any](list []A, f func(A) B) []B {
+	if len(list) == 0 {
+		return nil
+	}
+	converted := make([]B, len(list))
+	for i, a := range list {
+		converted[i] = f(a)
+	}
+	return converted
+}

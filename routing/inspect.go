@@ -1,6 +1,12 @@
 package routing
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/measure"
+)
 
 // Unreachable is the hop count of a port that does not lead to a switch.
 const Unreachable uint8 = 0xFF
@@ -24,31 +30,18 @@ type HopCounts struct {
 
 // Inspect gives the hop counts and path counts of one switch, port by port.
 func Inspect(g *Graph, t Tables, guid GUID) (SwitchReport, error) {
-	n, err := newNetwork(g)
+	n, err := g.network()
 	if err != nil {
 		return SwitchReport{}, err
 	}
-	s, known := n.index[guid]
+	s, known := n.Index[graph.GUID(guid)]
 	if !known {
 		return SwitchReport{}, fmt.Errorf("no switch has the GUID %v", guid)
 	}
-	ports := int(n.first[s+1] - n.first[s])
-	r := SwitchReport{Paths: make([]int, ports), Hops: make([]HopCounts, len(n.nodes))}
-	for lid, port := range t[guid].Entries() {
-		if n.target(lid).end != none && int(port) < ports {
-			r.Paths[port]++
-		}
-	}
-	for i, far := range n.nodes {
-		r.Hops[i] = HopCounts{Switch: far.guid, LID: far.lid, Least: Unreachable, ByPort: filled(ports, Unreachable)}
-	}
-	r.Hops[s].Least, r.Hops[s].ByPort[0] = 0, 0
-	for _, c := range n.nodes[s].trunks {
-		hops, reached := n.distances(n.channels[c].to)
-		for _, far := range reached {
-			row, count := &r.Hops[far], uint8(min(hops[far]+1, int32(Unreachable)))
-			row.ByPort[n.port(c)], row.Least = count, min(row.Least, count)
-		}
+	r := SwitchReport{Paths: measure.Paths(n, s, t[guid].lft())}
+	for i, byPort := range measure.Hops(n, s) {
+		far := &n.Switches[i]
+		r.Hops = append(r.Hops, HopCounts{Switch: GUID(far.GUID), LID: LID(far.LID), Least: slices.Min(byPort), ByPort: byPort})
 	}
 	return r, nil
 }

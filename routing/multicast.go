@@ -1,38 +1,29 @@
 package routing
 
 import (
+	"errors"
 	"iter"
-	"math/bits"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/multicast"
+	"github.com/heddle-sm/heddle/routing/internal/verify"
 )
 
 // A PortMask is a set of one switch's ports.
 type PortMask [4]uint64
 
 // Has reports whether port is in the set.
-func (m PortMask) Has(port uint8) bool { return m[port/64]>>(port%64)&1 != 0 }
+func (m PortMask) Has(port uint8) bool { return multicast.PortMask(m).Has(port) }
 
 // With returns the set with port added.
-func (m PortMask) With(port uint8) PortMask {
-	m[port/64] |= 1 << (port % 64)
-	return m
-}
+func (m PortMask) With(port uint8) PortMask { return PortMask(multicast.PortMask(m).With(port)) }
 
 // Position returns the 16 ports from 16*index on, as a multicast forwarding
 // block holds them. The index is below 16.
 func (m PortMask) Position(index int) uint16 { return uint16(m[index/4] >> (index % 4 * 16)) }
 
 // Ports yields the set in order.
-func (m PortMask) Ports() iter.Seq[uint8] {
-	return func(yield func(uint8) bool) {
-		for w, word := range m {
-			for ; word != 0; word &= word - 1 {
-				if !yield(uint8(w*64 + bits.TrailingZeros64(word))) {
-					return
-				}
-			}
-		}
-	}
-}
+func (m PortMask) Ports() iter.Seq[uint8] { return multicast.PortMask(m).Ports() }
 
 // A Member is a port that has joined a multicast group.
 type Member struct {
@@ -51,49 +42,15 @@ type MulticastTree map[GUID]PortMask
 // routes have left room for. So groups need no check against each other, a join
 // only adds ports, and a leave only removes them.
 func (r *Result) MulticastTree(members []Member) MulticastTree {
-	type branch struct {
-		ports    PortMask
-		member   bool
-		children int
-		child    int32 // the channel up from one of them
+	if r.solution == nil {
+		return MulticastTree{}
 	}
-	n, branches, roots := r.net, map[int32]*branch{}, []int32(nil)
-	var graft func(s int32) *branch
-	graft = func(s int32) *branch {
-		if branches[s] != nil {
-			return branches[s]
-		}
-		b := new(branch)
-		branches[s] = b
-		if up := r.backbone[s]; up == none {
-			roots = append(roots, s)
-		} else {
-			parent := graft(n.channels[up].to)
-			b.ports, parent.ports = b.ports.With(n.port(up)), parent.ports.With(n.port(n.channels[up].back))
-			parent.children, parent.child = parent.children+1, up
-		}
-		return b
-	}
-	for _, m := range members {
-		if to := n.target(m.LID); to.at != none {
-			b := graft(to.at)
-			if b.member = true; !m.SendOnly {
-				b.ports = b.ports.With(to.port)
-			}
-		}
-	}
-	for _, s := range roots { // the stem above the highest fork leads to nobody
-		for b := branches[s]; !b.member && b.children == 1; b = branches[s] {
-			delete(branches, s)
-			s = n.channels[b.child].from
-			branches[s].ports[n.port(b.child)/64] &^= 1 << (n.port(b.child) % 64)
-		}
-	}
-	tree := make(MulticastTree, len(branches))
-	for s, b := range branches {
-		if b.ports != (PortMask{}) {
-			tree[n.nodes[s].guid] = b.ports
-		}
+	entries := multicast.Join(r.solution.State.Net, r.solution.State.Span, convert(members, func(m Member) multicast.Member {
+		return multicast.Member{LID: graph.LID(m.LID), SendOnly: m.SendOnly}
+	}))
+	tree := make(MulticastTree, len(entries))
+	for _, e := range entries {
+		tree[GUID(e.Switch)] = PortMask(e.Ports)
 	}
 	return tree
 }
@@ -101,51 +58,27 @@ func (r *Result) MulticastTree(members []Member) MulticastTree {
 // VerifyMulticast is Verify with the turns of trees added. A tree that has a
 // loop shows as a credit loop.
 func VerifyMulticast(g *Graph, t Tables, trees ...MulticastTree) Verdict {
-	n, err := newNetwork(g)
+	n, err := g.network()
 	if err != nil {
 		return Verdict{Malformed: err}
 	}
-	v := newVerifier(n, n.bySwitch(t))
-	v.check(n.lids())
-	for _, tree := range trees {
-		v.turns.addMulticast(tree)
-	}
-	return v.verdict()
+	verdict, _ := verify.Tables(n, t.bySwitch(n), convert(trees, MulticastTree.entries)...)
+	return newVerdict(verdict)
 }
 
-// VerifyTrees is VerifyMulticast for the result's own graph and tables. Where they
-// are sound together it costs a pass over the turns, and none over the entries.
+// VerifyTrees is VerifyMulticast for the result's own graph and tables. Where there
+// is no credit loop it usually costs a pass over the turns, and none over the entries.
 func (r *Result) VerifyTrees(trees ...MulticastTree) Verdict {
-	turns := r.verified.clone()
-	for _, tree := range trees {
-		turns.addMulticast(tree)
+	if r.solution == nil {
+		return Verdict{Malformed: errors.New("the result has no graph: it did not come from Route")}
 	}
-	if r.turns != nil && turns.ascend(r.turns.rank) {
-		return r.Verdict
-	}
-	v := newVerifier(r.net, r.tables)
-	v.check(r.net.lids())
-	for _, tree := range trees {
-		v.turns.addMulticast(tree)
-	}
-	return v.verdict()
+	return newVerdict(verify.Trees(r.solution.Evidence(), r.solution.State.Turns, convert(trees, MulticastTree.entries)))
 }
 
-func (t *turnSet) addMulticast(tree MulticastTree) {
-	n := t.net
-	for guid, ports := range tree {
-		s, known := n.index[guid]
-		for port := range ports.Ports() {
-			if !known || n.trunk(s, port) == none {
-				continue
-			}
-			in := n.trunk(s, port)
-			far := n.channels[in].to
-			for onward := range tree[n.nodes[far].guid].Ports() {
-				if out := n.trunk(far, onward); out != none && out != n.channels[in].back {
-					t.add(in, onward)
-				}
-			}
-		}
+func (t MulticastTree) entries() multicast.Tree {
+	entries := make(multicast.Tree, 0, len(t))
+	for guid, ports := range t {
+		entries = append(entries, multicast.Entry{Switch: graph.GUID(guid), Ports: multicast.PortMask(ports)})
 	}
+	return entries
 }

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/verify"
 )
 
 var seeds = flag.Int("seeds", 36, "the number of random fabrics in each property test")
@@ -61,9 +64,14 @@ func TestReverifyPassesOnlySoundTables(t *testing.T) {
 			candidates = append(candidates, f.spoiled(r.Tables, 1))
 		}
 		for _, tables := range candidates {
-			if _, sound := reverify(old, compare(old.net, r.net), r.net.bySwitch(tables), r.turns); !sound {
+			was, now := old.solution, r.solution.State
+			_, sound := verify.Changes(was.Evidence(), graph.Compare(was.State.Net, now.Net), tables.bySwitch(now.Net), now.Turns)
+			if !sound {
 				refused++
-			} else if passed++; !Verify(&f.Graph, tables).Sound() {
+				continue
+			}
+			passed++
+			if !Verify(&f.Graph, tables).Sound() {
 				t.Fatalf("seed %d: passed, but %v", seed, Verify(&f.Graph, tables).Err())
 			}
 		}

@@ -1,8 +1,11 @@
 package routing
 
 import (
-	"errors"
 	"slices"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/rank"
+	"github.com/heddle-sm/heddle/routing/internal/solve"
 )
 
 // Options steer Route. The zero value routes from nothing with Auto.
@@ -37,24 +40,7 @@ type Result struct {
 	// credit loop to Tables.
 	MulticastSound bool
 
-	request
-	traffic
-	net      *network
-	tables   []*Table
-	turns    *turnGraph // holds those of tables; nil if they have a credit loop
-	verified turnSet    // the verifier's own record of them
-	backbone backbone
-	// home is the last result before the present damage, or nil if there is none.
-	// When a cable returns, its routes are taken from there.
-	home *Result
-	// planned is the number of end ports when the engine was chosen.
-	planned int
-}
-
-// A request is the part of Options that a repair cannot change.
-type request struct {
-	engine Engine
-	roots  []GUID // sorted
+	solution *solve.Solution // nil unless Route made the Result
 }
 
 // A HostSlot is a place in the host order.
@@ -71,62 +57,43 @@ func Route(g *Graph, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, err := newNetwork(g)
+	n, err := g.network()
 	if err != nil {
 		return nil, err
 	}
-	q := request{engine: engine, roots: slices.Compact(slices.Sorted(slices.Values(o.Roots)))}
-	previous, found := o.Previous, o.Found
-	if previous != nil {
-		found = previous.Tables
+	roots := convert(o.Roots, func(guid GUID) graph.GUID { return graph.GUID(guid) })
+	slices.Sort(roots)
+	q := solve.Request{
+		Net: n, Settings: solve.Settings{Engine: string(engine), Roots: slices.Compact(roots)},
+		RoomForMulticast: o.RoomForMulticast,
 	}
-	var result *Result
-	switch {
-	case engine == File:
-		result, err = fromFile(n, q, o.File)
-	case previous != nil && previous.net != nil:
-		result, err = follow(previous, n, q)
-	default:
-		result, err = takeOver(n, q, n.bySwitch(found), o.RoomForMulticast)
+	found := o.Found
+	if o.Previous != nil {
+		q.Previous, found = o.Previous.solution, o.Previous.Tables
 	}
+	q.Found = found.bySwitch(n)
+	if len(o.File) > 0 {
+		q.Given = o.File.bySwitch(n)
+	}
+	s, err := solve.Solve(q)
 	if err != nil {
 		return nil, err
 	}
-	result.publish(found)
-	return result, nil
+	return newResult(s, o.Previous), nil
 }
 
-func takeOver(n *network, q request, found []*Table, roomForMulticast bool) (*Result, error) {
-	p, err := newPlan(n, q)
-	if err != nil {
-		return nil, err
+func newResult(s *solve.Solution, previous *Result) *Result {
+	r := &Result{
+		Tables: make(Tables, len(s.State.Tables)), Engine: Engine(s.Choice.Entry.Name), Reason: s.Choice.Reason,
+		Verdict: newVerdict(s.Verdict), MulticastSound: s.State.SpanFits, solution: s,
 	}
-	if p.worthAdopting(found) {
-		return p.result(p.adopt(found, roomForMulticast)), nil
+	for i, t := range s.State.Tables {
+		r.Tables[GUID(s.State.Net.Switches[i].GUID)] = (*Table)(t)
 	}
-	return p.result(p.fromNothing(found)), nil
-}
-
-// worthAdopting reports whether any route in found crosses a cable and arrives.
-func (p *plan) worthAdopting(found []*Table) bool {
-	n := p.net
-	return slices.ContainsFunc(n.lids(), func(lid LID) bool {
-		to := n.targets[lid]
-		return found[to.at].Port(lid) == to.port && slices.ContainsFunc(n.nodes[to.at].trunks, func(c int32) bool {
-			return found[n.channels[c].to].Port(lid) == n.port(n.channels[c].back)
-		})
-	})
-}
-
-func fromFile(n *network, q request, file Tables) (*Result, error) {
-	if len(file) == 0 && len(n.nodes) > 0 {
-		return nil, errors.New("the file engine was given no tables")
+	if previous != nil && previous.solution != nil && slices.Equal(previous.solution.HostOrder, s.HostOrder) {
+		r.HostOrder = previous.HostOrder
+	} else {
+		r.HostOrder = convert(s.HostOrder, func(h rank.HostSlot) HostSlot { return HostSlot{GUID(h.GUID), LID(h.LID), h.Name} })
 	}
-	p, err := newPlan(n, q)
-	if err != nil {
-		return nil, err
-	}
-	r := newRouter(n, n.bySwitch(file), traffic{})
-	r.sheet.vacateAll()
-	return p.result(r), nil
+	return r
 }

@@ -1,144 +1,110 @@
 package routing
 
-import "slices"
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/verify"
+)
 
 // Verify judges any manager's tables. It follows them from every switch to
 // every LID in use, and then looks for a cycle among the turns that they take.
-func Verify(g *Graph, t Tables) Verdict {
-	n, err := newNetwork(g)
-	if err != nil {
-		return Verdict{Malformed: err}
+func Verify(g *Graph, t Tables) Verdict { return VerifyMulticast(g, t) }
+
+// A Verdict says whether a set of tables is fit to be written. A route is a
+// pair of a switch and a LID in use; a host is any end port.
+type Verdict struct {
+	// Malformed is the fault in the graph, if it could not be judged at all.
+	Malformed error
+	// BrokenHostRoutes counts the routes from a switch with hosts to a host
+	// that do not arrive, and BrokenSwitchRoutes all the others.
+	BrokenHostRoutes, BrokenSwitchRoutes int
+	// Broken lists the first few, host routes first.
+	Broken []BrokenRoute
+	// CreditLoop is a cycle of links, each waiting for the next, if the routes
+	// that arrive make one on a single VL.
+	CreditLoop []Link
+	// HostCreditLoop reports that host routes alone make one. CreditLoop is
+	// then of that kind.
+	HostCreditLoop bool
+}
+
+// A Link is one direction of a link, named by the port that it leaves.
+type Link struct {
+	Switch GUID
+	Port   uint8
+}
+
+func (l Link) String() string { return fmt.Sprintf("%v/%d", l.Switch, l.Port) }
+
+// A BrokenRoute is one that does not arrive.
+type BrokenRoute struct {
+	Switch GUID // where it starts
+	LID    LID
+	At     Link // the entry at fault
+	Cause  Cause
+}
+
+func (b BrokenRoute) String() string {
+	route := fmt.Sprintf("LID %d from switch %v", b.LID, b.Switch)
+	if b.Cause == NoEntry {
+		return fmt.Sprintf("%s: %v at %v", route, b.Cause, b.At.Switch)
 	}
-	v := newVerifier(n, n.bySwitch(t))
-	v.check(n.lids())
-	return v.verdict()
+	return fmt.Sprintf("%s: %v at %v", route, b.Cause, b.At)
 }
 
-// A verifier gathers the evidence for a Verdict.
-type verifier struct {
-	net    *network
-	tables []*Table
-	trace  *trace
-	turns  turnSet
+// A Cause says why a route does not arrive.
+type Cause string
 
-	hostRoutes, switchRoutes tally
+// The causes of a broken route.
+const (
+	NoEntry        Cause = "no entry"
+	DeadPort       Cause = "no cable"
+	WrongPort      Cause = "delivered to the wrong port"
+	ForwardingLoop Cause = "forwarding loop"
+)
+
+// Delivers reports whether every LID can be reached from every switch.
+func (v Verdict) Delivers() bool {
+	return v.Malformed == nil && v.BrokenHostRoutes == 0 && v.BrokenSwitchRoutes == 0
 }
 
-// A tally counts broken routes, and keeps the first few.
-type tally struct {
-	count int
-	first []BrokenRoute
-}
+// Sound reports whether the tables deliver, and have no credit loop.
+func (v Verdict) Sound() bool { return v.Delivers() && len(v.CreditLoop) == 0 }
 
-func newVerifier(n *network, tables []*Table) *verifier {
-	return &verifier{net: n, tables: tables, trace: newTrace(n), turns: newTurnSet(n)}
-}
-
-// check follows the routes to lids.
-func (v *verifier) check(lids []LID) {
-	if len(lids) == 0 {
-		return
+// Err says in one sentence why the tables are not sound, or is nil.
+func (v Verdict) Err() error {
+	if v.Sound() || v.Malformed != nil {
+		return v.Malformed
 	}
-	for _, share := range inShares(v.net, len(lids), func(from, to int) *verifier {
-		helper := newVerifier(v.net, v.tables)
-		helper.checkAlone(lids[from:to])
-		return helper
-	}) {
-		v.turns.addAll(&share.turns)
-		v.hostRoutes.add(share.hostRoutes)
-		v.switchRoutes.add(share.switchRoutes)
-	}
-}
-
-func (t *tally) add(other tally) {
-	t.count, t.first = t.count+other.count, append(t.first, other.first...)
-}
-
-func (v *verifier) checkAlone(lids []LID) {
-	for lid, col := range columns(v.tables, lids) {
-		v.trace.follow(col, v.net.targets[lid])
-		v.turns.addRoutes(v.trace, col)
-		if !v.trace.complete() {
-			v.countBroken(lid, col)
+	var faults []string
+	if !v.Delivers() {
+		fault := fmt.Sprintf("%d host routes and %d switch routes do not arrive", v.BrokenHostRoutes, v.BrokenSwitchRoutes)
+		if len(v.Broken) > 0 {
+			fault += fmt.Sprintf(" (first, %v)", v.Broken[0])
 		}
+		faults = append(faults, fault)
+	}
+	if len(v.CreditLoop) > 0 {
+		faults = append(faults, fmt.Sprintf("a credit loop of %d links passes through %v", len(v.CreditLoop), v.CreditLoop[0]))
+	}
+	return errors.New(strings.Join(faults, ", and "))
+}
+
+var causes = [...]Cause{
+	verify.NoEntry: NoEntry, verify.DeadPort: DeadPort, verify.WrongPort: WrongPort, verify.ForwardingLoop: ForwardingLoop,
+}
+
+func newVerdict(v verify.Verdict) Verdict {
+	return Verdict{
+		BrokenHostRoutes: v.BrokenHostRoutes, BrokenSwitchRoutes: v.BrokenSwitchRoutes,
+		Broken: convert(v.Broken, func(b verify.BrokenRoute) BrokenRoute {
+			return BrokenRoute{Switch: GUID(b.Switch), LID: LID(b.LID), At: newLink(b.At), Cause: causes[b.Cause]}
+		}),
+		CreditLoop: convert(v.CreditLoop, newLink), HostCreditLoop: v.HostCreditLoop,
 	}
 }
 
-// addRoutes adds the turns of the routes that deliver.
-func (t *turnSet) addRoutes(tr *trace, col column) {
-	turns, exit, next, state := *t, tr.exit[:len(col)], tr.next[:len(col)], tr.state[:len(col)]
-	for s, in := range exit {
-		if in != none && state[s] == delivers && exit[next[s]] != none {
-			turns.add(in, col[next[s]])
-		}
-	}
-}
-
-func (v *verifier) countBroken(lid LID, col column) {
-	for s, state := range v.trace.state {
-		if state == delivers {
-			continue
-		}
-		routes := &v.switchRoutes
-		if v.net.targets[lid].end != none && len(v.net.nodes[s].ends) > 0 {
-			routes = &v.hostRoutes
-		}
-		if routes.count++; routes.count <= maxBrokenListed {
-			routes.first = append(routes.first, v.explain(int32(s), lid, col))
-		}
-	}
-}
-
-// explain finds the entry at which a broken route fails.
-func (v *verifier) explain(from int32, lid LID, col column) BrokenRoute {
-	at, seen := from, map[int32]bool{}
-	for ; !seen[at] && v.trace.exit[at] != none; at = v.trace.next[at] {
-		seen[at] = true
-	}
-	last, port, cause := &v.net.nodes[at], col[at], DeadPort
-	switch {
-	case seen[at]:
-		cause = ForwardingLoop
-	case port == NoRoute:
-		cause = NoEntry
-	case port == 0 || slices.ContainsFunc(last.ends, func(e EndPort) bool { return e.Port == port }):
-		cause = WrongPort
-	}
-	return BrokenRoute{Switch: v.net.nodes[from].guid, LID: lid, At: Link{last.guid, port}, Cause: cause}
-}
-
-func (v *verifier) verdict() Verdict {
-	broken := slices.Concat(v.hostRoutes.first, v.switchRoutes.first)
-	verdict := Verdict{
-		BrokenHostRoutes: v.hostRoutes.count, BrokenSwitchRoutes: v.switchRoutes.count,
-		Broken: broken[:min(len(broken), maxBrokenListed)],
-	}
-	cycle := v.turns.cycle()
-	if cycle != nil {
-		if among := v.hostTurns().cycle(); among != nil {
-			cycle, verdict.HostCreditLoop = among, true
-		}
-	}
-	for _, c := range cycle {
-		verdict.CreditLoop = append(verdict.CreditLoop, v.net.link(c))
-	}
-	return verdict
-}
-
-// hostTurns gathers the turns of host routes alone. Only tables with a credit
-// loop pay for this second pass.
-func (v *verifier) hostTurns() *turnSet {
-	turns, tr, used := newTurnSet(v.net), v.trace, make([]bool, len(v.net.nodes))
-	lids := slices.DeleteFunc(v.net.lids(), func(lid LID) bool { return v.net.targets[lid].end == none })
-	for lid, col := range columns(v.tables, lids) {
-		tr.follow(col, v.net.targets[lid])
-		clear(used)
-		for _, s := range slices.Backward(tr.senders()) {
-			if far := tr.next[s]; far != tr.order[0] && (used[s] || len(v.net.nodes[s].ends) > 0) {
-				used[far] = true
-				turns.add(tr.exit[s], col[far])
-			}
-		}
-	}
-	return &turns
-}
+func newLink(l graph.Link) Link { return Link{Switch: GUID(l.Switch), Port: l.Port} }

@@ -70,10 +70,13 @@ type Plan struct {
 // Find plans the loops of a graph.
 func Find(g *routing.Graph, o Options) (*Plan, error) {
 	p := &planner{search: newSearch(g, o.Avoid), plan: &Plan{Gaps: map[Hop]int{}}, graph: g}
-	if !o.Exhaustive {
+	if o.Exhaustive {
+		err := p.enumerate(o.Length)
+		if err != nil {
+			return nil, err
+		}
+	} else {
 		p.cover(o.Length, max(o.Redundancy, 1))
-	} else if err := p.enumerate(o.Length); err != nil {
-		return nil, err
 	}
 	for _, e := range p.cables {
 		if p.uses[e.cable] == 0 {
@@ -144,7 +147,8 @@ func (p *planner) cover(length, redundancy int) {
 					cycle = p.leastUsed(e, shortest, level, taken)
 				}
 			}
-			if spent[e.cable] = cycle == nil; cycle != nil {
+			spent[e.cable] = cycle == nil
+			if cycle != nil {
 				taken[fingerprint(cycle)] = true
 				p.accept(cycle)
 			}

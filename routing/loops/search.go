@@ -44,7 +44,8 @@ func newSearch(g *routing.Graph, avoid map[Hop]bool) *search {
 				continue
 			}
 			e := edge{near, far.Switch, int32(len(s.cables)), tags.Uint64()}
-			if s.cables = append(s.cables, e); near.Switch != far.Switch {
+			s.cables = append(s.cables, e)
+			if near.Switch != far.Switch {
 				s.exits[near.Switch] = append(s.exits[near.Switch], e)
 				s.exits[far.Switch] = append(s.exits[far.Switch], edge{far, near.Switch, e.cable, e.tag})
 			}

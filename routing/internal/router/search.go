@@ -1,0 +1,178 @@
+package router
+
+import (
+	"math"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+)
+
+// A search spreads breadth first from the switches that have a route to the
+// destination to those that have none.
+type search struct {
+	net   *graph.Network
+	dest  *Destination
+	rules *rules
+	costs *costs
+
+	labels    []label   // by switch
+	byHops    [][]int32 // switches with an offer, some of them since bettered
+	unoffered int       // waiting switches that have had no offer
+	// firstFit takes the first of the shortest offers, which saves looking at most links.
+	firstFit bool
+	joined   []int32 // in the order in which they were given a route
+}
+
+// A label describes a switch's route, or the best that it has been offered.
+type label struct {
+	known, waiting bool
+	grown          bool // in this search, so its load is not yet counted
+	hops           int32
+	cost           float32
+	via            int32
+}
+
+// grow gives each switch in open the shortest legal route on offer, and the
+// cheapest of those. It reports whether all of them got one.
+func (f *search) grow(open []int32) bool {
+	d := f.dest
+	clear(f.labels)
+	f.joined, f.labels[d.to.Switch].known = f.joined[:0], true
+	f.unoffered, f.firstFit = len(open), d.negligible() && !f.rules.explore && len(open) == len(f.net.Switches)-1
+	for _, s := range open {
+		f.labels[s], d.exit[s] = label{waiting: true, hops: math.MaxInt32}, graph.None
+	}
+	f.firstOffers(open)
+	for offered := true; offered; {
+		f.acceptOffers()
+		offered = len(f.joined) < len(open) && f.unblock(open)
+	}
+	if d.to.Busy {
+		for _, s := range f.joined {
+			d.Carry(s, d.load.Senders[s])
+		}
+	}
+	return len(f.joined) == len(open)
+}
+
+// firstOffers looks across the edge of open from whichever side is smaller.
+func (f *search) firstOffers(open []int32) {
+	if 2*len(open) > len(f.net.Switches) {
+		for s := range int32(len(f.net.Switches)) {
+			if f.dest.routed(s) {
+				f.offerAround(s)
+			}
+		}
+		return
+	}
+	for _, s := range open {
+		f.seekOffers(s, 0)
+	}
+}
+
+// seekOffers starts s afresh, with the routes of at least so many hops.
+func (f *search) seekOffers(s, hops int32) {
+	f.labels[s].hops = math.MaxInt32
+	for _, c := range f.net.Switches[s].ISLs {
+		if far := f.net.Channels[c].To; f.dest.routed(far) && (hops == 0 || f.labelOf(far).hops+1 >= hops) {
+			f.offer(c)
+		}
+	}
+}
+
+func (f *search) offerAround(s int32) {
+	far, isls := f.net.Far, f.net.Switches[s].ISLs
+	if len(isls) == 0 {
+		return
+	}
+	labels, beaten, start := f.labels, f.labelOf(s).hops, 0
+	if f.firstFit {
+		if f.unoffered == 0 {
+			return
+		}
+		beaten, start = beaten+1, int(f.dest.lid)%len(isls) // each LID favours other links
+	}
+	for _, half := range [2][]int32{isls[start:], isls[:start]} {
+		for _, c := range half {
+			if l := &labels[far[c]]; l.hops > beaten && l.waiting {
+				f.offer(f.net.Channels[c].Back)
+			}
+		}
+	}
+}
+
+// offer lets a waiting switch consider its channel c, whose far end has a route.
+func (f *search) offer(c int32) {
+	if !f.rules.permits(c, f.rules.explore) {
+		return
+	}
+	ch := &f.net.Channels[c]
+	l, onward := &f.labels[ch.From], f.labelOf(ch.To)
+	hops := onward.hops + 1
+	if hops > l.hops {
+		return
+	}
+	if l.hops == math.MaxInt32 {
+		f.unoffered--
+	}
+	k, d := f.costs, f.dest
+	cost := k.newTurn(c)
+	if len(d.siblings) > 0 {
+		cost += k.overlap(c)
+	}
+	if d.to.Busy {
+		cost += onward.cost + k.link(c, d.load.Senders[ch.From], 0)
+	} else {
+		cost += k.scatter(c)
+	}
+	if hops < l.hops {
+		for int(hops) >= len(f.byHops) {
+			f.byHops = append(f.byHops, nil)
+		}
+		f.byHops[hops] = append(f.byHops[hops], ch.From)
+	} else if cost >= l.cost {
+		return
+	}
+	l.hops, l.cost, l.via = hops, cost, c
+}
+
+// labelOf describes the route of a switch that has one.
+func (f *search) labelOf(s int32) *label {
+	if !f.labels[s].known {
+		f.describe(s)
+	}
+	return &f.labels[s]
+}
+
+func (f *search) describe(s int32) {
+	d := f.dest
+	c := d.exitOf(s)
+	onward := f.labelOf(f.net.Channels[c].To)
+	l := label{known: true, hops: onward.hops + 1}
+	if d.to.Busy {
+		l.cost = onward.cost + f.costs.link(c, d.load.Senders[s], 0)
+	}
+	f.labels[s] = l
+}
+
+func (f *search) acceptOffers() {
+	for hops := 0; hops < len(f.byHops); hops++ {
+		for len(f.byHops[hops]) > 0 { // which a refused offer adds to
+			s := f.byHops[hops][0]
+			f.byHops[hops] = f.byHops[hops][1:]
+			l := &f.labels[s]
+			if !l.waiting || int(l.hops) != hops {
+				continue
+			}
+			claimed := f.rules.claim(l.via, f.rules.explore)
+			if !claimed {
+				f.seekOffers(s, int32(hops))
+				continue
+			}
+			f.dest.setExit(s, l.via)
+			f.describe(s)
+			l.grown = true
+			f.joined = append(f.joined, s)
+			f.offerAround(s)
+		}
+	}
+}
