@@ -79,7 +79,8 @@ func (w *walk) run(from Endpoint) *Break {
 		return nil
 	}
 	if from.Node.Type != Switch {
-		if b := w.cross(from.Number); b != nil {
+		b := w.cross(from.Number)
+		if b != nil {
 			return b
 		}
 	}
@@ -91,7 +92,8 @@ func (w *walk) run(from Endpoint) *Break {
 		case exit == 0:
 			return w.arrive(0)
 		}
-		if b := w.cross(exit); b != nil {
+		b = w.cross(exit)
+		if b != nil {
 			return b
 		}
 	}

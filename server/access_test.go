@@ -27,7 +27,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 	}
 	operator := "Bearer " + string(must(os.ReadFile(filepath.Join(dir, store.OperatorTokenFile))))
 	viewer, revoked := "bearer "+must(tokens.Add(store.Token{Name: "grafana", Role: store.Viewer})), must(tokens.Add(store.Token{Name: "old", Role: store.Operator}))
-	if _, known := tokens.Find(revoked); !known || tokens.Remove("old") != nil {
+	_, known := tokens.Find(revoked)
+	if err := tokens.Remove("old"); err != nil || !known {
 		t.Fatal("a new token does not work, or cannot be removed")
 	}
 	const ok, nobody, denied = codes.OK, codes.Unauthenticated, codes.PermissionDenied

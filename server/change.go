@@ -51,9 +51,13 @@ func (c changer) change(ctx context.Context, r changeRequest, change engine.Chan
 	result := &pb.ChangeResult{Warnings: warnings}
 	if r.GetDryRun() {
 		result.Preview, err = c.preview(ctx, "", change)
-	} else if result.Revision, err = c.intender.Apply(engine.WithCaller(ctx, callerOf(ctx).name), change); err == nil && !r.GetNoWait() {
+	} else {
+		result.Revision, err = c.intender.Apply(engine.WithCaller(ctx, callerOf(ctx).name), change)
+	}
+	if err == nil && !r.GetDryRun() && !r.GetNoWait() {
 		err = c.intender.AwaitRevision(ctx, result.Revision)
-		if result.Applied = err == nil; errors.Is(err, engine.ErrUnavailable) {
+		result.Applied = err == nil
+		if errors.Is(err, engine.ErrUnavailable) {
 			result.Reason, err = err.Error(), nil // it is stored, so the call has not failed
 		}
 	}

@@ -85,9 +85,10 @@ func errorCounts(counts fabric.Counts, wanted func(fabric.Counter) bool, rate fu
 	for i, n := range counts {
 		if c := fabric.Counter(i); n > 0 && wanted(c) {
 			e := &pb.ErrorCount{Counter: c.String(), Count: n}
-			if list = append(list, e); rate != nil {
+			if rate != nil {
 				e.Rate = rate(c)
 			}
+			list = append(list, e)
 		}
 	}
 	return list

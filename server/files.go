@@ -58,7 +58,8 @@ func (m fileMarshaler) NewDecoder(r io.Reader) runtime.Decoder {
 		if !ok {
 			return json.Decode(v)
 		}
-		if piece.Plan, err = io.ReadAll(io.LimitReader(r, chunkSize)); err == nil && len(piece.GetPlan()) == 0 {
+		piece.Plan, err = io.ReadAll(io.LimitReader(r, chunkSize))
+		if err == nil && len(piece.GetPlan()) == 0 {
 			return io.EOF
 		}
 		return err

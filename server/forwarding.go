@@ -67,7 +67,8 @@ func (s *forwardingService) open(ctx context.Context, r lftRequest) (*fabric.Sna
 func (s *forwardingService) lft(ctx context.Context, snapshot *fabric.Snapshot, n *fabric.Node, live bool) (_ *pb.Lft, err error) {
 	table := snapshot.Tables[n.GUID]
 	if live {
-		if table, err = s.manager.ReadTable(ctx, n.GUID); err != nil {
+		table, err = s.manager.ReadTable(ctx, n.GUID)
+		if err != nil {
 			return nil, withCode(err, codes.Unavailable)
 		}
 	}

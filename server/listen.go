@@ -22,14 +22,17 @@ type Listeners struct {
 // Listen opens both sockets. Port 0 picks a free port. Any address but loopback needs TLS.
 func Listen(httpAddress, grpcAddress string, files TLSFiles, log *slog.Logger) (l Listeners, err error) {
 	if files != (TLSFiles{}) {
-		if l.certificates, err = loadCertificates(files, log); err != nil {
+		l.certificates, err = loadCertificates(files, log)
+		if err != nil {
 			return Listeners{}, err
 		}
 	}
-	if l.HTTP, err = l.listen(httpAddress, "http/1.1"); err != nil {
+	l.HTTP, err = l.listen(httpAddress, "http/1.1")
+	if err != nil {
 		return Listeners{}, fmt.Errorf("http-listen: %w", err)
 	}
-	if l.GRPC, err = l.listen(grpcAddress, "h2"); err != nil {
+	l.GRPC, err = l.listen(grpcAddress, "h2")
+	if err != nil {
 		l.HTTP.Close()
 		return Listeners{}, fmt.Errorf("grpc-listen: %w", err)
 	}
@@ -59,7 +62,8 @@ func (l Listeners) listen(text, protocol string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if socket = netutil.LimitListener(socket, maxConnections); l.certificates != nil {
+	socket = netutil.LimitListener(socket, maxConnections)
+	if l.certificates != nil {
 		socket = tls.NewListener(socket, l.certificates.config(protocol))
 	}
 	return socket, nil

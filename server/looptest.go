@@ -142,7 +142,8 @@ func (s *loopTestService) loopTest(test *fabric.LoopTest, r *pb.GetLoopTestReque
 	}
 	counts := [...]*uint32{fabric.Passed: &reply.PassedCount, fabric.Failed: &reply.FailedCount, fabric.Untested: &reply.UntestedCount}
 	for i := range test.Cables {
-		if *counts[test.Cables[i].Verdict]++; test.Cables[i].Loops > 0 {
+		*counts[test.Cables[i].Verdict]++
+		if test.Cables[i].Loops > 0 {
 			reply.CoveredCount++
 		}
 	}

@@ -34,7 +34,8 @@ func (s *multicastService) ListMulticastGroups(ctx context.Context, r *pb.ListMu
 		if err != nil {
 			return nil, invalid("mgid: %.100v", err)
 		}
-		if groups = slices.DeleteFunc(groups, func(g fabric.MulticastGroup) bool { return g.MGID != mgid }); len(groups) == 0 {
+		groups = slices.DeleteFunc(groups, func(g fabric.MulticastGroup) bool { return g.MGID != mgid })
+		if len(groups) == 0 {
 			return nil, fmt.Errorf("%w: there is no group %v", fabric.ErrUnknownName, mgid)
 		}
 	}

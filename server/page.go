@@ -88,10 +88,12 @@ func (s source) page(ctx context.Context, r pagedRequest) (cursor, *fabric.Snaps
 	if err != nil {
 		return c, nil, err
 	}
-	var snapshot *fabric.Snapshot
 	if c.Generation != 0 {
-		snapshot, err = s.generation(ctx, c.Generation)
-	} else if snapshot, err = s.snapshot(ctx, r); err == nil {
+		snapshot, err := s.generation(ctx, c.Generation)
+		return c, snapshot, err
+	}
+	snapshot, err := s.snapshot(ctx, r)
+	if err == nil {
 		c.Generation = snapshot.Generation
 	}
 	return c, snapshot, err

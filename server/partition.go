@@ -95,9 +95,11 @@ func (s *partitionService) RemoveMembers(ctx context.Context, r *pb.RemoveMember
 	}
 	var strangers []fabric.Member
 	result, err := s.change(ctx, r, engine.EditPartition(key, func(p *fabric.Partition, exists bool) error {
-		if strangers, p.Members = fabric.WithoutMembers(members, p.Members), fabric.WithoutMembers(p.Members, members); !exists {
+		if !exists {
 			return noPartition(key)
 		}
+		strangers = fabric.WithoutMembers(members, p.Members)
+		p.Members = fabric.WithoutMembers(p.Members, members)
 		return nil
 	}))
 	if err == nil && len(strangers) > 0 {
@@ -123,7 +125,8 @@ func (s *partitionService) read(r membersRequest) (key fabric.PKey, members []fa
 	for i, m := range r.GetMembers() {
 		member := fabric.Member{Host: m.GetHost(), Set: fabric.PortSet(m.GetSet()), Full: m.GetFull()}
 		if m.GetGuid() != "" {
-			if member.GUID, err = fabric.ParseGUID(m.GetGuid()); err != nil {
+			member.GUID, err = fabric.ParseGUID(m.GetGuid())
+			if err != nil {
 				return 0, nil, invalid("members[%d].guid: %.100v", i, err)
 			}
 		}

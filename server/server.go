@@ -112,7 +112,8 @@ func Serve(ctx context.Context, c Config, on Listeners) error {
 func shutDown(web *http.Server, rpc *grpc.Server) {
 	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	if errors.Is(web.Shutdown(grace), context.DeadlineExceeded) {
+	err := web.Shutdown(grace)
+	if errors.Is(err, context.DeadlineExceeded) {
 		web.Close()
 	}
 	defer context.AfterFunc(grace, rpc.Stop)()

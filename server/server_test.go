@@ -152,7 +152,7 @@ func (r *rig) call(request string, headers ...string) (code int, body string) {
 	defer reply.Body.Close()
 	var text bytes.Buffer
 	for line := range bytes.Lines(must(io.ReadAll(reply.Body))) {
-		if json.Compact(&text, line) != nil {
+		if err := json.Compact(&text, line); err != nil {
 			text.Write(line)
 		}
 	}

@@ -99,7 +99,8 @@ func TestPagesOfLargeSwitchesFitADefaultClient(t *testing.T) {
 		for _, n := range page.GetNodes() {
 			seen[n.GetGuid()] = true
 		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.PageToken == "" {
 			break
 		}
 	}

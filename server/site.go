@@ -31,7 +31,8 @@ type site struct {
 
 func newSite(ctx context.Context, conn *grpc.ClientConn, c Config, on Listeners) (_ http.Handler, err error) {
 	s := &site{on: on, pages: http.NewServeMux()}
-	if s.gateway, err = newGateway(ctx, conn); err != nil {
+	s.gateway, err = newGateway(ctx, conn)
+	if err != nil {
 		return nil, err
 	}
 	// These tell nothing of the fabric, and so need no token.

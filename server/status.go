@@ -27,9 +27,9 @@ func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (
 	}
 	reply := &pb.Status{
 		Role: role(now.Self.Role), RoleReason: now.RoleReason, Self: manager(now.Self), Up: now.Up, Packets: packets(now.Packets),
-		Simulated: s.simulated,
+		Simulated: s.simulated, Version: s.version,
 	}
-	if reply.Version = s.version; callerOf(ctx).local {
+	if callerOf(ctx).local {
 		reply.DataDir = s.dataDir
 	}
 	for _, m := range now.Others {

@@ -58,7 +58,9 @@ func (f TLSFiles) read() (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tls-client-ca: %w", err)
 	}
-	if config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool(); !config.ClientCAs.AppendCertsFromPEM(pem) {
+	config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+	added := config.ClientCAs.AppendCertsFromPEM(pem)
+	if !added {
 		return nil, fmt.Errorf("tls-client-ca: %s holds no PEM certificate", f.ClientCA)
 	}
 	return config, nil

@@ -35,7 +35,8 @@ func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest)
 	}
 	ports := 0
 	for i, n := range page {
-		if ports += len(n.Ports); ports > maxPagePorts {
+		ports += len(n.Ports)
+		if ports > maxPagePorts {
 			reply.NextPageToken = c.token(c.Position + uint64(i))
 			break
 		}

@@ -26,7 +26,8 @@ func (s *traceService) Trace(ctx context.Context, r *pb.TraceRequest) (*pb.Trace
 		Source:     portRef(t, from.ID()), SourceLid: uint32(from.LID), Destination: portRef(t, to.ID()), DestinationLid: uint32(to.LID),
 	}
 	path, key, refusal := snapshot.TracePath(q)
-	if reply.Reachable, reply.Mtu, reply.Rate = refusal == nil, uint32(path.MTU), path.Rate; refusal != nil {
+	reply.Reachable, reply.Mtu, reply.Rate = refusal == nil, uint32(path.MTU), path.Rate
+	if refusal != nil {
 		reply.Reason, reply.Cause = refusal.Message, string(refusal.Cause)
 	}
 	if key != 0 {
@@ -69,14 +70,17 @@ func (s *traceService) query(ctx context.Context, r pathRequest) (_ *fabric.Snap
 		return nil, q, err
 	}
 	t := snapshot.Topology
-	if q.Source, err = t.FindEndpoint(r.GetSource()); err != nil {
+	q.Source, err = t.FindEndpoint(r.GetSource())
+	if err != nil {
 		return nil, q, fmt.Errorf("source: %w", err)
 	}
-	if q.Destination, err = t.FindEndpoint(r.GetDestination()); err != nil {
+	q.Destination, err = t.FindEndpoint(r.GetDestination())
+	if err != nil {
 		return nil, q, fmt.Errorf("destination: %w", err)
 	}
 	if r.GetRequester() != "" {
-		if q.Requester, err = t.FindEndpoint(r.GetRequester()); err != nil {
+		q.Requester, err = t.FindEndpoint(r.GetRequester())
+		if err != nil {
 			return nil, q, fmt.Errorf("requester: %w", err)
 		}
 	}

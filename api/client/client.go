@@ -80,7 +80,9 @@ func (c Config) security() (credentials.TransportCredentials, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		added := config.RootCAs.AppendCertsFromPEM(pem)
+		if !added {
 			return nil, fmt.Errorf("%s holds no PEM certificate", c.CAFile)
 		}
 	}

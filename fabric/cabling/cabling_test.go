@@ -143,7 +143,8 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		names := []string{"=1+1", " @x", "+a;-b", "a,\"=b", "\t=c", "", "#7", "x/3", "n/a", "0x10", "two\nlines"}
 		var hosts int
 		for _, n := range shape.Nodes() {
-			if n.Description = "the same"; n.Type == fabric.Adapter && hosts < len(names) {
+			n.Description = "the same"
+			if n.Type == fabric.Adapter && hosts < len(names) {
 				n.Description, hosts = names[hosts], hosts+1
 			}
 		}

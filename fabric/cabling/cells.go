@@ -58,13 +58,15 @@ func (columns endColumns) read(row []string) (e End, err error) {
 	if guid == "" && guidAsName.MatchString(name) {
 		name, guid = "", name
 	}
-	switch e.Name = name; {
+	e.Name = name
+	switch {
 	case name+guid == "":
 		return End{}, errors.New("a port has no node: fill in its name, also where cells were merged")
 	case len(name) > maxNameBytes:
 		return End{}, fmt.Errorf("a name has %d bytes: the limit is %d", len(name), maxNameBytes)
 	case guid != "":
-		if e.GUID, err = fabric.ParseGUID(strings.TrimPrefix(guid, "'")); err != nil || e.GUID == 0 {
+		e.GUID, err = fabric.ParseGUID(strings.TrimPrefix(guid, "'"))
+		if err != nil || e.GUID == 0 {
 			return End{}, fmt.Errorf("%.40q is not a GUID: want one such as 0x0002c90300100000, which a spreadsheet keeps as text", guid)
 		}
 	}

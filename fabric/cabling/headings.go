@@ -71,7 +71,8 @@ func readHeadings(row []string) (*layout, error) {
 		}
 		claim(ends[at].slot(isPort, isGUID), i+1)
 	}
-	if ends = twoEnds(ends); len(ends) < 2 {
+	ends = twoEnds(ends)
+	if len(ends) < 2 {
 		return nil, nil
 	}
 	if len(ends) > 2 {

@@ -45,7 +45,8 @@ func ReadPlan(name string, r io.Reader) (Plan, error) {
 		err = plan.readRows(sheet)
 	case topologyLine.MatchString(text):
 		var t *fabric.Topology
-		if t, err = files.ReadTopology(name, strings.NewReader(text)); err == nil {
+		t, err = files.ReadTopology(name, strings.NewReader(text))
+		if err == nil {
 			plan.Cables = PlanOf(t).Cables
 		}
 	case strings.HasPrefix(text, "PK\x03\x04"):
@@ -113,7 +114,8 @@ func (p *Plan) findHeadings(text string) (*sheet, error) {
 func (p *Plan) readRows(s *sheet) error {
 	line := s.line
 	for text := range strings.Lines(s.body) {
-		if line++; len(text) > maxRowBytes {
+		line++
+		if len(text) > maxRowBytes {
 			return p.errorAt(line, fmt.Errorf("the row is longer than %d bytes, which is the limit", maxRowBytes))
 		}
 	}
@@ -134,7 +136,8 @@ func (p *Plan) readRows(s *sheet) error {
 			continue
 		}
 		c, listed, err := s.cable(row)
-		if c.Line = s.line + line; err == nil && listed {
+		c.Line = s.line + line
+		if err == nil && listed {
 			err = p.add(c, used)
 		}
 		if err != nil {

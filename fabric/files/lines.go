@@ -36,7 +36,8 @@ func (s *source) each(r io.Reader, handle func(line string) error) error {
 	scanner.Buffer(nil, maxLineLength+len("\r\n"))
 	scanner.Split(s.split)
 	for scanner.Scan() {
-		if s.line++; s.line > s.maxLines {
+		s.line++
+		if s.line > s.maxLines {
 			return s.errorAt(s.line, "the file has more than %d lines, which is the limit", s.maxLines)
 		}
 		if line := plain(scanner.Text()); line != "" {

@@ -58,7 +58,8 @@ func ReadNodeNames(name string, r io.Reader) (map[fabric.GUID]string, error) {
 		} else {
 			text = strings.TrimRight(endComment.ReplaceAllString(text, ""), ",;")
 		}
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case text == "":
 			return fmt.Errorf("%v has no name", guid)
 		case len(text) > maxNameBytes:

@@ -84,7 +84,8 @@ func (p *partitionReader) readLine(line string) error {
 		if err := p.readProperties(commaList(properties)); err != nil {
 			return err
 		}
-		if line = rest; closed {
+		line = rest
+		if closed {
 			p.open = nil
 		}
 	}
@@ -116,7 +117,8 @@ func commaList(text string) (items []item) {
 // define reads what comes before an entry's colon.
 func (p *partitionReader) define(definition string) (err error) {
 	title, flags, _ := strings.Cut(definition, ",")
-	if p.open, err = p.partitionOf(parseItem(title)); err != nil {
+	p.open, err = p.partitionOf(parseItem(title))
+	if err != nil {
 		return err
 	}
 	p.openedAt, p.defaultFull = p.line, false
@@ -160,7 +162,8 @@ func (p *partitionReader) partitionOf(title item) (*draftPartition, error) {
 			Partition: fabric.Partition{Key: key, Name: title.name, FromFile: true},
 			position:  map[fabric.Member]int{}, mgids: map[fabric.GID]bool{},
 		}
-		if p.byKey[key] = draft; chosen {
+		p.byKey[key] = draft
+		if chosen {
 			draft.chosenAt = p.line
 		}
 	case draft.chosenAt != 0 && title.hasValue:

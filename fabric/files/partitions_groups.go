@@ -98,7 +98,8 @@ func (p *partitionReader) addGroup(address string, items []item) error {
 		if err := p.open.checkIPGroup(g); err != nil {
 			return err
 		}
-		if p.groups++; p.groups > maxStaticGroups {
+		p.groups++
+		if p.groups > maxStaticGroups {
 			return fmt.Errorf("the file has more than %d groups, which is the number of multicast LIDs", maxStaticGroups)
 		}
 		// The address in use has the scope and, for IP, the P_Key written into it.
@@ -106,7 +107,8 @@ func (p *partitionReader) addGroup(address string, items []item) error {
 		if owner, taken := p.byMGID[actual]; taken && owner != p.open.Key {
 			return fmt.Errorf("group %v is already in partition %v", actual, owner)
 		}
-		if p.byMGID[actual] = p.open.Key; !p.open.mgids[actual] {
+		p.byMGID[actual] = p.open.Key
+		if !p.open.mgids[actual] {
 			p.open.mgids[actual], p.open.Groups = true, append(p.open.Groups, g)
 		}
 	}

@@ -41,7 +41,8 @@ func (p *partitionReader) addMember(i item) error {
 	}
 	position, listed := p.open.position[m]
 	if !listed {
-		if p.members++; p.members > maxPartitionMembers {
+		p.members++
+		if p.members > maxPartitionMembers {
 			return fmt.Errorf("the file has more than %d members, which is the limit", maxPartitionMembers)
 		}
 		position = len(p.open.Members)

@@ -42,12 +42,14 @@ func (d *draft) readPortRow(line string) error {
 	if n.Type == fabric.Switch {
 		address = &n.Ports[0]
 	}
-	if address.GUID, address.LID = guid, lid; !cabled {
+	address.GUID, address.LID = guid, lid
+	if !cabled {
 		return nil
 	}
 	setRate(&n.Ports[number], width, speed)
 	e := cableEnd{node: n, number: number, peer: hexGUID(m[11]).String()}
-	if e.peerPort, err = parsePortNumber("the far port", m[10]); err != nil {
+	e.peerPort, err = parsePortNumber("the far port", m[10])
+	if err != nil {
 		return err
 	}
 	return d.addEnd(e)

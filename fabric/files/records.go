@@ -123,10 +123,12 @@ func (r *recordReader) readNode(line string) error {
 	// The name outranks switchguid, where ibdiagnet puts the chassis's GUID.
 	name, named := identify(m[3])
 	announced := r.nextGUID[n.Type]
-	if n.GUID = cmp.Or(named, announced); n.GUID == 0 {
+	n.GUID = cmp.Or(named, announced)
+	if n.GUID == 0 {
 		return fmt.Errorf("%q has GUID 0", name)
 	}
-	if r.current, err = r.addNode(name, n); err == nil {
+	r.current, err = r.addNode(name, n)
+	if err == nil {
 		err = r.grow(r.current, ports)
 	}
 	if err != nil {
@@ -182,10 +184,12 @@ func (r *recordReader) readCable(line string) (err error) {
 	}
 	e := cableEnd{node: r.current, peerGUID: hexGUID(m[5])}
 	e.peer, _ = identify(m[3])
-	if e.number, err = parsePortNumber("the port", m[1]); err != nil {
+	e.number, err = parsePortNumber("the port", m[1])
+	if err != nil {
 		return err
 	}
-	if e.peerPort, err = parsePortNumber("the far port", cmp.Or(m[4], "1")); err != nil {
+	e.peerPort, err = parsePortNumber("the far port", cmp.Or(m[4], "1"))
+	if err != nil {
 		return err
 	}
 	if int(e.number) >= len(e.node.Ports) {

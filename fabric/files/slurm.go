@@ -99,11 +99,13 @@ func hostlist(names []string) string {
 			for i+1 < size && entries[i+1].digits == fmt.Sprintf("%0*d", len(first.digits), entries[i].number+1) {
 				i++
 			}
-			if ranges = append(ranges, first.digits); entries[i] != first {
+			ranges = append(ranges, first.digits)
+			if entries[i] != first {
 				ranges[len(ranges)-1] += "-" + entries[i].digits
 			}
 		}
-		if entries = entries[size:]; size == 1 {
+		entries = entries[size:]
+		if size == 1 {
 			groups = append(groups, head.prefix+head.digits)
 		} else {
 			groups = append(groups, head.prefix+"["+strings.Join(ranges, ",")+"]")

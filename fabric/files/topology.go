@@ -76,7 +76,8 @@ func (d *draft) addNode(name string, n *fabric.Node) (*draftNode, error) {
 // grow gives n all the ports up to last.
 func (d *draft) grow(n *draftNode, last uint8) error {
 	more := max(0, int(last)+1-len(n.Ports))
-	if d.ports += more; d.ports > maxTopologyPorts {
+	d.ports += more
+	if d.ports > maxTopologyPorts {
 		return fmt.Errorf("the file has more than %d ports, which is the limit", maxTopologyPorts)
 	}
 	n.Ports = append(n.Ports, make([]fabric.Port, more)...)

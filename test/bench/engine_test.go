@@ -80,7 +80,8 @@ func BenchmarkRepair(b *testing.B) {
 				start := time.Now()
 				simulator.Unplug(cable)
 				await(e, func(s fabric.Status) bool { return s.Up && !cabled(s) })
-				if times = append(times, time.Since(start)); i == 10 {
+				times = append(times, time.Since(start))
+				if i == 10 {
 					b.Log(e.Status().LastSweep.Phases)
 				}
 				simulator.Replug(cable)

@@ -11,7 +11,8 @@ func (p *page) tabTo(selector, text string) {
 	p.t.Helper()
 	p.see(selector, text)
 	for range 60 {
-		if p.keys(kb.Tab); evaluate[bool](p, "document.activeElement === "+finder(selector, text)) {
+		p.keys(kb.Tab)
+		if evaluate[bool](p, "document.activeElement === "+finder(selector, text)) {
 			return
 		}
 	}

@@ -59,7 +59,8 @@ func tellStory(t *testing.T) {
 		{"a standby takes over", s.failOver},
 		{"hosts leave their groups", s.leaveGroups},
 	} {
-		if !t.Run(chapter.name, chapter.tell) {
+		passed := t.Run(chapter.name, chapter.tell)
+		if !passed {
 			break
 		}
 	}

@@ -79,7 +79,8 @@ func (h *host) askAdministrator(t *testing.T, request []byte) []byte {
 	defer port.Close()
 	packet := transport.Packet{Address: transport.Address{LID: uint16(manager), QP: 1}, MAD: request, Timeout: 20 * time.Second}
 	must(t, port.Send(&packet))
-	if must(t, port.Receive(&packet)); packet.Lost {
+	must(t, port.Receive(&packet))
+	if packet.Lost {
 		t.Fatal("the subnet administrator did not answer")
 	}
 	return packet.MAD

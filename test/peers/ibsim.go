@@ -39,7 +39,8 @@ func StartIBSim(t testing.TB, topology *fabric.Topology) *IBSim {
 
 	switches, ports := 1, 1
 	for _, n := range topology.Nodes() {
-		if ports += len(n.Ports); n.Type == fabric.Switch {
+		ports += len(n.Ports)
+		if n.Type == fabric.Switch {
 			switches++
 		}
 	}

@@ -62,7 +62,8 @@ func start(t testing.TB, command *exec.Cmd, log string) *Process {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if command.Stderr = file; command.Stdout == nil {
+	command.Stderr = file
+	if command.Stdout == nil {
 		command.Stdout = file
 	}
 	dieWithParent(command)

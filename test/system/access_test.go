@@ -86,7 +86,8 @@ func rest(t *testing.T, h *peers.Heddle, token, verb, path, body string) (int, s
 	if err != nil {
 		t.Fatal(err)
 	}
-	if request.Header.Set("Authorization", "Bearer "+token); strings.HasPrefix(path, "/ufmRest") {
+	request.Header.Set("Authorization", "Bearer "+token)
+	if strings.HasPrefix(path, "/ufmRest") {
 		request.SetBasicAuth("admin", token)
 	}
 	reply, err := http.DefaultClient.Do(request)
@@ -144,9 +145,10 @@ func TestEveryRouteAndRPCNeedsItsRoleAndTellsNoSecret(t *testing.T) {
 	seen.WriteString(h.Log())
 	for _, path := range []string{filepath.Join(h.DataDir, "history.db"), filepath.Join(restored, "state.db"), filepath.Join(restored, "history.db")} {
 		contents, err := os.ReadFile(path)
-		if seen.Write(contents); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		seen.Write(contents)
 	}
 	first, err := client.ReadToken(filepath.Join(h.DataDir, "operator.token"))
 	if info, _ := os.Stat(filepath.Join(h.DataDir, "operator.token")); err != nil || info.Mode() != 0o600 {
@@ -179,7 +181,10 @@ func TestTheCommandLineFindsTheTokenOfARealFabric(t *testing.T) {
 	h := s.StartHeddle(t)
 	h.AwaitUp(t)
 	reply, err := http.Post("http://"+h.HTTP+"/v1/sweeps", "application/json", nil)
-	if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusForbidden {
+	if err == nil {
+		err = reply.Body.Close()
+	}
+	if err != nil || reply.StatusCode != http.StatusForbidden {
 		t.Errorf("a sweep with no token: %v, %v", reply, err)
 	}
 	sweep := exec.Command(peers.HeddleBinary(), "sweep", "--server", h.GRPC) // and no word of the data folder

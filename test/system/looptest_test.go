@@ -80,12 +80,14 @@ func TestLoopPacketsCrossEveryCableOfIBSim(t *testing.T) {
 	if s.Run(t, "dump_fts") == before {
 		t.Error("dump_fts shows no loop")
 	}
-	if h.Run(t, "looptest", "stop"); s.Run(t, "dump_fts") != before {
+	h.Run(t, "looptest", "stop")
+	if s.Run(t, "dump_fts") != before {
 		t.Error("after a stop the tables are not as before")
 	}
 
 	h.Run(t, "looptest", "start", "--yes", "--duration", "10m")
-	if h.Kill(); s.Run(t, "dump_fts") == before {
+	h.Kill()
+	if s.Run(t, "dump_fts") == before {
 		t.Error("the loops should outlive a kill")
 	}
 	h = s.StartHeddle(t, "--data-dir", h.DataDir)
@@ -105,7 +107,8 @@ func TestLoopTestNamesIBSimsBadCable(t *testing.T) {
 	s.Console(t, "Error %s 10", s.cable(t, "sw0004", 3))
 	out, err := h.Try("looptest", "run", "--yes", "--duration", "1s", "-o", "json")
 	var r loopReport
-	if json.Unmarshal([]byte(out), &r) != nil || err == nil || r.FailedCount != 1 || r.PassedCount != 17 {
+	malformed := json.Unmarshal([]byte(out), &r)
+	if malformed != nil || err == nil || r.FailedCount != 1 || r.PassedCount != 17 {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	for _, c := range r.Cables {
@@ -185,7 +188,8 @@ func TestLoopTestOverREST(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, err := io.ReadAll(reply.Body)
-		if reply.Body.Close(); err != nil || reply.StatusCode != step.code || !bytes.Contains(body, []byte(step.want)) {
+		reply.Body.Close()
+		if err != nil || reply.StatusCode != step.code || !bytes.Contains(body, []byte(step.want)) {
 			t.Errorf("%+v: got %d %.300s, %v", step, reply.StatusCode, body, err)
 		}
 	}
@@ -201,7 +205,10 @@ func TestAnInterruptStopsTheLoopTest(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitLoopTest(t, h, "cables to pass", func(r loopReport) bool { return r.PassedCount > 0 })
-	if err := run.Process.Signal(os.Interrupt); err != nil || run.Wait() == nil {
+	if err := run.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := run.Wait(); err == nil {
 		t.Errorf("an interrupted run should exit 1: %v", err)
 	}
 	awaitLoopTest(t, h, "the test to stop", func(r loopReport) bool { return r.State == "LOOP_TEST_STATE_STOPPED" })

@@ -55,7 +55,8 @@ func runExample(t *testing.T, h *peers.Heddle, dir, line, shown string) {
 	rest := squeeze(string(out))
 	for piece := range strings.SplitSeq(shown, "...") {
 		var found bool
-		if _, rest, found = strings.Cut(rest, squeeze(piece)); !found {
+		_, rest, found = strings.Cut(rest, squeeze(piece))
+		if !found {
 			t.Fatalf("the README shows\n%s\nbut the output is\n%s", piece, out)
 		}
 	}

@@ -39,7 +39,10 @@ func getOverTLS(h *peers.Heddle, server, user credential, host string) error {
 	request, _ := http.NewRequest(http.MethodGet, "https://"+h.HTTP+"/v1/status", nil)
 	request.Host = host
 	reply, failure := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Do(request)
-	if failure == nil && reply.Body.Close() == nil && reply.StatusCode != http.StatusOK {
+	if failure == nil {
+		failure = reply.Body.Close()
+	}
+	if failure == nil && reply.StatusCode != http.StatusOK {
 		failure = errors.New(reply.Status)
 	}
 	return errors.Join(err, failure)

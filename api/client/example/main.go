@@ -29,7 +29,8 @@ func main() {
 func trace(source, destination string) (err error) {
 	config := client.Config{Address: os.Getenv("HEDDLE_SERVER"), CAFile: os.Getenv("HEDDLE_CA_FILE")}
 	if file := os.Getenv("HEDDLE_TOKEN_FILE"); file != "" {
-		if config.Token, err = client.ReadToken(file); err != nil {
+		config.Token, err = client.ReadToken(file)
+		if err != nil {
 			return err
 		}
 	}

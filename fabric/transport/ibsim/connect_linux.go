@@ -20,7 +20,8 @@ func connect(bound *net.UnixConn, peer *net.UnixAddr) (*os.File, error) {
 	var fd int
 	var copyErr error
 	err = raw.Control(func(original uintptr) { fd, copyErr = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
-	if err = errors.Join(err, copyErr); err != nil {
+	err = errors.Join(err, copyErr)
+	if err != nil {
 		return nil, err
 	}
 	limit := func(option int, d time.Duration) error {

@@ -60,11 +60,13 @@ func attach(name, node string) (*session, error) {
 	s := &session{ctl: ctl}
 	request := binary.NativeEndian.AppendUint32(nil, id)
 	request = append(request, make([]byte, 8)...) // QP 0, and not yet a manager
-	if s.slot, err = s.exchange(kindConnect, append(request, node...)); err != nil {
+	s.slot, err = s.exchange(kindConnect, append(request, node...))
+	if err != nil {
 		s.closeSockets()
 		return nil, explainRefusal(name, node, err)
 	}
-	if s.data, err = connect(bound, abstract(name, fmt.Sprint("out", s.slot))); err != nil {
+	s.data, err = connect(bound, abstract(name, fmt.Sprint("out", s.slot)))
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("ibsim %q: %w", name, err), s.detach())
 	}
 	return s, nil
@@ -75,8 +77,10 @@ func bind(name string) (ctl, data *net.UnixConn, id uint32, err error) {
 	const attempts = 8
 	for range attempts {
 		id = 1 + rand.Uint32N(math.MaxInt32)
-		if ctl, err = net.DialUnix("unixgram", abstract(name, fmt.Sprint("ctl", id)), abstract(name, "ctl")); err == nil {
-			if data, err = net.ListenUnixgram("unixgram", abstract(name, fmt.Sprint("in", id))); err == nil {
+		ctl, err = net.DialUnix("unixgram", abstract(name, fmt.Sprint("ctl", id)), abstract(name, "ctl"))
+		if err == nil {
+			data, err = net.ListenUnixgram("unixgram", abstract(name, fmt.Sprint("in", id)))
+			if err == nil {
 				return ctl, data, id, nil
 			}
 			ctl.Close()
@@ -148,7 +152,8 @@ func (s *session) closeSockets() {
 // read waits for a datagram until done says not to, and then returns EAGAIN.
 func (s *session) read(d *datagram, done func() bool) (n int, err error) {
 	for {
-		if n, err = s.data.Read(d[:]); !errors.Is(err, syscall.EAGAIN) || done() {
+		n, err = s.data.Read(d[:])
+		if !errors.Is(err, syscall.EAGAIN) || done() {
 			return n, err
 		}
 	}

@@ -62,7 +62,8 @@ func (c *client) Send(p *transport.Packet) error {
 	if c.closed.Load() {
 		return transport.ErrClosed
 	}
-	if c.out.encode(p); c.out.mad().Method().IsResponse() {
+	c.out.encode(p)
+	if c.out.mad().Method().IsResponse() {
 		c.settle(c.out.mad())
 	}
 	_, err := c.data.Write(c.out[:])
@@ -84,7 +85,11 @@ func (c *client) Receive(p *transport.Packet) error {
 		if err != nil {
 			return c.explain(err)
 		}
-		if n == len(c.in) && c.accept() {
+		if n != len(c.in) {
+			continue
+		}
+		accepted := c.accept()
+		if accepted {
 			c.owe()
 			c.in.decode(p)
 			return nil
@@ -177,7 +182,8 @@ func (s *session) askOwnPort(attribute mad.Attribute) (d datagram, err error) {
 	request.Ask(mad.Get, attribute, 0)
 	request.SetPath("")
 	d.encode(&transport.Packet{Address: transport.Address{LID: transport.PermissiveLID}, MAD: request[:]})
-	if _, err = s.data.Write(d[:]); err == nil {
+	_, err = s.data.Write(d[:])
+	if err == nil {
 		began := time.Now()
 		_, err = s.read(&d, func() bool { return time.Since(began) > controlTimeout })
 	}

@@ -52,7 +52,8 @@ func ask(t testing.TB, port transport.Transport, path mad.Path, attribute mad.At
 	var p transport.Packet
 	must(t, port.Send(get(path, attribute)))
 	must(t, port.Receive(&p))
-	if reply = (*mad.MAD)(p.MAD); uint32(reply.TID()) != 77 {
+	reply = (*mad.MAD)(p.MAD)
+	if uint32(reply.TID()) != 77 {
 		t.Fatalf("transaction id %#x, want 77", reply.TID())
 	}
 	return reply, p.Lost
@@ -185,7 +186,8 @@ func TestSendDoesNotWaitForReceive(t *testing.T) {
 		took = time.Since(began)
 	}
 	var reply transport.Packet
-	if must(t, port.Receive(&reply)); reply.Lost {
+	must(t, port.Receive(&reply))
+	if reply.Lost {
 		t.Error("the first request was lost")
 	}
 }

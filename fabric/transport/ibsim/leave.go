@@ -16,7 +16,8 @@ const maxOwed = 1024
 func (c *client) Close() error {
 	c.claiming.Lock()
 	defer c.claiming.Unlock()
-	if c.closed.Swap(true) {
+	wasClosed := c.closed.Swap(true)
+	if wasClosed {
 		return nil
 	}
 	c.receiving.Lock()

@@ -92,7 +92,8 @@ func (q *queuePair) write(p *transport.Packet) error {
 	class := classOf(p.MAD)
 	agent, ok := q.agents[agentKey{class, methodOf(p.MAD).IsResponse()}]
 	if !ok {
-		if agent, ok = q.agents[agentKey{class, false}]; !ok {
+		agent, ok = q.agents[agentKey{class, false}]
+		if !ok {
 			return fmt.Errorf("no agent speaks class 0x%02x", class)
 		}
 	}
@@ -120,7 +121,8 @@ func (q *queuePair) read() error {
 		if err != nil {
 			return err
 		}
-		if q.in, size = q.in[:n], usual; n >= headerSize+mad.HeaderSize && n <= maxMessage && !isLostResponse(q.in) {
+		q.in, size = q.in[:n], usual
+		if n >= headerSize+mad.HeaderSize && n <= maxMessage && !isLostResponse(q.in) {
 			return nil
 		}
 	}

@@ -53,7 +53,8 @@ func (k kernel) connect(selector string) (transport.Transport, error) {
 	ports, err := findPorts(k.sysfs, selector)
 	for _, p := range ports {
 		var c *conn
-		if c, err = k.openPort(p); err == nil {
+		c, err = k.openPort(p)
+		if err == nil {
 			return c, nil
 		}
 		if !errors.Is(err, syscall.EPROTONOSUPPORT) {
@@ -66,10 +67,12 @@ func (k kernel) connect(selector string) (transport.Transport, error) {
 func (k kernel) openPort(p portPair) (*conn, error) {
 	c := &conn{kernel: k, name: p.smi.String(), arrivals: make(chan *queuePair), done: make(chan struct{})}
 	var err error
-	if c.qp[0], err = k.openQueuePair(p.smi, 0, mad.ClassLIDRouted, mad.ClassDirectedRoute); err != nil {
+	c.qp[0], err = k.openQueuePair(p.smi, 0, mad.ClassLIDRouted, mad.ClassDirectedRoute)
+	if err != nil {
 		return nil, err
 	}
-	if c.qp[1], err = k.openQueuePair(p.gsi, 1, mad.ClassSubnAdm, mad.ClassPerformance); err != nil {
+	c.qp[1], err = k.openQueuePair(p.gsi, 1, mad.ClassSubnAdm, mad.ClassPerformance)
+	if err != nil {
 		return nil, errors.Join(err, c.qp[0].device.Close())
 	}
 	for _, q := range c.qp {

@@ -83,7 +83,8 @@ func withBody(apply func(context.Context, edit) (*pb.ChangeResult, error)) route
 		if err := body.Decode(&e); err != nil {
 			return nil, status.Errorf(codes.InvalidArgument, "the body: %.200v", err)
 		}
-		if e.Membership = cmp.Or(strings.ToLower(e.Membership), "full"); e.Membership != "full" && e.Membership != "limited" {
+		e.Membership = cmp.Or(strings.ToLower(e.Membership), "full")
+		if e.Membership != "full" && e.Membership != "limited" {
 			return nil, status.Errorf(codes.InvalidArgument, "membership is %.20q: want full or limited", e.Membership)
 		}
 		return done(apply(ctx, e))

@@ -55,7 +55,8 @@ type listReply interface {
 func allPages[R listReply](fetch func(token string) (R, error)) (R, error) {
 	all, err := fetch("")
 	for page := all; err == nil && page.GetNextPageToken() != ""; {
-		if page, err = fetch(page.GetNextPageToken()); err == nil {
+		page, err = fetch(page.GetNextPageToken())
+		if err == nil {
 			proto.Merge(all, page)
 		}
 	}

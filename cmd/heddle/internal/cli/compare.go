@@ -37,7 +37,8 @@ func diffCommand() *cobra.Command {
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) (err error) {
 		var ends [2]moment
 		for i, text := range args {
-			if ends[i], err = parseMoment(text); err != nil {
+			ends[i], err = parseMoment(text)
+			if err != nil {
 				return usageError{err}
 			}
 		}
@@ -100,7 +101,8 @@ func sendPlan(stream grpc.ClientStreamingClient[pb.CheckCablingRequest, pb.Check
 	for err == nil {
 		var size int
 		piece := make([]byte, 64<<10)
-		if size, err = file.Read(piece); err == nil {
+		size, err = file.Read(piece)
+		if err == nil {
 			err = stream.Send(&pb.CheckCablingRequest{Plan: piece[:size]})
 		}
 	}

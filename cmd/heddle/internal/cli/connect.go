@@ -40,17 +40,20 @@ func clientFlags(cmd *cobra.Command) *client {
 func (c *client) dial(ctx context.Context) (conn *grpc.ClientConn, err error) {
 	config := c.Config
 	if c.tokenFile != "" {
-		if config.Token, err = api.ReadToken(c.tokenFile); err != nil {
+		config.Token, err = api.ReadToken(c.tokenFile)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if conn, err = api.Dial(config); err != nil {
+	conn, err = api.Dial(config)
+	if err != nil {
 		return nil, usageError{err}
 	}
 	if c.tokenFile != "" || !c.IsLocal() {
 		return conn, nil
 	}
-	if config.Token = localToken(ctx, conn); config.Token == "" {
+	config.Token = localToken(ctx, conn)
+	if config.Token == "" {
 		return conn, nil
 	}
 	conn.Close()

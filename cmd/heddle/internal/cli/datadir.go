@@ -21,7 +21,8 @@ func inDataDir(cmd *cobra.Command, work func(dir string, args []string) error) *
 	dir := cmd.Flags().String("data-dir", os.Getenv("HEDDLE_DATA_DIR"), "the server's `DIR` (default: that of a real fabric); also HEDDLE_DATA_DIR")
 	cmd.RunE = action(func(_ *cobra.Command, args []string) (err error) {
 		if *dir == "" {
-			if *dir, err = daemon.DefaultDataDir(); err != nil {
+			*dir, err = daemon.DefaultDataDir()
+			if err != nil {
 				return err
 			}
 		}
@@ -43,7 +44,8 @@ func backupCommand() *cobra.Command {
 			return err
 		}
 		progress(cmd).During("saving", func() { err = receiveFile(stream, file) })
-		if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		err = cmp.Or(err, file.Sync(), file.Close())
+		if err != nil {
 			_ = os.Remove(args[0]) // or half a backup could pass for one
 		}
 		return err

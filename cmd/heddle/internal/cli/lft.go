@@ -38,7 +38,8 @@ func lftCommand() *cobra.Command {
 		defer bar.Clear()
 		return receive(stream, func(lft *pb.Lft) error {
 			err := printer.print(ctx, lft, "")
-			if done++; !view.IsTerminal(cmd.OutOrStdout()) { // or the tables themselves show the progress
+			done++
+			if !view.IsTerminal(cmd.OutOrStdout()) { // or the tables themselves show the progress
 				bar.Show("reading tables", done, printer.switches)
 			}
 			return err
@@ -64,7 +65,8 @@ func (p *lftPrinter) print(ctx context.Context, lft *pb.Lft, indent string) erro
 		if err != nil {
 			return err
 		}
-		if p.topology, err = decodeTopology(list); err != nil {
+		p.topology, err = decodeTopology(list)
+		if err != nil {
 			return err
 		}
 		p.switches = p.topology.Summary().Switches

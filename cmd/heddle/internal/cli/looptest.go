@@ -118,7 +118,8 @@ func followLoopTest(cmd *cobra.Command, service pb.LoopTestServiceClient, starte
 		phase := fmt.Sprintf("round %d of %d, %d failed", test.GetRound(), test.GetRoundCount(), test.GetFailedCount())
 		bar.Show(phase, int(min(time.Since(began).Milliseconds(), total.Milliseconds()-1)), int(total.Milliseconds()))
 		time.Sleep(view.ProgressInterval)
-		if test, err = service.GetLoopTest(cmd.Context(), &pb.GetLoopTestRequest{PageSize: 1}); err != nil {
+		test, err = service.GetLoopTest(cmd.Context(), &pb.GetLoopTestRequest{PageSize: 1})
+		if err != nil {
 			return err
 		}
 		if !test.GetStartTime().AsTime().Equal(started.GetStartTime().AsTime()) {

@@ -43,16 +43,20 @@ func classFlags(f *pflag.FlagSet) *routingFiles {
 }
 
 func (r *routingFiles) read(s *engine.Settings) (err error) {
-	if s.Roots, err = input.GUIDs(r.roots); err != nil {
+	s.Roots, err = input.GUIDs(r.roots)
+	if err != nil {
 		return fmt.Errorf("root-guids: %w", err)
 	}
-	if s.Classes.Compute, err = guidSet(r.compute); err != nil {
+	s.Classes.Compute, err = guidSet(r.compute)
+	if err != nil {
 		return fmt.Errorf("compute-guids: %w", err)
 	}
-	if s.Classes.IO, err = guidSet(r.io); err != nil {
+	s.Classes.IO, err = guidSet(r.io)
+	if err != nil {
 		return fmt.Errorf("io-guids: %w", err)
 	}
-	if s.NodeNames, err = input.NodeNames(r.names); err != nil {
+	s.NodeNames, err = input.NodeNames(r.names)
+	if err != nil {
 		return fmt.Errorf("node-name-map: %w", err)
 	}
 	if (r.tables != "") != (s.Routing == routing.File) {

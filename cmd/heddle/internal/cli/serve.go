@@ -55,8 +55,10 @@ func serveCommand() *cobra.Command {
 			return usageError{err}
 		}
 		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
-		if o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level})); asJSON {
+		if asJSON {
 			o.Log = slog.New(slog.NewJSONHandler(o.Progress, &slog.HandlerOptions{Level: level}))
+		} else {
+			o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level}))
 		}
 		// What the library calls an error is mostly a client that went away.
 		grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug).Writer()))
@@ -106,7 +108,7 @@ func parseSize(text string) (int64, error) {
 }
 
 func parseLevel(text string) (level slog.Level, _ error) {
-	if level.UnmarshalText([]byte(text)) != nil {
+	if err := level.UnmarshalText([]byte(text)); err != nil {
 		return 0, fmt.Errorf("%q is not one of debug, info, warn, error", text)
 	}
 	return level, nil
@@ -150,7 +152,8 @@ func parseKey(name, text string, into *uint64) (err error) {
 	if text == "" {
 		return nil
 	}
-	if *into, err = strconv.ParseUint(text, 0, 64); err != nil {
+	*into, err = strconv.ParseUint(text, 0, 64)
+	if err != nil {
 		return fmt.Errorf("%s is not a 64-bit number: want decimal, or 0x and up to 16 hexadecimal digits", name)
 	}
 	return nil

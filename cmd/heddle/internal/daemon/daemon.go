@@ -66,10 +66,12 @@ func Run(ctx context.Context, o *Options) (err error) {
 	defer signal.Stop(hangUp)
 
 	// All that can be refused comes before the databases, so that a refusal leaves no files.
-	if o.Partitions, err = o.readPartitions(); err != nil {
+	o.Partitions, err = o.readPartitions()
+	if err != nil {
 		return err
 	}
-	if o.LIDs, err = input.LIDs(o.LIDsFile); err != nil {
+	o.LIDs, err = input.LIDs(o.LIDsFile)
+	if err != nil {
 		return err
 	}
 	open, simulation, err := o.Fabric.attach()
@@ -86,7 +88,8 @@ func Run(ctx context.Context, o *Options) (err error) {
 	defer port.release()
 	var listeners server.Listeners
 	if !o.Once {
-		if listeners, err = server.Listen(o.HTTPListen, o.GRPCListen, o.TLS, o.Log); err != nil {
+		listeners, err = server.Listen(o.HTTPListen, o.GRPCListen, o.TLS, o.Log)
+		if err != nil {
 			return err
 		}
 		defer listeners.Close()

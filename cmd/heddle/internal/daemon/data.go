@@ -58,15 +58,19 @@ func (noRoom) Close() error                                { return nil }
 
 // openData refuses a state.db that it cannot read, and does without history.db if it must.
 func openData(o *Options) (d data, err error) {
-	if d.dir = o.DataDir; d.dir == "" {
-		if d.dir, err = o.Fabric.defaultDataDir(); err != nil {
+	d.dir = o.DataDir
+	if d.dir == "" {
+		d.dir, err = o.Fabric.defaultDataDir()
+		if err != nil {
 			return d, err
 		}
 	}
-	if d.dir, err = filepath.Abs(d.dir); err != nil {
+	d.dir, err = filepath.Abs(d.dir)
+	if err != nil {
 		return d, err
 	}
-	switch d.state, err = store.OpenState(d.dir); {
+	d.state, err = store.OpenState(d.dir)
+	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		o.Log.Error("running without stored state or history; make room, and restart", "error", err)
 		return data{dir: d.dir, state: noRoom{err, new(fabric.Intent)}, history: store.WithoutHistory(err)}, nil
@@ -77,7 +81,8 @@ func openData(o *Options) (d data, err error) {
 	case err != nil:
 		return d, fmt.Errorf("%w: give a --data-dir that can be written", err)
 	}
-	if d.history, err = store.OpenHistory(d.dir, o.Retention); err != nil {
+	d.history, err = store.OpenHistory(d.dir, o.Retention)
+	if err != nil {
 		o.Log.Error("running without stored history; the file was left untouched, and can be moved away before the next start", "error", err)
 		d.history = store.WithoutHistory(err)
 	}
@@ -92,12 +97,12 @@ func (d *data) intents(ctx context.Context, o *Options) (_ engine.IntentStore, e
 	if len(o.Etcd.Endpoints) == 0 {
 		return d.state, nil
 	}
-	config, cache := o.Etcd, d.state
-	var stored bool
-	if config.Cache, stored = cache.(*store.State); !stored {
-		return nil, fmt.Errorf("etcd needs a state.db to fall back on: %w", cache.Err())
+	state, stored := d.state.(*store.State)
+	if !stored {
+		return nil, fmt.Errorf("etcd needs a state.db to fall back on: %w", d.state.Err())
 	}
-	config.Log = o.Log
+	config := o.Etcd
+	config.Cache, config.Log = state, o.Log
 	d.shared, err = etcd.Open(ctx, config)
 	return d.shared, err
 }

@@ -26,7 +26,8 @@ type Fabric struct {
 // ParseFabric reads umad[:PORT], ibsim:NAME[/NODE] or sim[:FILE|:SHAPE].
 func ParseFabric(text string) (Fabric, error) {
 	kind, argument, _ := strings.Cut(text, ":")
-	switch kind = strings.ToLower(kind); {
+	kind = strings.ToLower(kind)
+	switch {
 	case kind == "sim":
 		return Fabric{kind, cmp.Or(argument, sim.Demo)}, nil
 	case kind == "umad", kind == "ibsim" && argument != "":
@@ -83,7 +84,8 @@ func (f Fabric) defaultDataDir() (string, error) {
 	identity := f.argument
 	if f.kind == "sim" && !sim.IsShape(identity) {
 		var err error
-		if identity, err = filepath.Abs(identity); err != nil {
+		identity, err = filepath.Abs(identity)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -96,7 +96,8 @@ func (im *importer) drop(o *option, reason string) {
 
 func (im *importer) fail(o *option, format string, args ...any) {
 	place := im.path
-	if o.handled = true; o.line > 0 {
+	o.handled = true
+	if o.line > 0 {
 		place += fmt.Sprint(":", o.line)
 	}
 	im.errs = append(im.errs, fmt.Errorf("%s: %s: %w", fabric.Printable(place), o.key, fmt.Errorf(format, args...)))

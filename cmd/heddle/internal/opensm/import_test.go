@@ -26,7 +26,8 @@ func site(t *testing.T, conf string) (settings string, _ Result, _ error) {
 	r, err := Import(filepath.Join(dir, "opensm.conf"), dir)
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(r.YAML, dir, "DIR")) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line != "fabric: umad" && line != "routing: auto" && line != "lids: DIR/guid2lid" {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' && line != "fabric: umad" && line != "routing: auto" && line != "lids: DIR/guid2lid" {
 			lines = append(lines, line)
 		}
 	}

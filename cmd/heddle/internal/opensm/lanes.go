@@ -24,9 +24,11 @@ func (im *importer) lanes() {
 		}
 		return
 	}
-	if o := im.take("qos_policy_file"); !o.isOff() {
-		if path, found := im.locate(o); found && hasContent(path) || !found && !im.isDefault(o) {
-			im.refuse(o, "Heddle has no QoS policy, and would not give paths the service levels that it assigns")
+	policy := im.take("qos_policy_file")
+	if !policy.isOff() {
+		path, found := im.locate(policy)
+		if found && hasContent(path) || !found && !im.isDefault(policy) {
+			im.refuse(policy, "Heddle has no QoS policy, and would not give paths the service levels that it assigns")
 		}
 	}
 
@@ -67,7 +69,8 @@ func (im *importer) table(name string, builtIn []uint8) []uint8 {
 	}
 	shared := read(common, builtIn)
 	table := read(own, shared)
-	if !slices.Equal(table, read(adapters, shared)) {
+	ofHCAs := read(adapters, shared)
+	if !slices.Equal(table, ofHCAs) {
 		blamed := adapters
 		if im.isDefault(adapters) {
 			blamed = own

@@ -51,7 +51,8 @@ func optionalFile[T any](im *importer, key, setting string, read func(string, io
 	if o.isOff() {
 		return
 	}
-	if path, found := im.locate(o); !found {
+	path, found := im.locate(o)
+	if !found {
 		im.drop(o, "the file does not exist here: once it does, name it as "+setting)
 	} else if err := check(path, read); err != nil {
 		im.fail(o, "%w", err)
@@ -91,7 +92,8 @@ func (im *importer) addresses(cacheDir string) {
 		im.set("lmc", lmc)
 	}
 	if o := im.peek("prefix_routes_file"); im.isDefault(o) && !o.isOff() {
-		if path, found := im.locate(o); found && hasContent(path) {
+		path, found := im.locate(o)
+		if found && hasContent(path) {
 			im.drop(o, "Heddle gives no paths to other subnets")
 		}
 	}

@@ -31,7 +31,8 @@ func Load(flags *pflag.FlagSet) error {
 	flags.VisitAll(func(f *pflag.Flag) {
 		variable := "HEDDLE_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 		if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !f.Changed && isSetting(f) && err == nil {
-			if err = set(f, value); err != nil {
+			err = set(f, value)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", variable, err)
 			}
 		}
@@ -99,7 +100,8 @@ func apply(flags *pflag.FlagSet, path string, root *yaml.Node) error {
 		case value.Kind != yaml.ScalarNode || value.Tag == "!!null":
 			err = fmt.Errorf("%s wants one value", name)
 		case !f.Changed:
-			if err = set(f, scalar(f, value)); err != nil {
+			err = set(f, scalar(f, value))
+			if err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -114,7 +116,8 @@ func apply(flags *pflag.FlagSet, path string, root *yaml.Node) error {
 // scalar lets YAML read its own spellings of a boolean, such as yes and off.
 func scalar(f *pflag.Flag, value *yaml.Node) string {
 	var truth bool
-	if f.Value.Type() == "bool" && value.Decode(&truth) == nil {
+	err := value.Decode(&truth)
+	if err == nil && f.Value.Type() == "bool" {
 		return strconv.FormatBool(truth)
 	}
 	return strings.TrimSpace(value.Value)

@@ -44,7 +44,8 @@ func (p *Page) LoopTest(t *pb.LoopTest) {
 
 // Verdicts shows a test and a line for each cable. The worst come last, where a terminal leaves them in view.
 func (p *Page) Verdicts(t *pb.LoopTest) {
-	if p.LoopTest(t); len(t.GetCables()) == 0 {
+	p.LoopTest(t)
+	if len(t.GetCables()) == 0 {
 		return
 	}
 	p.row()

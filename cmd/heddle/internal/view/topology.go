@@ -26,7 +26,8 @@ func (p *Page) Nodes(list *pb.ListNodesResponse) {
 			if port.GetNumber() == 0 {
 				continue
 			}
-			if ports++; port.GetState() == pb.PortState_PORT_STATE_ACTIVE {
+			ports++
+			if port.GetState() == pb.PortState_PORT_STATE_ACTIVE {
 				active++
 			}
 		}
