@@ -34,6 +34,10 @@ linters:
           files: ["${base-path}/fabric/internal/mad/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        files:
+          files: ["${base-path}/fabric/files/**", "!$test"]
+          deny:
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/mad, desc: a file format depends on no wire format }
         below-engine:
           files: ["${base-path}/fabric/**", "!${base-path}/fabric/engine/**", "!$test"]
           deny:

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
 )
 
 const maxStaticGroups = int(fabric.LastMLID-fabric.FirstMLID) + 1
@@ -62,7 +61,7 @@ func (f *groupFlags) read(flag item, others string) error {
 // parameters returns the group's values in each of its scopes. There is always one.
 func (f *groupFlags) parameters() []fabric.GroupParameters {
 	all := slices.Repeat([]fabric.GroupParameters{{
-		MTU: mad.MTUBytes(uint8(f.values["mtu"])), Rate: mad.RateGbps(uint8(f.values["rate"])), SL: uint8(f.values["sl"]),
+		MTU: mtuOfCode(f.values["mtu"]), Rate: rateOfCode(f.values["rate"]), SL: uint8(f.values["sl"]),
 		QKey: uint32(f.values["q_key"]), TrafficClass: uint8(f.values["tclass"]), FlowLabel: uint32(f.values["flowlabel"]),
 	}}, max(1, len(f.scopes)))
 	for i, scope := range f.scopes {

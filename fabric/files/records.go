@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
 )
 
 const (
@@ -234,7 +233,7 @@ func setOptions(p *fabric.Port, options string) {
 				p.Width = max(p.Width, lanes*uint8(code>>bit&1))
 			}
 		case key == "v":
-			p.VLCap = mad.DataVLs(uint8(code))
+			p.VLCap = vlsOfCode(code)
 		}
 	}
 }
