@@ -1,5 +1,5 @@
 // Package fabric is Heddle's vocabulary: what is cabled (Topology), one
-// generation of it with its tables (Snapshot), and the path tracer that reads them.
+// generation of it with its LFTs (Snapshot), and the path tracer that reads them.
 package fabric
 
 import (

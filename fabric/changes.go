@@ -33,15 +33,15 @@ func (c *changes) node(kind EventKind, n *Node, format string, args ...any) {
 	c.events = append(c.events, Event{Kind: kind, Port: n.PortID(0), PortName: n.Name(), Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *changes) cable(kind EventKind, t *Topology, end PortID, what string) {
+func (c *changes) link(kind EventKind, t *Topology, end PortID, what string) {
 	e := Event{Kind: kind, Port: end, Peer: t.Port(end).Peer}
 	e.PortName, e.PeerName = t.PortName(e.Port), t.PortName(e.Peer)
 	e.Message = fmt.Sprintf("the cable from %s to %s %s", e.PortName, e.PeerName, what)
 	c.events = append(c.events, e)
 }
 
-// speaksFor reports whether the end of a cable in t is the one to name first: the
-// end that both topologies have, else a switch's, else the lesser. A cable with
+// speaksFor reports whether the end of a link in t is the one to name first: the
+// end that both topologies have, else a switch's, else the lesser. A link with
 // neither end in both came or went with its nodes, and is no news of its own.
 func speaksFor(t, other *Topology, end PortID) bool {
 	peer := t.Port(end).Peer
@@ -65,7 +65,7 @@ func (c *changes) lost(was, is *Node) {
 	for number := range was.Ports {
 		id := was.PortID(uint8(number))
 		if p := c.now.Port(id); (p == nil || p.Peer != was.Ports[number].Peer) && speaksFor(c.old, c.now, id) {
-			c.cable(LinkDown, c.old, id, "is down")
+			c.link(LinkDown, c.old, id, "is down")
 		}
 	}
 }
@@ -93,9 +93,9 @@ func (c *changes) gained(was, is *Node) {
 		switch {
 		case !speaksFor(c.now, c.old, id):
 		case before.Peer != p.Peer:
-			c.cable(LinkUp, c.now, id, fmt.Sprintf("is up at %g Gb/s", p.Rate()))
+			c.link(LinkUp, c.now, id, fmt.Sprintf("is up at %g Gb/s", p.Rate()))
 		case before.Rate() != p.Rate():
-			c.cable(RateChanged, c.now, id, fmt.Sprintf("runs at %g Gb/s, and ran at %g", p.Rate(), before.Rate()))
+			c.link(RateChanged, c.now, id, fmt.Sprintf("runs at %g Gb/s, and ran at %g", p.Rate(), before.Rate()))
 		}
 	}
 }

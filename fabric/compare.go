@@ -10,10 +10,10 @@ import (
 
 // A Difference is how one snapshot became another.
 type Difference struct {
-	// Events have no time. Those of nodes, cables, speeds and LIDs come first, and
+	// Events have no time. Those of nodes, links, speeds and LIDs come first, and
 	// then an IntentChanged for each partition and drain that differs.
 	Events           []Event
-	RoutesMoved      int // table entries that lead to another port
+	RoutesMoved      int // LFT entries that lead to another port
 	SwitchesRerouted int // that have such an entry
 }
 
@@ -37,7 +37,7 @@ func Compare(old, now *Snapshot) Difference {
 	return d
 }
 
-// RoutesMoved counts the table entries that lead to another port. A route that
+// RoutesMoved counts the LFT entries that lead to another port. A route that
 // only one side has did not move.
 func RoutesMoved(before, after routing.Tables) (moved int) {
 	for guid, table := range after {

@@ -83,7 +83,7 @@ func (p *PortCounters) Rate(c Counter) float64 {
 	return float64(p.Recent[c]) / p.Interval.Seconds()
 }
 
-// CabledPorts returns both ends of every cable, in order.
+// CabledPorts returns both ends of every link, in order.
 func (t *Topology) CabledPorts() (ports []PortID) {
 	for _, n := range t.nodes {
 		for number := range n.Ports {

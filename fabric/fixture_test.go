@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sm/heddle/routing"
 )
 
-// The fixture is a triangle of switches, with two hosts and a two-port adapter:
+// The fixture is a triangle of switches, with two hosts and a two-port HCA:
 //
 //	alpha - 1 left 2 - 2 right 1 - beta
 //	 dual/1 - 4  3     3  4 - dual/2
@@ -33,7 +33,7 @@ func newSketch() sketch {
 	for _, c := range [][4]fabric.GUID{
 		{alpha, 1, left, 1}, {beta, 1, right, 1}, {left, 2, right, 2}, {left, 3, top, 1}, {right, 3, top, 2}, {dual, 1, left, 4}, {dual, 2, right, 4},
 	} {
-		s.cable(fabric.PortID{Node: c[0], Number: uint8(c[1])}, fabric.PortID{Node: c[2], Number: uint8(c[3])})
+		s.link(fabric.PortID{Node: c[0], Number: uint8(c[1])}, fabric.PortID{Node: c[2], Number: uint8(c[3])})
 	}
 	return s
 }
@@ -48,7 +48,7 @@ func (s sketch) add(guid fabric.GUID, kind fabric.NodeType, description string, 
 	s[guid] = n
 }
 
-func (s sketch) cable(a, b fabric.PortID) {
+func (s sketch) link(a, b fabric.PortID) {
 	for near, far := range map[fabric.PortID]fabric.PortID{a: b, b: a} {
 		p := &s[near.Node].Ports[near.Number]
 		p.Peer, p.State, p.Speed, p.Width, p.MTU, p.MTUCap, p.VLCap = far, fabric.Active, fabric.EDR, 4, 4096, 4096, 8

@@ -3,7 +3,7 @@ package fabric
 import "github.com/heddle-sm/heddle/routing"
 
 // Classes says which end ports are compute and which I/O, by port or node GUID.
-// With no Compute list, every adapter that is not I/O is compute.
+// With no Compute list, every HCA that is not I/O is compute.
 type Classes struct {
 	Compute, IO map[GUID]bool
 }
@@ -22,7 +22,7 @@ func (c Classes) of(e Endpoint) routing.Class {
 }
 
 // Graph returns what there is to route: the switches and end ports that hold a
-// LID, and the switch-to-switch cables that are active at both ends.
+// LID, and the switch-to-switch links that are active at both ends.
 func (t *Topology) Graph(classes Classes) *routing.Graph {
 	g := &routing.Graph{EndPorts: make([]routing.EndPort, 0, len(t.nodes))}
 	var switches []*Node

@@ -13,7 +13,7 @@ import (
 var (
 	// ErrLoopSettings is wrapped by errors that name a setting which is out of range.
 	ErrLoopSettings = errors.New("invalid loop test")
-	// ErrLoopTestRefused is wrapped by errors that say why the manager or its fabric
+	// ErrLoopTestRefused is wrapped by errors that say why the SM or its fabric
 	// is in no state for what was asked of the loop test.
 	ErrLoopTestRefused = errors.New("refused")
 )

@@ -42,7 +42,7 @@ func nameOf[T ~uint8](value T, names ...string) string {
 	return names[value]
 }
 
-// A Node is an adapter, a switch or a router. Once in a Topology it is never
+// A Node is an HCA, a switch or a router. Once in a Topology it is never
 // changed, and later topologies share it for as long as it stays the same.
 type Node struct {
 	GUID        GUID
@@ -65,7 +65,7 @@ type Node struct {
 
 // A Port is one port of a node. Values that were not observed are zero.
 type Port struct {
-	Peer PortID // the far end of its cable
+	Peer PortID // the far end of its link
 
 	// End ports and a switch's port 0 only.
 	GUID  GUID
@@ -78,7 +78,7 @@ type Port struct {
 	Width  uint8  // lanes in the cable: 1, 2, 4, 8 or 12
 	MTU    uint16 // in use, in bytes
 	MTUCap uint16
-	VLs    uint8 // data virtual lanes in use
+	VLs    uint8 // data VLs in use
 	VLCap  uint8
 }
 
@@ -156,7 +156,7 @@ func (n *Node) Renamed(names map[GUID]string) *Node {
 }
 
 // IsAggregationNode reports whether the node is the reduction engine built into
-// a switch, which looks like an adapter and runs no job.
+// a switch, which looks like an HCA and runs no job.
 func (n *Node) IsAggregationNode() bool {
 	return n.Type == Adapter && strings.Contains(n.OwnDescription(), "Aggregation Node")
 }

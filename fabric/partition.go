@@ -10,7 +10,7 @@ import (
 const (
 	// FullMember is the top bit of a PKey. Two limited members cannot talk to each other.
 	FullMember PKey = 0x8000
-	// DefaultPartition has every port as a member, so that each can reach the manager.
+	// DefaultPartition has every port as a member, so that each can reach the SM.
 	DefaultPartition PKey = 0x7FFF
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// PacketLifetime is the lifetime of every path that crosses a cable, as the
+// PacketLifetime is the lifetime of every path that crosses a link, as the
 // exponent in 4.096 µs × 2^n: about a second. Hosts derive their timeouts from it.
 const PacketLifetime = 18
 
@@ -112,7 +112,7 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	} else if q.Reversible {
 		return PathRecord{}, &Refusal{NoWayBack, "there is no way back: " + back.Break.Message, back.Break}
 	}
-	// The ends count too: a switch's own port is on no cable, and a loopback crosses none.
+	// The ends count too: a switch's own port is on no link, and a loopback crosses none.
 	for _, end := range []*Port{q.Source.Port(), q.Destination.Port()} {
 		r.MTU, r.Rate = leastKnown(r.MTU, end.MTUCap), leastKnown(r.Rate, end.Rate())
 	}
@@ -174,7 +174,7 @@ func (s *Snapshot) SharedPartition(q PathQuery) (PKey, error) {
 	return 0, refuse(BothLimited, "%v and %v cannot talk: both are limited members of %v", q.Source, q.Destination, limited)
 }
 
-// Sees reports whether the administrator tells one port about another: it is
+// Sees reports whether the SA tells one port about another: it is
 // the same port, or the two may talk.
 func (t *Topology) Sees(requester, other Endpoint) bool {
 	return requester.ID() == other.ID() || t.PKeys(requester).Admits(t.PKeys(other))

@@ -5,21 +5,21 @@ import (
 	"slices"
 )
 
-// DropLane is the lane that a service level is mapped to for its packets to be discarded.
+// DropLane is the VL that a service level is mapped to for its packets to be discarded.
 const DropLane = 15
 
-// QoS is the lane tables of every port. The zero value leaves the ports' own in place.
+// QoS is the VL tables of every port. The zero value leaves the ports' own in place.
 //
-// Routes are verified with all traffic on one lane, so they are sound however the
-// levels are spread over lanes or merged, as long as each level has the same lane
-// on every cable.
+// Routes are verified with all traffic on one VL, so they are sound however the
+// SLs are spread over VLs or merged, as long as each SL has the same VL
+// on every link.
 type QoS struct {
-	SLToVL    []uint8      // the lane of each of the 16 service levels
+	SLToVL    []uint8      // the VL of each of the 16 service levels
 	High, Low []LaneWeight // the arbitration tables
 	HighLimit uint8        // 4 KiB units of high priority before a low one; 255 is no limit
 }
 
-// A LaneWeight is a lane's turn in arbitration, in units of 64 bytes.
+// A LaneWeight is a VL's turn in arbitration, in units of 64 bytes.
 type LaneWeight struct{ Lane, Weight uint8 }
 
 // Arbitrates reports whether the arbitration tables are to be written.
@@ -31,23 +31,23 @@ func (q QoS) Validate(levelsInUse ...uint8) error {
 	turns := slices.Concat(q.High, q.Low)
 	switch {
 	case len(q.SLToVL) != 0 && len(q.SLToVL) != levels:
-		return fmt.Errorf("sl-to-vl has %d lanes: want one for each of %d service levels", len(q.SLToVL), levels)
-	case slices.ContainsFunc(q.SLToVL, func(lane uint8) bool { return lane > DropLane }):
-		return fmt.Errorf("sl-to-vl has a lane above %d", DropLane)
+		return fmt.Errorf("sl-to-vl has %d VLs: want one for each of %d service levels", len(q.SLToVL), levels)
+	case slices.ContainsFunc(q.SLToVL, func(vl uint8) bool { return vl > DropLane }):
+		return fmt.Errorf("sl-to-vl has a VL above %d", DropLane)
 	case len(q.High) > entries || len(q.Low) > entries:
 		return fmt.Errorf("an arbitration table has more than %d entries", entries)
 	case slices.ContainsFunc(turns, func(t LaneWeight) bool { return t.Lane >= DropLane }):
-		return fmt.Errorf("an arbitration table has a lane above %d", DropLane-1)
+		return fmt.Errorf("an arbitration table has a VL above %d", DropLane-1)
 	case q.Arbitrates() && len(q.SLToVL) == 0:
 		return fmt.Errorf("arbitration tables need sl-to-vl, to know which of the %d service levels they would starve", levels)
 	}
-	for level, lane := range q.SLToVL {
-		served := slices.ContainsFunc(turns, func(t LaneWeight) bool { return t.Lane == lane && t.Weight > 0 })
+	for level, vl := range q.SLToVL {
+		served := slices.ContainsFunc(turns, func(t LaneWeight) bool { return t.Lane == vl && t.Weight > 0 })
 		switch inUse := level == 0 || slices.Contains(levelsInUse, uint8(level)); {
-		case inUse && lane == DropLane:
+		case inUse && vl == DropLane:
 			return fmt.Errorf("sl-to-vl drops service level %d, which is in use", level)
 		case inUse && q.Arbitrates() && !served:
-			return fmt.Errorf("service level %d is in use, and its lane, %d, has no weight in either arbitration table", level, lane)
+			return fmt.Errorf("service level %d is in use, and its VL, %d, has no weight in either arbitration table", level, vl)
 		}
 	}
 	return nil

@@ -26,14 +26,14 @@ type Manager struct {
 	Role     Role
 }
 
-// Status is how the manager and its fabric stand at one moment.
+// Status is how the SM and its fabric stand at one moment.
 type Status struct {
 	Self       Manager
 	RoleReason string    // why it has that role
 	Others     []Manager // in GUID order
 	Snapshot   *Snapshot // the latest; nil until the first sweep ends
-	// Up is true while this manager is master, and its last sweep left verified
-	// tables in the switches and every port that it could configure active.
+	// Up is true while this SM is master, and its last sweep left verified
+	// LFTs in the switches and every port that it could configure active.
 	Up        bool
 	Problems  []Problem
 	Progress  Progress // of the sweep under way
@@ -65,7 +65,7 @@ type PhaseTime struct {
 	Duration time.Duration
 }
 
-// PacketCounts counts the manager's requests.
+// PacketCounts counts the SM's requests.
 type PacketCounts struct {
 	Sent     uint64 // retries included
 	Timeouts uint64

@@ -3,13 +3,13 @@ package fabric
 // A Summary counts a topology, and gives what its weakest parts allow.
 type Summary struct {
 	Switches, Adapters, Routers int
-	EndPorts                    int // cabled ports of adapters and routers
+	EndPorts                    int // cabled ports of HCAs and routers
 	Cables                      int
 
 	// The least over all cabled ports that report a value; zero if none does.
 	MinMTU  uint16  // bytes that a port is capable of
 	MinRate float64 // Gb/s
-	MinVLs  uint8   // data lanes that a port is capable of
+	MinVLs  uint8   // data VLs that a port is capable of
 }
 
 // Summary returns the topology's counts and limits.

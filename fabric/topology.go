@@ -21,7 +21,7 @@ type Topology struct {
 }
 
 // NewTopology takes ownership of nodes. Origin is the port that they were seen
-// from, or zero. It fails unless GUIDs are unique and both ends of each cable agree.
+// from, or zero. It fails unless GUIDs are unique and both ends of each link agree.
 func NewTopology(origin PortID, nodes []*Node) (*Topology, error) {
 	t := assemble(origin, nodes, make(map[GUID]int32, len(nodes)))
 	slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.GUID, b.GUID) })
@@ -40,7 +40,7 @@ func NewTopology(origin PortID, nodes []*Node) (*Topology, error) {
 		return nil, fmt.Errorf("the origin, %v, is not a port of the topology", origin)
 	}
 	for _, n := range nodes {
-		if err := t.checkCables(n); err != nil {
+		if err := t.checkLinks(n); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +55,7 @@ func assemble(origin PortID, nodes []*Node, byGUID map[GUID]int32) *Topology {
 }
 
 // With returns the topology with some of its nodes replaced by new versions that
-// have the same ports. It checks only their cables, and so costs little.
+// have the same ports. It checks only their links, and so costs little.
 func (t *Topology) With(changed ...*Node) (*Topology, error) {
 	next := assemble(t.origin, slices.Clone(t.nodes), t.byGUID)
 	for _, n := range changed {
@@ -65,12 +65,12 @@ func (t *Topology) With(changed ...*Node) (*Topology, error) {
 		next.nodes[t.byGUID[n.GUID]] = n
 	}
 	for _, n := range changed {
-		if err := next.checkCables(n); err != nil {
+		if err := next.checkLinks(n); err != nil {
 			return nil, err
 		}
 		for i, was := range t.Node(n.GUID).Ports {
 			if !was.Peer.IsZero() && was.Peer != n.Ports[i].Peer {
-				if err := next.checkCables(next.Node(was.Peer.Node)); err != nil {
+				if err := next.checkLinks(next.Node(was.Peer.Node)); err != nil {
 					return nil, err
 				}
 			}
@@ -88,7 +88,7 @@ func (t *Topology) Renamed(names map[GUID]string) *Topology {
 	return assemble(t.origin, nodes, t.byGUID)
 }
 
-func (t *Topology) checkCables(n *Node) error {
+func (t *Topology) checkLinks(n *Node) error {
 	for number := range n.Ports {
 		id, peer := n.PortID(uint8(number)), n.Ports[number].Peer
 		if peer.IsZero() {
@@ -142,7 +142,7 @@ func (t *Topology) Switches() iter.Seq[*Node] {
 	}
 }
 
-// Cables yields the two ends of each cable once, the lesser end first and in order.
+// Cables yields the two ends of each link once, the lesser end first and in order.
 func (t *Topology) Cables() iter.Seq2[PortID, PortID] {
 	return func(yield func(PortID, PortID) bool) {
 		for _, n := range t.nodes {

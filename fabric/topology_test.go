@@ -45,8 +45,8 @@ func TestTheGraphHasOnlyWhatCanCarryTraffic(t *testing.T) {
 	if got, want := fmt.Sprint(classes), fmt.Sprint(map[fabric.LID]routing.Class{4: routing.Compute, 6: routing.Other, 8: routing.IO}); got != want {
 		t.Errorf("classes are %s, want %s", got, want)
 	}
-	if trunks := g.Switches[0].Trunks; trunks[3].Cabled() || trunks[2] != (routing.Trunk{Peer: 1, PeerPort: 2, Rate: 100}) {
-		t.Errorf("the first switch has trunks %+v", trunks)
+	if isls := g.Switches[0].Trunks; isls[3].Cabled() || isls[2] != (routing.Trunk{Peer: 1, PeerPort: 2, Rate: 100}) {
+		t.Errorf("the first switch has ISLs %+v", isls)
 	}
 }
 
@@ -56,7 +56,7 @@ func TestChanges(t *testing.T) {
 	now.unplug(beta, 1)
 	delete(now, beta)
 	now.add(0x400, fabric.Router, "gateway", 1, 0, 20)
-	now.cable(fabric.PortID{Node: 0x400, Number: 1}, fabric.PortID{Node: top, Number: 5})
+	now.link(fabric.PortID{Node: 0x400, Number: 1}, fabric.PortID{Node: top, Number: 5})
 	now[alpha].Description, now[dual].Ports[2].LID = "omega", 30
 	now[right].Ports[3].Width, now[top].Ports[2].Width = 1, 1
 

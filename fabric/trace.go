@@ -14,7 +14,7 @@ type Path struct {
 	Hops []Hop
 	// Break is nil only if the packet reaches the port that owns its LID.
 	Break *Break
-	// The least over the cables crossed; zero if there are none.
+	// The least over the links crossed; zero if there are none.
 	MTU  uint16
 	Rate float64
 }
@@ -47,7 +47,7 @@ const (
 	WrongDestination BreakCause = "wrong_destination"
 )
 
-// Trace follows the acknowledged tables from one port to another's LID.
+// Trace follows the acknowledged LFTs from one port to another's LID.
 func (s *Snapshot) Trace(from, to Endpoint) Path {
 	const usualHops = 8
 	w := walk{Snapshot: s, to: to, path: Path{Hops: make([]Hop, 1, usualHops)}}
@@ -120,7 +120,7 @@ func (w *walk) lookUp() (uint8, *Break) {
 	return exit, nil
 }
 
-// cross takes the packet over the cable at one port of the current node.
+// cross takes the packet over the link at one port of the current node.
 func (w *walk) cross(exit uint8) *Break {
 	w.here().Exit = exit
 	near := &w.here().Node.Ports[exit]
@@ -145,14 +145,14 @@ func (w *walk) arrive(port uint8) *Break {
 	return nil
 }
 
-// A TraceRecord is one hop in the form of the subnet administrator's attribute.
+// A TraceRecord is one hop in the form of the SA's attribute.
 type TraceRecord struct {
 	GIDPrefix    uint64
 	IDGeneration uint16 // the same throughout one trace
 	NodeType     NodeType
 	NodeID       GUID
 	ChassisID    GUID
-	EntryPortID  GUID  // of an adapter at either end of the path, or of a router
+	EntryPortID  GUID  // of an HCA at either end of the path, or of a router
 	ExitPortID   GUID  // of a router that the path leaves
 	EntryPort    uint8 // switches only
 	ExitPort     uint8

@@ -54,12 +54,12 @@ func (s *counterService) ListPortCounters(ctx context.Context, r *pb.ListPortCou
 	return reply, nil
 }
 
-// countedPorts returns both ends of the cables of a node or a port, or with no name of the fabric.
+// countedPorts returns both ends of the links of a node or a port, or with no name of the fabric.
 func countedPorts(t *fabric.Topology, name string) ([]fabric.PortID, error) {
 	if name == "" {
 		return t.CabledPorts(), nil
 	}
-	ends, err := cableEnds(t, name)
+	ends, err := linkEnds(t, name)
 	if port, notPort := t.FindPort(name); notPort == nil {
 		if t.Port(port).Peer.IsZero() {
 			return nil, invalid("%s has no cable", t.PortName(port))
@@ -70,7 +70,7 @@ func countedPorts(t *fabric.Topology, name string) ([]fabric.PortID, error) {
 	}
 	var ports []fabric.PortID
 	for _, end := range ends {
-		if !slices.Contains(ports, end) { // a cable can join two ports of one node
+		if !slices.Contains(ports, end) { // a link can join two ports of one node
 			ports = append(ports, end, t.Port(end).Peer)
 		}
 	}

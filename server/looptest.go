@@ -34,7 +34,7 @@ func (s *loopTestService) GetLoopTest(_ context.Context, r *pb.GetLoopTestReques
 func (s *loopTestService) StartLoopTest(ctx context.Context, r *pb.StartLoopTestRequest) (*pb.LoopTest, error) {
 	switch {
 	case !r.GetConsent():
-		return nil, invalid("a loop test can stall other traffic on its lane: set consent to true to accept that")
+		return nil, invalid("a loop test can stall other traffic on its VL: set consent to true to accept that")
 	case r.GetDuration() == nil:
 		return nil, invalid(`a loop test needs a duration, such as "60s"`)
 	case pb.LoopMode_name[int32(r.GetMode())] == "":

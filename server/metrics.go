@@ -19,9 +19,9 @@ type Metrics struct {
 	phases          *prometheus.CounterVec
 	blocks          prometheus.Counter
 
-	// Administration gives the subnet administrator's totals.
+	// Administration gives the SA's totals.
 	Administration func() engine.AdministrationCounts
-	// Ports adds the counters of every cabled port while the manager is master: ten series for each.
+	// Ports adds the counters of every cabled port while the SM is master: ten series for each.
 	Ports bool
 }
 
@@ -57,7 +57,7 @@ func (m *Metrics) handler(manager Manager, counters CounterReader) http.Handler 
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
 }
 
-// A scrape reads the manager's state as it is at that moment.
+// A scrape reads the SM's state as it is at that moment.
 type scrape struct {
 	*Metrics
 	manager  Manager

@@ -15,7 +15,7 @@ import (
 
 // The reports are exported for the commands that make them from files.
 
-// RoutingReport verifies and measures a snapshot's tables.
+// RoutingReport verifies and measures a snapshot's LFTs.
 func RoutingReport(s *fabric.Snapshot, classes fabric.Classes) *pb.RoutingReport {
 	t, graph := s.Topology, s.InService().Graph(classes)
 	verdict, load := routing.Verify(graph, s.Tables), routing.Measure(graph, s.Tables)

@@ -1,4 +1,4 @@
-// Package server answers for a manager over gRPC and REST. It maps to protobuf,
+// Package server answers for an SM over gRPC and REST. It maps to protobuf,
 // and decides nothing.
 package server
 
@@ -65,7 +65,7 @@ type Config struct {
 	Metrics          *Metrics
 	Access           Access
 	Version, DataDir string
-	// Classes and Routing are those that the manager routes with.
+	// Classes and Routing are those that the SM routes with.
 	Classes fabric.Classes
 	Routing routing.Options
 	Log     *slog.Logger

@@ -70,7 +70,7 @@ func table(ports ...uint8) *routing.Table {
 	return e.Table()
 }
 
-// A rig is a server on loopback, and the manager behind it.
+// A rig is a server on loopback, and the SM behind it.
 type rig struct {
 	t       *testing.T
 	latest  atomic.Pointer[fabric.Snapshot]

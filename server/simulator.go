@@ -10,7 +10,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/sim"
 )
 
-// usualBitErrorRate starves a loop at once, and still lets the manager's requests through.
+// usualBitErrorRate starves a loop at once, and still lets the SM's requests through.
 const usualBitErrorRate = 1e-6
 
 // A Simulation is the embedded simulator, and the topology that it was built from.
@@ -55,7 +55,7 @@ func (s *simulatorService) ChangeCable(_ context.Context, r *pb.ChangeCableReque
 	return reply, err
 }
 
-// named prefers the manager's name, which follows the node name map.
+// named prefers the SM's name, which follows the node name map.
 func (s *simulatorService) named(port fabric.PortID) *pb.PortRef {
 	if latest := s.manager.Snapshot(); latest != nil && latest.Topology.Node(port.Node) != nil {
 		return portRef(latest.Topology, port)
@@ -63,7 +63,7 @@ func (s *simulatorService) named(port fabric.PortID) *pb.PortRef {
 	return portRef(s.Plan, port)
 }
 
-// cabledPort tries the manager's names first, which include LIDs, and then the
+// cabledPort tries the SM's names first, which include LIDs, and then the
 // plan's, which include the nodes that have been cut off.
 func (s *simulatorService) cabledPort(name string) (fabric.PortID, error) {
 	port, err := s.Plan.FindPort(name)

@@ -113,7 +113,7 @@ func page(contentType, body string) http.HandlerFunc {
 	}
 }
 
-// readiness passes a manager that is doing its part, whichever that is.
+// readiness passes an SM that is doing its part, whichever that is.
 func readiness(w http.ResponseWriter, s fabric.Status) {
 	if s.Up || s.Self.Role == fabric.Standby || s.Self.Role == fabric.Observer && s.Snapshot != nil {
 		page("text/plain; charset=utf-8", "ok\n")(w, nil)

@@ -62,7 +62,7 @@ func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest)
 	if err != nil {
 		return nil, err
 	}
-	ends, err := cableEnds(snapshot.Topology, r.GetNode())
+	ends, err := linkEnds(snapshot.Topology, r.GetNode())
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +74,8 @@ func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest)
 	return reply, nil
 }
 
-// cableEnds returns one end of each cable of the named node, or with no name of the fabric.
-func cableEnds(t *fabric.Topology, name string) (ends []fabric.PortID, _ error) {
+// linkEnds returns one end of each link of the named node, or with no name of the fabric.
+func linkEnds(t *fabric.Topology, name string) (ends []fabric.PortID, _ error) {
 	if name == "" {
 		for end := range t.Cables() {
 			ends = append(ends, end)

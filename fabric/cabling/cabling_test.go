@@ -148,7 +148,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 				n.Description, hosts = names[hosts], hosts+1
 			}
 		}
-		for _, name := range []string{"=1+1", "the same"} { // these adapters are replaced
+		for _, name := range []string{"=1+1", "the same"} { // these HCAs are replaced
 			n := shape.Nodes()[slices.IndexFunc(shape.Nodes(), func(n *fabric.Node) bool { return n.Type == fabric.Adapter && n.Description == name })]
 			n.GUID, n.Ports[1].GUID = n.GUID+offset, n.Ports[1].GUID+offset
 			shape.Port(n.Ports[1].Peer).Peer.Node = n.GUID

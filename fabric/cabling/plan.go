@@ -26,7 +26,7 @@ type Cable struct {
 type End struct {
 	Name string      // a description, or the host name in one
 	GUID fabric.GUID // of the node or the port
-	Port uint8       // zero for an adapter's only cabled port
+	Port uint8       // zero for an HCA's only cabled port
 }
 
 func (e End) String() string {

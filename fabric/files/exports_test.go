@@ -10,8 +10,8 @@ import (
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
-// wired makes a topology of "SWITCH>NODE" cables. A name that never stands first is an adapter.
-func wired(t *testing.T, cables ...string) *fabric.Topology {
+// wired makes a topology of "SWITCH>NODE" links. A name that never stands first is an HCA.
+func wired(t *testing.T, links ...string) *fabric.Topology {
 	var nodes []*fabric.Node
 	byName := map[string]*fabric.Node{}
 	plug := func(name string) (*fabric.Node, fabric.PortID) {
@@ -23,8 +23,8 @@ func wired(t *testing.T, cables ...string) *fabric.Topology {
 		n.Ports = append(n.Ports, fabric.Port{})
 		return n, n.PortID(uint8(len(n.Ports) - 1))
 	}
-	for _, cable := range cables {
-		from, all, _ := strings.Cut(cable, ">")
+	for _, link := range links {
+		from, all, _ := strings.Cut(link, ">")
 		for to := range strings.SplitSeq(all, "|") {
 			a, near := plug(from)
 			b, far := plug(to)
@@ -38,8 +38,8 @@ func wired(t *testing.T, cables ...string) *fabric.Topology {
 
 func TestSlurm(t *testing.T) {
 	for name, c := range map[string]struct {
-		cables []string
-		want   string
+		links []string
+		want  string
 	}{
 		"ranges": {
 			[]string{"MF0;a b:MQM/U1>n9|n10|n11.site.org HCA-1|m01|m02|m04|m|m3|Mellanox Technologies Aggregation Node|localhost mlx5_0|x,y\\"},
@@ -64,7 +64,7 @@ func TestSlurm(t *testing.T) {
 		},
 	} {
 		var text strings.Builder
-		must(t, files.WriteSlurm(&text, wired(t, c.cables...)))
+		must(t, files.WriteSlurm(&text, wired(t, c.links...)))
 		_, got, _ := strings.Cut(text.String(), "\n")
 		same(t, name, got, c.want)
 	}

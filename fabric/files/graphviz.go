@@ -12,7 +12,7 @@ import (
 // In a label, Graphviz acts on backslashes and on HTML's entities.
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 
-// WriteGraphviz prints t in the DOT language, with an edge for each cable.
+// WriteGraphviz prints t in the DOT language, with an edge for each link.
 func WriteGraphviz(to io.Writer, t *fabric.Topology) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprint(w, "graph fabric {\n\toverlap=false;\n\tedge [fontsize=8];\n")

@@ -16,7 +16,7 @@ var (
 )
 
 // readPortRow reads one line of ibnetdiscover -p. That form has no node GUIDs, so
-// each port of an adapter becomes a node of its own, under the port's GUID.
+// each port of an HCA becomes a node of its own, under the port's GUID.
 func (d *draft) readPortRow(line string) error {
 	m := portRow.FindStringSubmatch(line)
 	if m == nil {
@@ -47,7 +47,7 @@ func (d *draft) readPortRow(line string) error {
 		return nil
 	}
 	setRate(&n.Ports[number], width, speed)
-	e := cableEnd{node: n, number: number, peer: hexGUID(m[11]).String()}
+	e := linkEnd{node: n, number: number, peer: hexGUID(m[11]).String()}
 	e.peerPort, err = parsePortNumber("the far port", m[10])
 	if err != nil {
 		return err

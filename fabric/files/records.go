@@ -28,15 +28,15 @@ var (
 	guidName  = regexp.MustCompile(`(?i)^[SHR]-([0-9a-f]{16})$`)
 	port0Note = regexp.MustCompile(`(?i)\b(enhanced|base)\s+port\s+0\b`)
 
-	cableStart = regexp.MustCompile(`^\[\d+\]\s*(?:$|["“(\[])`)
-	cableLine  = regexp.MustCompile(`(?i)^\[(\d+)\]` + portSuffix + `\s*"([^"]+)"\s*(?:\[(\d+)\])?` + portSuffix + `((?:\s*\w+=\w+)*)\s*(?:#\s*(.*))?$`)
+	linkStart = regexp.MustCompile(`^\[\d+\]\s*(?:$|["“(\[])`)
+	linkLine  = regexp.MustCompile(`(?i)^\[(\d+)\]` + portSuffix + `\s*"([^"]+)"\s*(?:\[(\d+)\])?` + portSuffix + `((?:\s*\w+=\w+)*)\s*(?:#\s*(.*))?$`)
 
 	addressNote = regexp.MustCompile(`(?i)\blid\s+(?:(\d\w*)\s*)?(?:lmc\s+(\d+))?`)
 	rateNote    = regexp.MustCompile(`(?i)(?:^|\s)(?:(\d+)x|\?\?)\s*([a-z]DR(?:10)?|\?\?\?)`)
 )
 
 // A recordReader reads ibnetdiscover's default form: settings, then a node's
-// line, then one line for each of its cables.
+// line, then one line for each of its links.
 type recordReader struct {
 	*draft
 	originNode, originPort fabric.GUID
@@ -46,7 +46,7 @@ type recordReader struct {
 	// nextGUID numbers the nodes whose names hold no GUID, as ibsim does.
 	nextGUID map[fabric.NodeType]fabric.GUID
 	current  *draftNode
-	rated    bool // the last cable had a width and a speed
+	rated    bool // the last link had a width and a speed
 }
 
 func newRecordReader(d *draft) *recordReader {
@@ -57,8 +57,8 @@ func newRecordReader(d *draft) *recordReader {
 
 func (r *recordReader) read(line string) error {
 	switch {
-	case cableStart.MatchString(line):
-		return r.readCable(line)
+	case linkStart.MatchString(line):
+		return r.readLink(line)
 	case nodeStart.MatchString(line):
 		return r.readNode(line)
 	case includeLine.MatchString(line):
@@ -173,15 +173,15 @@ func setAddress(p *fabric.Port, note string) error {
 	return nil
 }
 
-func (r *recordReader) readCable(line string) (err error) {
-	m := cableLine.FindStringSubmatch(line)
+func (r *recordReader) readLink(line string) (err error) {
+	m := linkLine.FindStringSubmatch(line)
 	switch {
 	case m == nil:
 		return fmt.Errorf(`%.60q is not a whole cable: want [PORT] "NODE"[PORT]; is the file truncated?`, line)
 	case r.current == nil:
 		return errors.New("a cable comes before any node: is the top of the file missing?")
 	}
-	e := cableEnd{node: r.current, peerGUID: hexGUID(m[5])}
+	e := linkEnd{node: r.current, peerGUID: hexGUID(m[5])}
 	e.peer, _ = identify(m[3])
 	e.number, err = parsePortNumber("the port", m[1])
 	if err != nil {
@@ -195,7 +195,7 @@ func (r *recordReader) readCable(line string) (err error) {
 		return fmt.Errorf("%q has no port %d: line %d gives it %d", e.node.name, e.number, e.node.line, len(e.node.Ports)-1)
 	}
 	p, options, comment := &e.node.Ports[e.number], m[6], m[7]
-	// The far node's description lies between what concerns this port and the cable.
+	// The far node's description lies between what concerns this port and the link.
 	before, _, _ := strings.Cut(comment, `"`)
 	after := comment[strings.LastIndexByte(comment, '"')+1:]
 	if e.node.Type != fabric.Switch {

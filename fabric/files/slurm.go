@@ -43,7 +43,7 @@ func WriteSlurm(to io.Writer, t *fabric.Topology) error {
 
 var (
 	validHost = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,62}$`)
-	// What an adapter is called until its host names it.
+	// What an HCA is called until its host names it.
 	factoryName = regexp.MustCompile(`(?i)^(?:localhost\b|MT\d{4,5} |(?:Mellanox|NVIDIA|QLogic) .*(?:Tech|HCA|Adapter)|(?:mlx\d|hfi1)_\d+$|HCA-\d+$)`)
 	notInName   = regexp.MustCompile(`[^\w-]+`)
 	numbered    = regexp.MustCompile(`^(.*\D)(\d{1,9})$`)

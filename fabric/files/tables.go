@@ -36,7 +36,7 @@ var (
 	portGUID    = regexp.MustCompile(`(?i)^[^']*?\bportguid\s+0x([0-9a-f]{16})`)
 )
 
-// ReadTables reads the unicast tables of one or more switches, as ibroute,
+// ReadTables reads the LFTs of one or more switches, as ibroute,
 // dump_fts or OpenSM's opensm-lfts.dump has them.
 func ReadTables(name string, r io.Reader) (Dump, error) {
 	d := &dumpReader{
@@ -60,9 +60,9 @@ type dumpReader struct {
 	tables    routing.Tables
 	headers   map[fabric.GUID]int // the line of each switch's
 	owners    []fabric.GUID       // by LID
-	multicast bool                // within a multicast table
+	multicast bool                // within an MFT
 
-	// The table being read; nil between tables.
+	// The LFT being read; nil between LFTs.
 	table     *routing.Editor
 	guid      fabric.GUID
 	top, last fabric.LID

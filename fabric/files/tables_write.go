@@ -9,7 +9,7 @@ import (
 	"github.com/heddle-sm/heddle/routing"
 )
 
-// WriteTable prints one switch's table as `ibroute LID` does.
+// WriteTable prints one switch's LFT as `ibroute LID` does.
 func WriteTable(to io.Writer, t *fabric.Topology, sw *fabric.Node, table *routing.Table) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "Unicast lids [0x0-0x%x] of switch Lid %d guid %v (%s):\n", uint16(table.Top()), sw.Ports[0].LID, sw.GUID, ascii(sw.Description))

@@ -19,7 +19,7 @@ const (
 
 // ReadTopology reads what ibnetdiscover prints, with or without -p, and the
 // dialects of ibdiagnet and ibsim. Lines of no such form are passed over. Every
-// cable must be listed from both ends, which is how a truncated file shows.
+// link must be listed from both ends, which is how a truncated file shows.
 func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
 	d := &draft{source: source{name: name, maxLines: maxTopologyLines}, byName: map[string]*draftNode{}}
 	records := newRecordReader(d)
@@ -35,12 +35,12 @@ func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
 	return d.finish(records.originNode, records.originPort)
 }
 
-// A draft is a topology whose cables still lead to names.
+// A draft is a topology whose links still lead to names.
 type draft struct {
 	source
 	byName map[string]*draftNode
 	nodes  []*draftNode
-	ends   []cableEnd
+	ends   []linkEnd
 	ports  int
 }
 
@@ -51,8 +51,8 @@ type draftNode struct {
 	lines map[uint8]int // where each cabled port is listed
 }
 
-// A cableEnd is one line's account of a cable.
-type cableEnd struct {
+// A linkEnd is one line's account of a link.
+type linkEnd struct {
 	line     int
 	node     *draftNode
 	number   uint8
@@ -84,7 +84,7 @@ func (d *draft) grow(n *draftNode, last uint8) error {
 	return nil
 }
 
-func (d *draft) addEnd(e cableEnd) error {
+func (d *draft) addEnd(e linkEnd) error {
 	if earlier, listed := e.node.lines[e.number]; listed {
 		return fmt.Errorf("port %d of %q is already listed on line %d", e.number, e.node.name, earlier)
 	}
@@ -108,7 +108,7 @@ func (d *draft) finish(originNode, originPort fabric.GUID) (*fabric.Topology, er
 		}
 		byGUID[n.GUID], nodes[i] = n, n.Node
 	}
-	if err := d.joinCables(); err != nil {
+	if err := d.joinLinks(); err != nil {
 		return nil, err
 	}
 	for _, n := range d.nodes {
@@ -125,7 +125,7 @@ func (d *draft) finish(originNode, originPort fabric.GUID) (*fabric.Topology, er
 	return t, nil
 }
 
-func (d *draft) joinCables() error {
+func (d *draft) joinLinks() error {
 	for _, e := range d.ends {
 		far := d.byName[e.peer]
 		if far == nil {
@@ -189,7 +189,7 @@ func parsePortNumber(what, digits string) (uint8, error) {
 }
 
 // parseLID takes anything that is not a unicast LID for none: a port that no
-// manager has seen shows 0, 65535 or nothing.
+// SM has seen shows 0, 65535 or nothing.
 func parseLID(text string) fabric.LID {
 	base := 10
 	if digits, ok := cutHexPrefix(text); ok {

@@ -62,12 +62,12 @@ func writeNode(w *bufio.Writer, t *fabric.Topology, n *fabric.Node) {
 	}
 	for number := range n.Ports {
 		if p := &n.Ports[number]; !p.Peer.IsZero() {
-			writeCable(w, n, number, t.Node(p.Peer.Node))
+			writeLink(w, n, number, t.Node(p.Peer.Node))
 		}
 	}
 }
 
-func writeCable(w *bufio.Writer, n *fabric.Node, number int, far *fabric.Node) {
+func writeLink(w *bufio.Writer, n *fabric.Node, number int, far *fabric.Node) {
 	p := &n.Ports[number]
 	farPort := addressOf(far, p.Peer.Number)
 	var ownGUID, ownAddress, farGUID string
@@ -122,7 +122,7 @@ func oneLine(description string) string {
 var (
 	// ibsim ends a description at its first quote, and looks for the switch's address in what follows.
 	fakeAddress = regexp.MustCompile(`".*(?:lid|lmc) `)
-	// On a cable's line, ibsim takes = for an option, named by the last letter before it.
+	// On a link's line, ibsim takes = for an option, named by the last letter before it.
 	fakeOption = regexp.MustCompile(`(?:^|[wse])[^a-zA-Z]*=`)
 )
 
@@ -134,7 +134,7 @@ func ownDescription(n *fabric.Node) string {
 	return text
 }
 
-// peerDescription may lose characters, because no reader takes a description from a cable's line.
+// peerDescription may lose characters, because no reader takes a description from a link's line.
 func peerDescription(n *fabric.Node) string {
 	text := ownDescription(n)
 	if strings.Contains(text, "=") && fakeOption.MatchString(text) {

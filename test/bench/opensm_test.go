@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) { peers.RunWithHeddle(m) }
 
-// A contender is a manager, known only by its process and its log.
+// A contender is an SM, known only by its process and its log.
 type contender struct {
 	start func(testing.TB, peers.Host) *peers.Process
 	// done is in the line that it logs when a sweep has written its tables, and up when its first sweep ends.
@@ -33,7 +33,7 @@ func opensm(args ...string) contender {
 	}}
 }
 
-// A lap is one manager's seconds for bring-up, a cut cable and a lost spine, and its peak megabytes.
+// A lap is one SM's seconds for bring-up, a cut cable and a lost spine, and its peak megabytes.
 type lap [4]float64
 
 // BenchmarkAgainstOpenSM gives OpenSM the best figure of its fastest settings on each line.

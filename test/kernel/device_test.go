@@ -48,14 +48,14 @@ const (
 	eventGIDChange        = 1 << 18
 )
 
-// A device is an adapter of the kernel's, joined to a simulated port.
+// A device is an HCA of the kernel's, joined to a simulated port.
 type device struct {
 	file  *os.File
 	port  *sim.Adapter
 	pumps sync.WaitGroup
 }
 
-// plugIn returns once the kernel has the adapter. Faults in its traffic fail t.
+// plugIn returns once the kernel has the HCA. Faults in its traffic fail t.
 func plugIn(t *testing.T, f *sim.Fabric, id fabric.PortID) *device {
 	port, err := f.Attach(id)
 	must(t, err)
@@ -76,7 +76,7 @@ func plugIn(t *testing.T, f *sim.Fabric, id fabric.PortID) *device {
 	return d
 }
 
-// remove takes the adapter from under whoever is using it.
+// remove takes the HCA from under whoever is using it.
 func (d *device) remove() {
 	d.port.Detach()
 	_ = d.file.Close() // fails only the second time

@@ -27,11 +27,11 @@ type network struct {
 func defaultNetwork() network { return network{0xffff, "", "192.0.2."} }
 func redNetwork() network     { return network{0x8010, ".8010", "198.51.100."} }
 
-// A host is an adapter with IPoIB interfaces. They have a network namespace to
+// A host is an HCA with IPoIB interfaces. They have a network namespace to
 // themselves, so that the fabric is the only way from one host to another.
 type host struct {
 	*fabric.Node
-	number    int    // the kernel numbers adapters and interfaces in the order that they appear
+	number    int    // the kernel numbers HCAs and interfaces in the order that they appear
 	namespace string // the process that holds it
 }
 

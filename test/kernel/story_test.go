@@ -28,15 +28,15 @@ const (
 	`
 )
 
-// A story is a fabric whose manager and three other hosts, each on a leaf of its
-// own, are adapters of the running kernel.
+// A story is a fabric whose SM and three other hosts, each on a leaf of its
+// own, are HCAs of the running kernel.
 type story struct {
 	whole   *testing.T // owns what outlives a chapter
 	plan    *fabric.Topology
 	fabric  *sim.Fabric
 	a, b, c *host
 
-	managersDevice      *device
+	smDevice            *device
 	heddle              *peers.Heddle
 	dataDir, partitions string
 }
@@ -74,7 +74,7 @@ func newStory(t *testing.T) *story {
 	must(t, err)
 	s := &story{whole: t, plan: plan, fabric: sim.New(plan, 1), dataDir: t.TempDir(), partitions: filepath.Join(t.TempDir(), "partitions.conf")}
 	t.Cleanup(s.fabric.Close)
-	s.managersDevice = plugIn(t, s.fabric, plan.Origin())
+	s.smDevice = plugIn(t, s.fabric, plan.Origin())
 	var nodes []*fabric.Node
 	for _, name := range []string{"leaf0001", "leaf0002", "leaf0003"} {
 		leaf, err := plan.Find(name)
@@ -188,14 +188,14 @@ func (s *story) separate(t *testing.T, red, blue *host) {
 }
 
 func (s *story) removeDevice(t *testing.T) {
-	s.managersDevice.remove()
+	s.smDevice.remove()
 	lost := s.heddle.AwaitStatus(t, "the loss to be reported", func(status peers.Status) bool {
 		return slices.ContainsFunc(status.Problems, func(p struct{ Kind, Message string }) bool { return p.Kind == "device_lost" })
 	})
 	if lost.Up {
 		t.Errorf("without its device, Heddle says that the fabric is up: %+v", lost)
 	}
-	s.managersDevice = plugIn(s.whole, s.fabric, s.plan.Origin())
+	s.smDevice = plugIn(s.whole, s.fabric, s.plan.Origin())
 	s.heddle.AwaitUp(t)
 	s.separate(t, s.b, s.c)
 	s.b.mustReach(t, s.a, redNetwork())
@@ -208,7 +208,7 @@ func (s *story) shareThePort(t *testing.T) {
 	}
 }
 
-// failOver moves the manager to another LID, and has the kernel carry SMInfo between two of them.
+// failOver moves the SM to another LID, and has the kernel carry SMInfo between two of them.
 func (s *story) failOver(t *testing.T) {
 	standby := s.serve("umad:"+s.c.adapter(), s.whole.TempDir(), "0")
 	standby.AwaitRole(t, "ROLE_STANDBY")

@@ -14,7 +14,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport/umad"
 )
 
-// A hop is a switch by its GUID and two ports, or an adapter by its port's GUID alone.
+// A hop is a switch by its GUID and two ports, or an HCA by its port's GUID alone.
 type hop struct {
 	GUID    fabric.GUID
 	In, Out uint8
@@ -47,7 +47,7 @@ const (
 	traceIDMask     = 0x5555_5555
 )
 
-// traceRecords returns the path that the subnet administrator gives.
+// traceRecords returns the path that the SA gives.
 func (h *host) traceRecords(t *testing.T, to *host) (path []hop) {
 	be := binary.BigEndian
 	request := make([]byte, 256)
@@ -57,7 +57,7 @@ func (h *host) traceRecords(t *testing.T, to *host) (path []hop) {
 	be.PutUint16(request[saHeaderSize+40:], to.lid(t)) // DLID
 	be.PutUint16(request[saHeaderSize+42:], h.lid(t))  // and SLID
 
-	reply := h.askAdministrator(t, request)
+	reply := h.askSA(t, request)
 	if status, size := be.Uint16(reply[4:]), 8*be.Uint16(reply[44:]); status != 0 || size != traceRecordSize {
 		t.Fatalf("the trace has status %#04x, and records of %d bytes", status, size)
 	}
@@ -71,7 +71,7 @@ func (h *host) traceRecords(t *testing.T, to *host) (path []hop) {
 	return path
 }
 
-func (h *host) askAdministrator(t *testing.T, request []byte) []byte {
+func (h *host) askSA(t *testing.T, request []byte) []byte {
 	manager, err := strconv.ParseUint(h.attribute(t, "sm_lid"), 0, 16)
 	must(t, err)
 	port, err := umad.Open(h.adapter())

@@ -73,7 +73,7 @@ func StartHeddle(t testing.TB, args ...string) *Heddle {
 	return h
 }
 
-// StartHeddle starts a manager on this host of an ibsim.
+// StartHeddle starts an SM on this host of an ibsim.
 func (h Host) StartHeddle(t testing.TB, args ...string) *Heddle {
 	t.Helper()
 	return StartHeddle(t, append([]string{"--fabric", strings.TrimSuffix("ibsim:"+h.Socket+"/"+h.Node, "/")}, args...)...)

@@ -28,7 +28,7 @@ func TestUnit(t *testing.T) {
 	}
 }
 
-// systemd accepts each of these, and each has a way to leave a fabric with no manager.
+// systemd accepts each of these, and each has a way to leave a fabric with no SM.
 func TestUnitKeepsAManager(t *testing.T) {
 	unit := read(t, inCheckout(t, "deploy/heddle.service"))
 	wantAll(t, unit, "\nRestart=on-failure\n", "\nStartLimitIntervalSec=0\n")

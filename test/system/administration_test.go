@@ -56,7 +56,7 @@ func TestAnswersSaqueryAsOpenSMDoes(t *testing.T) {
 		{"node00000", fmt.Sprint("LFTR ", leaf, "/0"), ""},
 		{"node00000", fmt.Sprint("--smkey 1 PKTR ", a, "/1/0"), ""},
 		{"node00000", fmt.Sprint("GIR ", a, "/0"), ""},
-		// A count of the manager's own activity.
+		// A count of the SM's own activity.
 		{"node00000", "SMIR", "ActCount"},
 		{"node00000", "-s", ""},
 		// Each says what it serves: Heddle has no MultiPathRecord or QoS policy, and has send-only
@@ -108,7 +108,7 @@ func TestPartitionsAndLanesReachThePorts(t *testing.T) {
 	file := writeFile(t, "partitions.conf", "blue=0x10, indx0 : node00001=full, node00002;\n")
 	h := s.StartHeddle(t, "--partitions", file, "--sl-to-vl", "0,1,2,3,0,1,2,3,0,1,2,3,0,1,2,15", "--vl-arbitration-low", "0:64,1:32")
 	h.AwaitUp(t)
-	// From the manager: its leaf is 0,1, where node00001 is on port 2.
+	// From the SM: its leaf is 0,1, where node00001 is on port 2.
 	requireShows := func(want string, args ...string) {
 		t.Helper()
 		if out := s.Run(t, "smpquery", append([]string{"-D"}, args...)...); !regexp.MustCompile(want).MatchString(out) {

@@ -63,7 +63,7 @@ func TestLoopPacketsCrossEveryCableOfIBSim(t *testing.T) {
 		return counts
 	}
 
-	// A test with no packets shows what the manager and perfquery send by themselves.
+	// A test with no packets shows what the SM and perfquery send by themselves.
 	h.Run(t, "looptest", "run", "--yes", "--duration", "1s", "--packets", "0")
 	control := received()
 	out := h.Run(t, "looptest", "run", "--yes", "--duration", "1s")

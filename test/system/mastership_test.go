@@ -11,7 +11,7 @@ import (
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
-// awaitMaster waits until sminfo, which asks the manager that a host was told of, names the node as master.
+// awaitMaster waits until sminfo, which asks the SM that a host was told of, names the node as master.
 func (s site) awaitMaster(t *testing.T, name string) {
 	t.Helper()
 	want := fmt.Sprintf("sm guid %#x,", uint64(s.node(t, name).GUID+1))
@@ -57,7 +57,7 @@ func TestHandsOverToOpenSMAndBack(t *testing.T) {
 	opensm.AwaitUp(t)
 	topology, tables := s.inspect(t)
 
-	// OpenSM hands over to a better manager, which moves nothing.
+	// OpenSM hands over to a better SM, which moves nothing.
 	h.Stop()
 	h = s.StartHeddle(t, "--priority", "12", "--data-dir", h.DataDir)
 	s.awaitMaster(t, "node00000")

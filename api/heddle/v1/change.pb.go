@@ -30,7 +30,7 @@ type ChangeResult struct {
 	Revision uint64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
 	// True once the switches and ports have acknowledged it.
 	Applied bool `protobuf:"varint,3,opt,name=applied,proto3" json:"applied,omitempty"`
-	// Why a stored change is not confirmed, such as that this manager is a standby.
+	// Why a stored change is not confirmed, such as that this SM is a standby.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Things that are allowed but may be mistakes, such as a member that matches no port.
 	Warnings []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
@@ -131,7 +131,7 @@ type Preview struct {
 	RoutesMoved uint64 `protobuf:"varint,7,opt,name=routes_moved,json=routesMoved,proto3" json:"routes_moved,omitempty"`
 	// The engine that would route.
 	RoutingEngine string `protobuf:"bytes,8,opt,name=routing_engine,json=routingEngine,proto3" json:"routing_engine,omitempty"`
-	// Whether the tables would pass the verifier.
+	// Whether the LFTs would pass the verifier.
 	Sound bool `protobuf:"varint,9,opt,name=sound,proto3" json:"sound,omitempty"`
 	// Why they would not.
 	Reason string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -257,7 +257,7 @@ func (x *Preview) GetAfter() *Load {
 	return nil
 }
 
-// How well tables spread traffic. RoutingReport explains each figure.
+// How well LFTs spread traffic. RoutingReport explains each figure.
 type Load struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most host-to-host routes on one link between switches.

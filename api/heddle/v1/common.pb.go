@@ -142,7 +142,7 @@ func (x *PortRef) GetName() string {
 	return ""
 }
 
-// Counts the manager's requests.
+// Counts the SM's requests.
 type PacketCounts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Requests sent, retries included.

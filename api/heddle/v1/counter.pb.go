@@ -26,7 +26,7 @@ const (
 // The request of ListPortCounters.
 type ListPortCountersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only both ends of this node's cables, or with NODE/NUMBER of that port's.
+	// Only both ends of this node's links, or with NODE/NUMBER of that port's.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// Answer from the background poll, and read no port now.
 	Cached bool `protobuf:"varint,2,opt,name=cached,proto3" json:"cached,omitempty"`
@@ -175,7 +175,7 @@ type PortCounters struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The port.
 	Port *PortRef `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
-	// The far end of its cable.
+	// The far end of its link.
 	Peer *PortRef `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	// When it last answered. Absent if it never has.
 	ReadTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`

@@ -23,12 +23,12 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// A cable or a switch that no route uses.
+// A link or a switch that no route uses.
 type Drain struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A switch's end of the cable, or port 0 of a switch.
+	// A switch's end of the link, or port 0 of a switch.
 	Port *PortRef `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
-	// The other end of the cable, when it was drained.
+	// The other end of the link, when it was drained.
 	Peer *PortRef `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	// Why.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -272,7 +272,7 @@ func (x *ListDrainsResponse) GetRevision() uint64 {
 // The request of CreateDrain.
 type CreateDrainRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A switch, or either end of a cable as NODE/NUMBER.
+	// A switch, or either end of a link as NODE/NUMBER.
 	Target string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
 	// Why, in at most 256 bytes.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`

@@ -29,12 +29,12 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Takes cables and switches out of service, and back.
+// Takes links and switches out of service, and back.
 type DrainServiceClient interface {
 	// Lists the drains in force.
 	ListDrains(ctx context.Context, in *ListDrainsRequest, opts ...grpc.CallOption) (*ListDrainsResponse, error)
-	// Moves every route off a cable or a switch, and returns when the switches confirm it.
-	// It is refused if hosts would be cut off, unless forced, and always if the manager would.
+	// Moves every route off a link or a switch, and returns when the switches confirm it.
+	// It is refused if hosts would be cut off, unless forced, and always if the SM would.
 	CreateDrain(ctx context.Context, in *CreateDrainRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 	// Ends a drain, and enables the port if the drain disabled it.
 	DeleteDrain(ctx context.Context, in *DeleteDrainRequest, opts ...grpc.CallOption) (*ChangeResult, error)
@@ -94,12 +94,12 @@ func (c *drainServiceClient) EnablePort(ctx context.Context, in *EnablePortReque
 // All implementations must embed UnimplementedDrainServiceServer
 // for forward compatibility.
 //
-// Takes cables and switches out of service, and back.
+// Takes links and switches out of service, and back.
 type DrainServiceServer interface {
 	// Lists the drains in force.
 	ListDrains(context.Context, *ListDrainsRequest) (*ListDrainsResponse, error)
-	// Moves every route off a cable or a switch, and returns when the switches confirm it.
-	// It is refused if hosts would be cut off, unless forced, and always if the manager would.
+	// Moves every route off a link or a switch, and returns when the switches confirm it.
+	// It is refused if hosts would be cut off, unless forced, and always if the SM would.
 	CreateDrain(context.Context, *CreateDrainRequest) (*ChangeResult, error)
 	// Ends a drain, and enables the port if the drain disabled it.
 	DeleteDrain(context.Context, *DeleteDrainRequest) (*ChangeResult, error)

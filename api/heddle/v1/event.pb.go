@@ -236,7 +236,7 @@ type Event struct {
 	Kind string `protobuf:"bytes,4,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Where it happened, by the name of that time. Absent if it concerns no port.
 	Port *PortRef `protobuf:"bytes,5,opt,name=port,proto3" json:"port,omitempty"`
-	// The far end of that port's cable.
+	// The far end of that port's link.
 	Peer *PortRef `protobuf:"bytes,6,opt,name=peer,proto3" json:"peer,omitempty"`
 	// For people.
 	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`

@@ -162,13 +162,13 @@ func (x *StreamLftsRequest) GetLive() bool {
 // One switch's linear forwarding table.
 type Lft struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The generation read. For a live table, the one in which the switch was looked up.
+	// The generation read. For a live LFT, the one in which the switch was looked up.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
 	// The switch's node GUID.
 	SwitchGuid string `protobuf:"bytes,2,opt,name=switch_guid,json=switchGuid,proto3" json:"switch_guid,omitempty"`
 	// Its printable name.
 	SwitchName string `protobuf:"bytes,3,opt,name=switch_name,json=switchName,proto3" json:"switch_name,omitempty"`
-	// Whether the table was read from the switch for this request.
+	// Whether the LFT was read from the switch for this request.
 	Live bool `protobuf:"varint,4,opt,name=live,proto3" json:"live,omitempty"`
 	// The highest LID that the switch looks up.
 	Top uint32 `protobuf:"varint,5,opt,name=top,proto3" json:"top,omitempty"`

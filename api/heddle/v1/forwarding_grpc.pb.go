@@ -29,9 +29,9 @@ const (
 //
 // Dumps linear forwarding tables (LFTs).
 type ForwardingServiceClient interface {
-	// Returns one switch's table.
+	// Returns one switch's LFT.
 	GetLft(ctx context.Context, in *GetLftRequest, opts ...grpc.CallOption) (*Lft, error)
-	// Sends every switch's table, in GUID order. A live read goes on past a switch
+	// Sends every switch's LFT, in GUID order. A live read goes on past a switch
 	// that does not answer, and then ends with UNAVAILABLE.
 	StreamLfts(ctx context.Context, in *StreamLftsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Lft], error)
 }
@@ -79,9 +79,9 @@ type ForwardingService_StreamLftsClient = grpc.ServerStreamingClient[Lft]
 //
 // Dumps linear forwarding tables (LFTs).
 type ForwardingServiceServer interface {
-	// Returns one switch's table.
+	// Returns one switch's LFT.
 	GetLft(context.Context, *GetLftRequest) (*Lft, error)
-	// Sends every switch's table, in GUID order. A live read goes on past a switch
+	// Sends every switch's LFT, in GUID order. A live read goes on past a switch
 	// that does not answer, and then ends with UNAVAILABLE.
 	StreamLfts(*StreamLftsRequest, grpc.ServerStreamingServer[Lft]) error
 	mustEmbedUnimplementedForwardingServiceServer()

@@ -256,7 +256,7 @@ func (x *GetLoopTestRequest) GetPageToken() string {
 // The request of StartLoopTest.
 type StartLoopTestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Must be true: the loops can stall other traffic on their lane.
+	// Must be true: the loops can stall other traffic on their VL.
 	Consent bool `protobuf:"varint,1,opt,name=consent,proto3" json:"consent,omitempty"`
 	// How long packets circulate, from 0.1 s to 7 days. Required.
 	Duration *durationpb.Duration `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`

@@ -77,16 +77,16 @@ func (x *GetRoutingReportRequest) GetAt() *timestamppb.Timestamp {
 	return nil
 }
 
-// The verdict on a set of tables, and how well they spread traffic. A route is a
+// The verdict on a set of LFTs, and how well they spread traffic. A route is a
 // pair of a switch and a LID in use.
 type RoutingReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The generation read. Zero for a file.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
 	// True if every cabled port has a LID and every route arrives, with
-	// no credit loop on one virtual lane.
+	// no credit loop on one VL.
 	Sound bool `protobuf:"varint,2,opt,name=sound,proto3" json:"sound,omitempty"`
-	// Why the tables are not sound.
+	// Why the LFTs are not sound.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The engine that made them. Empty if they were only read.
 	RoutingEngine string `protobuf:"bytes,4,opt,name=routing_engine,json=routingEngine,proto3" json:"routing_engine,omitempty"`
@@ -94,7 +94,7 @@ type RoutingReport struct {
 	RoutingReason string `protobuf:"bytes,5,opt,name=routing_reason,json=routingReason,proto3" json:"routing_reason,omitempty"`
 	// The switches judged: those that hold a LID.
 	Switches uint32 `protobuf:"varint,6,opt,name=switches,proto3" json:"switches,omitempty"`
-	// The adapter and router ports judged: those that hold a LID.
+	// The HCA and router ports judged: those that hold a LID.
 	EndPorts uint32 `protobuf:"varint,7,opt,name=end_ports,json=endPorts,proto3" json:"end_ports,omitempty"`
 	// Routes from a switch with end ports to an end port that do not arrive.
 	BrokenHostRoutes uint32 `protobuf:"varint,8,opt,name=broken_host_routes,json=brokenHostRoutes,proto3" json:"broken_host_routes,omitempty"`
@@ -108,17 +108,17 @@ type RoutingReport struct {
 	HostCreditLoop bool `protobuf:"varint,12,opt,name=host_credit_loop,json=hostCreditLoop,proto3" json:"host_credit_loop,omitempty"`
 	// The end ports whose traffic is measured below: the compute and I/O ports.
 	Hosts uint32 `protobuf:"varint,13,opt,name=hosts,proto3" json:"hosts,omitempty"`
-	// The most host-to-host routes on one direction of a cable between switches.
+	// The most host-to-host routes on one direction of a link between switches.
 	MaxLinkLoad uint32 `protobuf:"varint,14,opt,name=max_link_load,json=maxLinkLoad,proto3" json:"max_link_load,omitempty"`
 	// The mean of the same.
 	MeanLinkLoad float64 `protobuf:"fixed64,15,opt,name=mean_link_load,json=meanLinkLoad,proto3" json:"mean_link_load,omitempty"`
 	// The port that the most loaded link leaves.
 	BusiestLink *PortRef `protobuf:"bytes,16,opt,name=busiest_link,json=busiestLink,proto3" json:"busiest_link,omitempty"`
-	// The mean number of cables between switches on a host-to-host route.
+	// The mean number of links between switches on a host-to-host route.
 	MeanHops float64 `protobuf:"fixed64,17,opt,name=mean_hops,json=meanHops,proto3" json:"mean_hops,omitempty"`
 	// The greatest such number.
 	MaxHops uint32 `protobuf:"varint,18,opt,name=max_hops,json=maxHops,proto3" json:"max_hops,omitempty"`
-	// The number of host-to-host routes with 0, 1, 2 and more such cables.
+	// The number of host-to-host routes with 0, 1, 2 and more such links.
 	HopCounts []uint32 `protobuf:"varint,19,rep,packed,name=hop_counts,json=hopCounts,proto3" json:"hop_counts,omitempty"`
 	// The most flows on one link when each host sends to the one k places on in
 	// order of name, for up to 128 values of k. Zero if a host route is broken.
@@ -544,14 +544,14 @@ func (x *SwitchRouting) GetHopCounts() []*HopCount {
 	return nil
 }
 
-// How much of a table one port carries.
+// How much of an LFT one port carries.
 type PathCount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The port's number.
 	Port uint32 `protobuf:"varint,1,opt,name=port,proto3" json:"port,omitempty"`
-	// The far end of its cable.
+	// The far end of its link.
 	Peer *PortRef `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
-	// The LIDs of end ports that the table sends out of it.
+	// The LIDs of end ports that the LFT sends out of it.
 	Paths         uint32 `protobuf:"varint,3,opt,name=paths,proto3" json:"paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -608,7 +608,7 @@ func (x *PathCount) GetPaths() uint32 {
 	return 0
 }
 
-// The fewest hops to one switch, whatever the tables say. 255 means no way.
+// The fewest hops to one switch, whatever the LFTs say. 255 means no way.
 type HopCount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The far switch's node GUID.

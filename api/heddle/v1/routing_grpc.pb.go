@@ -29,7 +29,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Judges the tables that the switches acknowledged.
+// Judges the LFTs that the switches acknowledged.
 type RoutingServiceClient interface {
 	// Verifies and measures every route. The largest fabrics take seconds.
 	GetRoutingReport(ctx context.Context, in *GetRoutingReportRequest, opts ...grpc.CallOption) (*RoutingReport, error)
@@ -93,7 +93,7 @@ func (c *routingServiceClient) PreviewRouting(ctx context.Context, in *PreviewRo
 // All implementations must embed UnimplementedRoutingServiceServer
 // for forward compatibility.
 //
-// Judges the tables that the switches acknowledged.
+// Judges the LFTs that the switches acknowledged.
 type RoutingServiceServer interface {
 	// Verifies and measures every route. The largest fabrics take seconds.
 	GetRoutingReport(context.Context, *GetRoutingReportRequest) (*RoutingReport, error)

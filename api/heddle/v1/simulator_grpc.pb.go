@@ -28,7 +28,7 @@ const (
 //
 // Stages faults. It is served only on the embedded simulator, with `--fabric sim`.
 type SimulatorServiceClient interface {
-	// Does something to a cable. The manager finds out as it would on hardware.
+	// Does something to a cable. The SM finds out as it would on hardware.
 	ChangeCable(ctx context.Context, in *ChangeCableRequest, opts ...grpc.CallOption) (*ChangeCableResponse, error)
 }
 
@@ -56,7 +56,7 @@ func (c *simulatorServiceClient) ChangeCable(ctx context.Context, in *ChangeCabl
 //
 // Stages faults. It is served only on the embedded simulator, with `--fabric sim`.
 type SimulatorServiceServer interface {
-	// Does something to a cable. The manager finds out as it would on hardware.
+	// Does something to a cable. The SM finds out as it would on hardware.
 	ChangeCable(context.Context, *ChangeCableRequest) (*ChangeCableResponse, error)
 	mustEmbedUnimplementedSimulatorServiceServer()
 }

@@ -172,7 +172,7 @@ type Snapshot struct {
 	NodeCount uint32 `protobuf:"varint,4,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
 	// The number of switches.
 	SwitchCount uint32 `protobuf:"varint,5,opt,name=switch_count,json=switchCount,proto3" json:"switch_count,omitempty"`
-	// The number of cables.
+	// The number of links.
 	LinkCount uint32 `protobuf:"varint,6,opt,name=link_count,json=linkCount,proto3" json:"link_count,omitempty"`
 	// The number of problems.
 	ProblemCount uint32 `protobuf:"varint,7,opt,name=problem_count,json=problemCount,proto3" json:"problem_count,omitempty"`
@@ -352,7 +352,7 @@ type DiffSnapshotsResponse struct {
 	FromGeneration uint64 `protobuf:"varint,3,opt,name=from_generation,json=fromGeneration,proto3" json:"from_generation,omitempty"`
 	// When that was made.
 	FromCreateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=from_create_time,json=fromCreateTime,proto3" json:"from_create_time,omitempty"`
-	// The nodes, cables, rates, LIDs, partitions and drains that differ, as events with no number or time.
+	// The nodes, links, rates, LIDs, partitions and drains that differ, as events with no number or time.
 	Changes []*Event `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
 	// Forwarding entries that lead to another port.
 	RoutesMoved uint64 `protobuf:"varint,6,opt,name=routes_moved,json=routesMoved,proto3" json:"routes_moved,omitempty"`

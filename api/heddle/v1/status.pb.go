@@ -142,18 +142,18 @@ func (x *GetStatusRequest) GetAt() *timestamppb.Timestamp {
 	return nil
 }
 
-// How the manager and its fabric stand.
+// How the SM and its fabric stand.
 type Status struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// This manager's part in the fabric.
+	// This SM's part in the fabric.
 	Role Role `protobuf:"varint,1,opt,name=role,proto3,enum=heddle.v1.Role" json:"role,omitempty"`
 	// Why it has that role.
 	RoleReason string `protobuf:"bytes,2,opt,name=role_reason,json=roleReason,proto3" json:"role_reason,omitempty"`
-	// This manager.
+	// This SM.
 	Self *Manager `protobuf:"bytes,3,opt,name=self,proto3" json:"self,omitempty"`
 	// The other subnet managers found, in GUID order.
 	OtherManagers []*Manager `protobuf:"bytes,4,rep,name=other_managers,json=otherManagers,proto3" json:"other_managers,omitempty"`
-	// True while this manager is master, the switches hold its verified tables, and
+	// True while this SM is master, the switches hold its verified LFTs, and
 	// every port that it could configure is active.
 	Up bool `protobuf:"varint,5,opt,name=up,proto3" json:"up,omitempty"`
 	// The generation described. Zero until the first snapshot.
@@ -164,7 +164,7 @@ type Status struct {
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 	// Counts and limits. Absent until the first snapshot.
 	Summary *FabricSummary `protobuf:"bytes,9,opt,name=summary,proto3" json:"summary,omitempty"`
-	// The engine that made the tables. Empty if they were only read.
+	// The engine that made the LFTs. Empty if they were only read.
 	RoutingEngine string `protobuf:"bytes,10,opt,name=routing_engine,json=routingEngine,proto3" json:"routing_engine,omitempty"`
 	// Why that engine, as the fabric was when it was chosen.
 	RoutingReason string `protobuf:"bytes,11,opt,name=routing_reason,json=routingReason,proto3" json:"routing_reason,omitempty"`
@@ -172,7 +172,7 @@ type Status struct {
 	Progress *Progress `protobuf:"bytes,12,opt,name=progress,proto3" json:"progress,omitempty"`
 	// The last sweep that ended.
 	LastSweep *Sweep `protobuf:"bytes,13,opt,name=last_sweep,json=lastSweep,proto3" json:"last_sweep,omitempty"`
-	// The requests sent since the manager started.
+	// The requests sent since the SM started.
 	Packets *PacketCounts `protobuf:"bytes,14,opt,name=packets,proto3" json:"packets,omitempty"`
 	// The server's version.
 	Version string `protobuf:"bytes,15,opt,name=version,proto3" json:"version,omitempty"`
@@ -406,7 +406,7 @@ func (x *Manager) GetRole() Role {
 	return Role_ROLE_UNSPECIFIED
 }
 
-// Something wrong that the manager is working round.
+// Something wrong that the SM is working round.
 type Problem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A stable name to match on, such as `silent_node`.
@@ -488,15 +488,15 @@ type FabricSummary struct {
 	Adapters uint32 `protobuf:"varint,2,opt,name=adapters,proto3" json:"adapters,omitempty"`
 	// The number of routers.
 	Routers uint32 `protobuf:"varint,3,opt,name=routers,proto3" json:"routers,omitempty"`
-	// The cabled ports of adapters and routers.
+	// The cabled ports of HCAs and routers.
 	EndPorts uint32 `protobuf:"varint,4,opt,name=end_ports,json=endPorts,proto3" json:"end_ports,omitempty"`
-	// The number of cables.
+	// The number of links.
 	Links uint32 `protobuf:"varint,5,opt,name=links,proto3" json:"links,omitempty"`
 	// The smallest MTU that a cabled port is capable of, in bytes.
 	MinMtu uint32 `protobuf:"varint,6,opt,name=min_mtu,json=minMtu,proto3" json:"min_mtu,omitempty"`
-	// The rate of the slowest cable, in Gb/s.
+	// The rate of the slowest link, in Gb/s.
 	MinRate float64 `protobuf:"fixed64,7,opt,name=min_rate,json=minRate,proto3" json:"min_rate,omitempty"`
-	// The fewest data lanes that a cabled port is capable of.
+	// The fewest data VLs that a cabled port is capable of.
 	MinVirtualLanes uint32 `protobuf:"varint,8,opt,name=min_virtual_lanes,json=minVirtualLanes,proto3" json:"min_virtual_lanes,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache

@@ -26,7 +26,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Says how the manager and its fabric stand.
+// Says how the SM and its fabric stand.
 type StatusServiceClient interface {
 	// Answers at once, even before the first sweep. An earlier generation gives its
 	// own problems, summary and routing; the other fields are always the present's.
@@ -55,7 +55,7 @@ func (c *statusServiceClient) GetStatus(ctx context.Context, in *GetStatusReques
 // All implementations must embed UnimplementedStatusServiceServer
 // for forward compatibility.
 //
-// Says how the manager and its fabric stand.
+// Says how the SM and its fabric stand.
 type StatusServiceServer interface {
 	// Answers at once, even before the first sweep. An earlier generation gives its
 	// own problems, summary and routing; the other fields are always the present's.

@@ -176,7 +176,7 @@ type ListNodesResponse struct {
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// The number of nodes in all pages.
 	TotalSize uint32 `protobuf:"varint,4,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
-	// The manager's own port, from which the fabric was seen.
+	// The SM's own port, from which the fabric was seen.
 	Origin        *PortRef `protobuf:"bytes,5,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -322,7 +322,7 @@ type ListLinksRequest struct {
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the previous page.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// List only the cables of this node, in order of its ports. It is then end `a`.
+	// List only the links of this node, in order of its ports. It is then end `a`.
 	Node          string `protobuf:"bytes,5,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -393,16 +393,16 @@ func (x *ListLinksRequest) GetNode() string {
 	return ""
 }
 
-// One page of cables.
+// One page of links.
 type ListLinksResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The generation read.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
-	// The cables of this page.
+	// The links of this page.
 	Links []*Link `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// The number of cables in all pages.
+	// The number of links in all pages.
 	TotalSize     uint32 `protobuf:"varint,4,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -466,7 +466,7 @@ func (x *ListLinksResponse) GetTotalSize() uint32 {
 	return 0
 }
 
-// An adapter, a switch or a router.
+// An HCA, a switch or a router.
 type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The generation read.
@@ -600,7 +600,7 @@ type Port struct {
 	Number uint32 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	// Its logical state.
 	State PortState `protobuf:"varint,2,opt,name=state,proto3,enum=heddle.v1.PortState" json:"state,omitempty"`
-	// The far end of its cable. Absent if there is none.
+	// The far end of its link. Absent if there is none.
 	Peer *PortRef `protobuf:"bytes,3,opt,name=peer,proto3" json:"peer,omitempty"`
 	// The port GUID, of an end port or a switch's port 0.
 	Guid string `protobuf:"bytes,4,opt,name=guid,proto3" json:"guid,omitempty"`
@@ -622,9 +622,9 @@ type Port struct {
 	Mtu uint32 `protobuf:"varint,12,opt,name=mtu,proto3" json:"mtu,omitempty"`
 	// The MTU that it is capable of, in bytes.
 	MaxMtu uint32 `protobuf:"varint,13,opt,name=max_mtu,json=maxMtu,proto3" json:"max_mtu,omitempty"`
-	// The data lanes in use.
+	// The data VLs in use.
 	VirtualLanes uint32 `protobuf:"varint,14,opt,name=virtual_lanes,json=virtualLanes,proto3" json:"virtual_lanes,omitempty"`
-	// The data lanes that it is capable of.
+	// The data VLs that it is capable of.
 	MaxVirtualLanes uint32 `protobuf:"varint,15,opt,name=max_virtual_lanes,json=maxVirtualLanes,proto3" json:"max_virtual_lanes,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
@@ -765,7 +765,7 @@ func (x *Port) GetMaxVirtualLanes() uint32 {
 	return 0
 }
 
-// A cable. Where its ends disagree, it has the lesser value.
+// A link. Where its ends disagree, it has the lesser value.
 type Link struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One end.
@@ -782,7 +782,7 @@ type Link struct {
 	Rate float64 `protobuf:"fixed64,6,opt,name=rate,proto3" json:"rate,omitempty"`
 	// The MTU in use, in bytes.
 	Mtu uint32 `protobuf:"varint,7,opt,name=mtu,proto3" json:"mtu,omitempty"`
-	// The data lanes in use.
+	// The data VLs in use.
 	VirtualLanes  uint32 `protobuf:"varint,8,opt,name=virtual_lanes,json=virtualLanes,proto3" json:"virtual_lanes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

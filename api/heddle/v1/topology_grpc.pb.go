@@ -34,7 +34,7 @@ type TopologyServiceClient interface {
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error)
 	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
-	// Lists each cable once, in order of its lesser end.
+	// Lists each link once, in order of its lesser end.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
 }
 
@@ -86,7 +86,7 @@ type TopologyServiceServer interface {
 	GetNode(context.Context, *GetNodeRequest) (*Node, error)
 	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
-	// Lists each cable once, in order of its lesser end.
+	// Lists each link once, in order of its lesser end.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
 	mustEmbedUnimplementedTopologyServiceServer()
 }

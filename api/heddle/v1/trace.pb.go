@@ -154,9 +154,9 @@ type TraceResponse struct {
 	Destination *PortRef `protobuf:"bytes,8,opt,name=destination,proto3" json:"destination,omitempty"`
 	// The LID followed.
 	DestinationLid uint32 `protobuf:"varint,9,opt,name=destination_lid,json=destinationLid,proto3" json:"destination_lid,omitempty"`
-	// The smallest MTU of the cables crossed, in bytes.
+	// The smallest MTU of the links crossed, in bytes.
 	Mtu uint32 `protobuf:"varint,10,opt,name=mtu,proto3" json:"mtu,omitempty"`
-	// The smallest rate of the cables crossed, in Gb/s.
+	// The smallest rate of the links crossed, in Gb/s.
 	Rate float64 `protobuf:"fixed64,11,opt,name=rate,proto3" json:"rate,omitempty"`
 	// The P_Key that the source would use, with its membership bit.
 	Pkey          string `protobuf:"bytes,12,opt,name=pkey,proto3" json:"pkey,omitempty"`
@@ -402,7 +402,7 @@ type PathRecord struct {
 	DestinationLid uint32 `protobuf:"varint,5,opt,name=destination_lid,json=destinationLid,proto3" json:"destination_lid,omitempty"`
 	// The P_Key that the source would use, with its membership bit.
 	Pkey string `protobuf:"bytes,6,opt,name=pkey,proto3" json:"pkey,omitempty"`
-	// The service level.
+	// The partition's SL. Zero if this SM is not master, and so has no partitions in force.
 	ServiceLevel uint32 `protobuf:"varint,7,opt,name=service_level,json=serviceLevel,proto3" json:"service_level,omitempty"`
 	// The smallest MTU there and back, in bytes.
 	Mtu uint32 `protobuf:"varint,8,opt,name=mtu,proto3" json:"mtu,omitempty"`
@@ -523,7 +523,7 @@ func (x *PathRecord) GetReversible() bool {
 	return false
 }
 
-// One hop, with the fields of the subnet administrator's TraceRecord.
+// One hop, with the fields of the SA's TraceRecord.
 type TraceRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The subnet prefix: 0x and 16 digits.
@@ -536,7 +536,7 @@ type TraceRecord struct {
 	NodeGuid string `protobuf:"bytes,4,opt,name=node_guid,json=nodeGuid,proto3" json:"node_guid,omitempty"`
 	// Its system image GUID (ChassisID).
 	ChassisGuid string `protobuf:"bytes,5,opt,name=chassis_guid,json=chassisGuid,proto3" json:"chassis_guid,omitempty"`
-	// The port GUID of an adapter at either end, or of a router entered (EntryPortID).
+	// The port GUID of an HCA at either end, or of a router entered (EntryPortID).
 	EntryPortGuid string `protobuf:"bytes,6,opt,name=entry_port_guid,json=entryPortGuid,proto3" json:"entry_port_guid,omitempty"`
 	// The port GUID of a router that the path leaves (ExitPortID).
 	ExitPortGuid string `protobuf:"bytes,7,opt,name=exit_port_guid,json=exitPortGuid,proto3" json:"exit_port_guid,omitempty"`

@@ -27,11 +27,11 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Follows paths through the tables that the switches acknowledged.
+// Follows paths through the LFTs that the switches acknowledged.
 type TraceServiceClient interface {
 	// Follows a packet from one port to another. A broken path is a reply, not an error.
 	Trace(ctx context.Context, in *TraceRequest, opts ...grpc.CallOption) (*TraceResponse, error)
-	// Returns what the subnet administrator would tell a host. A refusal is FAILED_PRECONDITION.
+	// Returns what the SA would tell a host. A refusal is FAILED_PRECONDITION.
 	GetPathRecord(ctx context.Context, in *GetPathRecordRequest, opts ...grpc.CallOption) (*PathRecord, error)
 }
 
@@ -67,11 +67,11 @@ func (c *traceServiceClient) GetPathRecord(ctx context.Context, in *GetPathRecor
 // All implementations must embed UnimplementedTraceServiceServer
 // for forward compatibility.
 //
-// Follows paths through the tables that the switches acknowledged.
+// Follows paths through the LFTs that the switches acknowledged.
 type TraceServiceServer interface {
 	// Follows a packet from one port to another. A broken path is a reply, not an error.
 	Trace(context.Context, *TraceRequest) (*TraceResponse, error)
-	// Returns what the subnet administrator would tell a host. A refusal is FAILED_PRECONDITION.
+	// Returns what the SA would tell a host. A refusal is FAILED_PRECONDITION.
 	GetPathRecord(context.Context, *GetPathRecordRequest) (*PathRecord, error)
 	mustEmbedUnimplementedTraceServiceServer()
 }

@@ -59,7 +59,7 @@ func attach(name, node string) (*session, error) {
 	defer bound.Close()
 	s := &session{ctl: ctl}
 	request := binary.NativeEndian.AppendUint32(nil, id)
-	request = append(request, make([]byte, 8)...) // QP 0, and not yet a manager
+	request = append(request, make([]byte, 8)...) // QP 0, and not yet an SM
 	s.slot, err = s.exchange(kindConnect, append(request, node...))
 	if err != nil {
 		s.closeSockets()

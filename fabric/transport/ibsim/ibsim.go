@@ -144,7 +144,7 @@ func (c *client) Claim() error {
 	if err := c.checkAlive(); err != nil {
 		return c.explain(err)
 	}
-	if err := c.evictDeadManagers(); err != nil {
+	if err := c.evictDeadSMs(); err != nil {
 		return err
 	}
 	err := c.setIsSM(1)
@@ -152,11 +152,11 @@ func (c *client) Claim() error {
 	return c.explain(err)
 }
 
-// evictDeadManagers clears the port of managers that were killed. Each keeps its
+// evictDeadSMs clears the port of SMs that were killed. Each keeps its
 // slot until ibsim fails to write to it: it would swallow a request meant for
 // us, and its eviction would then clear our IsSM. So each is sent a request now,
 // from a second slot, because the first belongs to Receive.
-func (c *client) evictDeadManagers() (err error) {
+func (c *client) evictDeadSMs() (err error) {
 	s, err := attach(c.name, c.node)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// maxOwed is far above the requests that other managers have under way.
+// maxOwed is far above the requests that other SMs have under way.
 const maxOwed = 1024
 
 func (c *client) Close() error {
@@ -50,7 +50,7 @@ func (c *client) fallSilent() error {
 	return c.setIsSM(0) // disconnecting alone would leave it set
 }
 
-// owe keeps the datagram just read, if it is another manager's request.
+// owe keeps the datagram just read, if it is another SM's request.
 func (c *client) owe() {
 	if m := c.in.mad(); m.Class().IsSMP() && (m.Method() == mad.Get || m.Method() == mad.Set) && !c.in.undelivered() {
 		c.owing.Lock()
@@ -67,7 +67,7 @@ func (c *client) settle(answer *mad.MAD) {
 	delete(c.owed, answer.TID())
 }
 
-// refuseOwed answers as a kernel does once its manager has gone. ibsim keeps no
+// refuseOwed answers as a kernel does once its SM has gone. ibsim keeps no
 // timers, so an OpenSM that got no answer would wait for ever.
 func (c *client) refuseOwed() error {
 	c.sending.Lock()

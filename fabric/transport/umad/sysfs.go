@@ -37,11 +37,11 @@ type port struct {
 func (p port) String() string          { return fmt.Sprintf("%s/%d", p.device, p.number) }
 func (p port) file(kind string) string { return kind + strconv.Itoa(p.index) }
 
-// A portPair has QP0 on smi and QP1 on gsi. They differ on a multi-plane adapter,
+// A portPair has QP0 on smi and QP1 on gsi. They differ on a multi-plane HCA,
 // whose main device leaves subnet management to a device with one port a plane.
 type portPair struct{ smi, gsi port }
 
-// findPorts returns the ports that selector allows and a manager can use, best first.
+// findPorts returns the ports that selector allows and an SM can use, best first.
 func findPorts(sysfs fs.FS, selector string) ([]portPair, error) {
 	matches, err := parseSelector(selector)
 	if err != nil {

@@ -35,7 +35,7 @@ type conn struct {
 	kernel kernel
 	name   string // of the port, for messages
 	// Subnet management and the other classes have a file each: a local SMP holds
-	// its file's lock, and on a multi-plane adapter they are different devices.
+	// its file's lock, and on a multi-plane HCA they are different devices.
 	qp [2]*queuePair
 
 	arrivals chan *queuePair // whose buffer holds a packet
@@ -151,7 +151,7 @@ func (c *conn) Send(p *transport.Packet) error {
 	}
 }
 
-// The methods that a subnet administrator serves, besides Get and Set.
+// The methods that an SA serves, besides Get and Set.
 const (
 	methodGetTable      mad.Method = 0x12
 	methodGetTraceTable mad.Method = 0x13

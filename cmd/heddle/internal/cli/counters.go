@@ -11,7 +11,7 @@ import (
 )
 
 func countersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "counters [NODE | PORT]", Short: "Show the traffic and errors at both ends of each cable", Args: arguments(0, 1)}
+	cmd := &cobra.Command{Use: "counters [NODE | PORT]", Short: "Show the traffic and errors at both ends of each link", Args: arguments(0, 1)}
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	cached := cmd.Flags().Bool("cached", false, "show the last background poll, and read no port now")
 	errorsOnly := cmd.Flags().Bool("errors", false, "show only the ports that have counted an error, or cannot be read")

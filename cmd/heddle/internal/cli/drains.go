@@ -14,13 +14,13 @@ import (
 func drainCommand() *cobra.Command {
 	return createDrain(false, &cobra.Command{
 		Use:   "drain PORT-OR-SWITCH",
-		Short: "Move every route off a cable or a switch",
-		Long:  "Move every route off a cable, named by either end as NODE/NUMBER, or off a switch.\nIt returns when the switches confirm that no route uses it.",
+		Short: "Move every route off a link or a switch",
+		Long:  "Move every route off a link, named by either end as NODE/NUMBER, or off a switch.\nIt returns when the switches confirm that no route uses it.",
 	})
 }
 
 func disableCommand() *cobra.Command {
-	return createDrain(true, &cobra.Command{Use: "disable PORT", Short: "Drain a cable, and then turn its switch port off"})
+	return createDrain(true, &cobra.Command{Use: "disable PORT", Short: "Drain a link, and then turn its switch port off"})
 }
 
 func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
@@ -38,7 +38,7 @@ func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
 }
 
 func undrainCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "undrain PORT-OR-SWITCH", Short: "Give a cable or a switch its routes back", Args: arguments(1, 1)}
+	cmd := &cobra.Command{Use: "undrain PORT-OR-SWITCH", Short: "Give a link or a switch its routes back", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
 		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait})
 	})

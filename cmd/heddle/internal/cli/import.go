@@ -26,10 +26,10 @@ func importCommand() *cobra.Command {
 			cmd.PrintErrln("heddle: not carried over:", setting)
 		}
 		if result.HasKeys {
-			cmd.PrintErrln("heddle: these settings hold keys: let only the manager's user read them")
+			cmd.PrintErrln("heddle: these settings hold keys: let only the SM's user read them")
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), result.YAML)
 		return err
 	})
-	return parent("import", "Turn another manager's settings into Heddle's", cmd)
+	return parent("import", "Turn another SM's settings into Heddle's", cmd)
 }

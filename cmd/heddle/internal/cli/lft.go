@@ -16,7 +16,7 @@ import (
 const ibrouteFormat = "ibroute"
 
 func lftCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "lft [SWITCH]", Short: "Print the forwarding table of one switch, or of all", Args: arguments(0, 1)}
+	cmd := &cobra.Command{Use: "lft [SWITCH]", Short: "Print the forwarding table (LFT) of one switch, or of all", Args: arguments(0, 1)}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd, tableFormat, jsonFormat, ibrouteFormat)
 	live := cmd.Flags().Bool("live", false, "read the switches now, instead of what they acknowledged")
 	cmd.MarkFlagsMutuallyExclusive("live", "generation", "at")
@@ -40,7 +40,7 @@ func lftCommand() *cobra.Command {
 			err := printer.print(ctx, lft, "")
 			done++
 			if !view.IsTerminal(cmd.OutOrStdout()) { // or the tables themselves show the progress
-				bar.Show("reading tables", done, printer.switches)
+				bar.Show("reading LFTs", done, printer.switches)
 			}
 			return err
 		})
@@ -48,7 +48,7 @@ func lftCommand() *cobra.Command {
 	return cmd
 }
 
-// An lftPrinter names each table's destinations from the topology of the same generation.
+// An lftPrinter names each LFT's destinations from the topology of the same generation.
 type lftPrinter struct {
 	*output
 	conn     *grpc.ClientConn
@@ -74,7 +74,7 @@ func (p *lftPrinter) print(ctx context.Context, lft *pb.Lft, indent string) erro
 	sw, table := p.topology.Node(decodeGUID(lft.GetSwitchGuid())), decodeTable(lft)
 	switch {
 	case sw == nil:
-		return fmt.Errorf("the server sent a table for %s, which is not in its topology", lft.GetSwitchGuid())
+		return fmt.Errorf("the server sent an LFT for %s, which is not in its topology", lft.GetSwitchGuid())
 	case p.format == ibrouteFormat:
 		return files.WriteTable(p.cmd.OutOrStdout(), p.topology, sw, table)
 	}

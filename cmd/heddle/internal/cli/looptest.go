@@ -34,7 +34,7 @@ func looptestCommand() *cobra.Command {
 func startFlags(cmd *cobra.Command) func() (*pb.StartLoopTestRequest, error) {
 	s, f := fabric.DefaultLoopSettings(), cmd.Flags()
 	var mode string
-	consent := f.BoolP("yes", "y", false, "accept that the loops can stall other traffic on their lane (required)")
+	consent := f.BoolP("yes", "y", false, "accept that the loops can stall other traffic on their VL (required)")
 	f.DurationVar(&s.Duration, "duration", 0, "how long packets circulate, such as 1m (required)")
 	choiceFlag(cmd, &mode, "mode", "", "a few cycles for each cable, or every cycle", "fast", "exhaustive")
 	f.IntVar(&s.Length, "length", s.Length, lengthUsage)
@@ -47,7 +47,7 @@ func startFlags(cmd *cobra.Command) func() (*pb.StartLoopTestRequest, error) {
 	return func() (*pb.StartLoopTestRequest, error) {
 		switch err := s.Validate(); {
 		case !*consent:
-			return nil, usageError{errors.New("a loop test can stall other traffic on its lane: run it on an idle fabric, and give --yes to accept that")}
+			return nil, usageError{errors.New("a loop test can stall other traffic on its VL: run it on an idle fabric, and give --yes to accept that")}
 		case !f.Changed("duration"):
 			return nil, usageError{errors.New("a loop test needs a --duration, such as 1m")}
 		case err != nil:

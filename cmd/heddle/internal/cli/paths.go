@@ -28,7 +28,7 @@ func traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trace SOURCE DESTINATION",
 		Short: "Follow the path between two nodes, hop by hop",
-		Long: "Follow the path between two nodes through the tables that the switches acknowledged.\n" +
+		Long: "Follow the path between two nodes through the LFTs that the switches acknowledged.\n" +
 			"Each is a description, the host name in it, a GUID, a GID, lid:N or NODE/PORT.\nThe exit status is 1 if they cannot talk.",
 	}
 	c, out := clientFlags(cmd), outputFlag(cmd)
@@ -73,7 +73,7 @@ func groupsCommand() *cobra.Command {
 }
 
 func mftCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "mft SWITCH", Short: "Print a switch's multicast forwarding table", Args: arguments(1, 1)}
+	cmd := &cobra.Command{Use: "mft SWITCH", Short: "Print a switch's multicast forwarding table (MFT)", Args: arguments(1, 1)}
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	live := cmd.Flags().Bool("live", false, "read the switch itself, and not what it acknowledged")
 	cmd.ValidArgsFunction = c.completeNodes(pb.NodeType_NODE_TYPE_SWITCH, 1)

@@ -14,7 +14,7 @@ func routingCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "routing",
 		Short: "Verify and measure the running fabric's routes",
-		Long:  "Verify and measure the tables that the switches acknowledged.\nThe exit status is 1 if they are not sound.",
+		Long:  "Verify and measure the LFTs that the switches acknowledged.\nThe exit status is 1 if they are not sound.",
 		Args:  arguments(0, 0),
 	}
 	c, when, out, sw := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd), switchFlag(cmd)

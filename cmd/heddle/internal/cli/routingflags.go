@@ -36,7 +36,7 @@ func routingFlags(cmd *cobra.Command, s *engine.Settings) *routingFiles {
 
 func classFlags(f *pflag.FlagSet) *routingFiles {
 	named := new(routingFiles)
-	f.StringVar(&named.compute, "compute-guids", "", "`FILE` of the compute ports' GUIDs (default: every adapter that is not I/O)")
+	f.StringVar(&named.compute, "compute-guids", "", "`FILE` of the compute ports' GUIDs (default: every HCA that is not I/O)")
 	f.StringVar(&named.names, "node-name-map", "", "call nodes by the names in this `FILE`")
 	f.StringVar(&named.io, "io-guids", "", "`FILE` of the I/O ports' GUIDs")
 	return named

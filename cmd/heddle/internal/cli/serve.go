@@ -87,7 +87,7 @@ func securityFlags(f *pflag.FlagSet, o *daemon.Options) {
 	f.StringVar(&o.TLS.Key, "tls-key", "", "the `FILE` of its key")
 	f.StringVar(&o.TLS.ClientCA, "tls-client-ca", "", "require of each client a certificate signed by one in this `FILE`")
 	f.Var(parsedFlag(&o.Etcd.Endpoints, func(text string) ([]string, error) { return listItems(text), nil }, "string", ""), "etcd",
-		"share partitions and drains with the other managers through etcd at these `ENDPOINTS`")
+		"share partitions and drains with the other SMs through etcd at these `ENDPOINTS`")
 	f.StringVar(&o.Etcd.Prefix, "etcd-prefix", etcd.DefaultPrefix, "this fabric's key `PREFIX` in etcd")
 	f.StringVar(&o.Etcd.CAFile, "etcd-ca", "", "trust the certificates in this `FILE` to sign etcd's")
 	f.StringVar(&o.Etcd.CertFile, "etcd-cert", "", "show etcd the certificate in this `FILE`")
@@ -119,15 +119,15 @@ type keyFlags struct{ sm, sa, m string }
 
 func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	keys := new(keyFlags)
-	f.Uint8Var(&s.Priority, "priority", s.Priority, "`N` from 0 to 15: the manager with the highest is master")
-	f.StringVar(&keys.sm, "sm-key", "", "the `KEY` that managers must share to elect one master (default: OpenSM's)")
+	f.Uint8Var(&s.Priority, "priority", s.Priority, "`N` from 0 to 15: the SM with the highest is master")
+	f.StringVar(&keys.sm, "sm-key", "", "the `KEY` that SMs must share to elect one master (default: OpenSM's)")
 	f.StringVar(&keys.sa, "sa-key", "", "the `KEY` that lets a subnet administration request see every partition (default: none does)")
 	f.StringVar(&keys.m, "m-key", "", "the `KEY` that protects the ports' configuration (default: none)")
 	f.Uint8Var(&s.MKeyProtection, "m-key-protection", s.MKeyProtection, "`LEVEL` 0 to 3: from 1 the key is hidden, and from 2 reading needs it too")
-	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its manager; 0 is for ever")
+	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its SM; 0 is for ever")
 	f.Var(parsedFlag(&s.SubnetPrefix, parsePrefix, "string", fmt.Sprintf("%#x", s.SubnetPrefix)), "subnet-prefix", "the `PREFIX` of every port's GID")
-	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data lanes on a cable: 1, 2, 4, 8 or 15")
-	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "ask each switch for missed changes this often")
+	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data VLs on a link: 1, 2, 4, 8 or 15")
+	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "light sweep: ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
 	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often while master; 0 reads them only on request")
 	return keys

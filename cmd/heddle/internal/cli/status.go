@@ -13,8 +13,8 @@ import (
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the manager's role, the fabric's size and its problems",
-		Long:  "Show the manager's role, the fabric's size and its problems.\nThe exit status is 1 if there is a problem.",
+		Short: "Show the SM's role, the fabric's size and its problems",
+		Long:  "Show the SM's role, the fabric's size and its problems.\nThe exit status is 1 if there is a problem.",
 		Args:  arguments(0, 0),
 	}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
@@ -29,7 +29,7 @@ func statusCommand() *cobra.Command {
 }
 
 func sweepCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "sweep", Short: "Read the whole fabric now, and repair what is found", Args: arguments(0, 0)}
+	cmd := &cobra.Command{Use: "sweep", Short: "Run a heavy sweep: read the whole fabric, and repair what is found", Args: arguments(0, 0)}
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
 		stop := progress(cmd).Follow(func() (string, int, int) {

@@ -50,7 +50,7 @@ func listNodes(ctx context.Context, conn *grpc.ClientConn, when *moment, kind pb
 }
 
 func linksCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the cables, or those of one node", Args: arguments(0, 1)}
+	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the links, or those of one node", Args: arguments(0, 1)}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {

@@ -18,7 +18,7 @@ import (
 	"github.com/heddle-sm/heddle/server"
 )
 
-// A Fabric is the value of --fabric: where the manager's port is.
+// A Fabric is the value of --fabric: where the SM's port is.
 type Fabric struct {
 	kind, argument string
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/engine"
 )
 
-// notifySystemd says when the manager has its port, and then feeds the watchdog for
+// notifySystemd says when the SM has its port, and then feeds the watchdog for
 // as long as the engine works. It does not wait for the fabric, which may be down for a
 // reason that no restart would cure. Outside systemd it does nothing.
 func notifySystemd(ctx context.Context, manager *engine.Engine) {

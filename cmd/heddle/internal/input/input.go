@@ -105,7 +105,7 @@ func read[T any](path string, parse func(string, io.Reader) (T, error)) (result 
 }
 
 // Addressed returns t with the LIDs that a dump gives its ports. Those are the
-// ones that the tables were made for, and a topology may have been saved without any.
+// ones that the LFTs were made for, and a topology may have been saved without any.
 func Addressed(t *fabric.Topology, dump files.Dump) (*fabric.Topology, error) {
 	nodes := make([]*fabric.Node, len(t.Nodes()))
 	for i, original := range t.Nodes() {

@@ -62,7 +62,7 @@ func Import(confPath, cacheDir string) (Result, error) {
 	im.addresses(cacheDir)
 	im.partitions()
 	im.routing()
-	im.lanes()
+	im.qos()
 	im.intervals()
 	im.remainder()
 	if len(im.errs) > 0 {

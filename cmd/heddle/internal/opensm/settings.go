@@ -57,7 +57,7 @@ func (im *importer) keys() {
 
 func (im *importer) intervals() {
 	if seconds := im.number("sweep_interval", math.MaxUint32); seconds == 0 {
-		im.drop(im.take("sweep_interval"), "Heddle always polls: see poll-interval")
+		im.drop(im.take("sweep_interval"), "Heddle always runs light sweeps: see poll-interval")
 	} else if interval := time.Duration(seconds) * time.Second; interval != im.settings.PollInterval {
 		im.set("poll-interval", interval)
 	}

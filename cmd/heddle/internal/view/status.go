@@ -9,7 +9,7 @@ import (
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 )
 
-// Status shows how the manager stands, and then its problems.
+// Status shows how the SM stands, and then its problems.
 func (p *Page) Status(s *pb.Status) {
 	p.field("Role", "%s", withReason(word(s.GetRole(), "ROLE_"), s.GetRoleReason()))
 	p.field("Manager", "%s", manager(s.GetSelf()))

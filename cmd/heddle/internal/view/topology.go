@@ -50,7 +50,7 @@ func (p *Page) Node(n *pb.Node) {
 	}
 }
 
-// Links shows a line for each cable.
+// Links shows a line for each link.
 func (p *Page) Links(list *pb.ListLinksResponse) {
 	p.row("PORT", "PEER", "STATE", "LINK", "RATE", "MTU", "VLS")
 	for _, l := range list.GetLinks() {
@@ -59,12 +59,12 @@ func (p *Page) Links(list *pb.ListLinksResponse) {
 	}
 }
 
-type cable interface {
+type link interface {
 	GetWidth() uint32
 	GetSpeed() string
 }
 
-func signalling(c cable) string { return known(c.GetWidth(), "x ") + c.GetSpeed() }
+func signalling(l link) string { return known(l.GetWidth(), "x ") + l.GetSpeed() }
 
 // Table shows a switch's forwarding table, with the port that holds each LID.
 func (p *Page) Table(t *fabric.Topology, sw *fabric.Node, table *routing.Table) {

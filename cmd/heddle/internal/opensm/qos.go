@@ -11,8 +11,8 @@ import (
 
 const levels = 16
 
-func (im *importer) lanes() {
-	// OpenSM has PortInfo's code for the number of lanes, and takes any above 5 for all.
+func (im *importer) qos() {
+	// OpenSM has PortInfo's code for the number of VLs, and takes any above 5 for all.
 	if code := im.number("max_op_vls", 255); code >= 1 && code < 5 {
 		im.set("max-vls", 1<<(code-1))
 	}
@@ -34,13 +34,13 @@ func (im *importer) lanes() {
 
 	// What OpenSM writes when qos is on and no table is given.
 	builtIn := map[string][]uint8{"sl2vl": {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7}, "high_limit": {0}, "vlarb_high": {0, 4}}
-	for lane := range uint8(fabric.DropLane - 1) {
-		builtIn["vlarb_low"] = append(builtIn["vlarb_low"], lane+1, 4)
+	for vl := range uint8(fabric.DropLane - 1) {
+		builtIn["vlarb_low"] = append(builtIn["vlarb_low"], vl+1, 4)
 	}
 	table := func(name string) []uint8 { return im.table(name, builtIn[name]) }
 	q := fabric.QoS{SLToVL: table("sl2vl"), High: turns(table("vlarb_high")), Low: turns(table("vlarb_low")), HighLimit: table("high_limit")[0]}
 	im.settings.QoS = q
-	im.set("sl-to-vl", joined(q.SLToVL, func(lane uint8) string { return fmt.Sprint(lane) }))
+	im.set("sl-to-vl", joined(q.SLToVL, func(vl uint8) string { return fmt.Sprint(vl) }))
 	turn := func(t fabric.LaneWeight) string { return fmt.Sprintf("%d:%d", t.Lane, t.Weight) }
 	if len(q.High) > 0 {
 		im.set("vl-arbitration-high", joined(q.High, turn))
@@ -53,9 +53,9 @@ func (im *importer) lanes() {
 	}
 }
 
-// table returns the one that OpenSM gives the switches' ports. Heddle gives it to the adapters too.
+// table returns the one that OpenSM gives the switches' ports. Heddle gives it to the HCAs too.
 func (im *importer) table(name string, builtIn []uint8) []uint8 {
-	common, own, adapters := im.take("qos_"+name), im.take("qos_swe_"+name), im.take("qos_ca_"+name)
+	common, own, hcas := im.take("qos_"+name), im.take("qos_swe_"+name), im.take("qos_ca_"+name)
 	read := func(o *option, otherwise []uint8) []uint8 {
 		if im.isDefault(o) {
 			return otherwise
@@ -69,16 +69,16 @@ func (im *importer) table(name string, builtIn []uint8) []uint8 {
 	}
 	shared := read(common, builtIn)
 	table := read(own, shared)
-	ofHCAs := read(adapters, shared)
+	ofHCAs := read(hcas, shared)
 	if !slices.Equal(table, ofHCAs) {
-		blamed := adapters
-		if im.isDefault(adapters) {
+		blamed := hcas
+		if im.isDefault(hcas) {
 			blamed = own
 		}
 		if name == "sl2vl" {
-			im.refuse(blamed, "adapters and switches map service levels to different lanes, and Heddle has one map for all ports")
+			im.refuse(blamed, "HCAs and switches map SLs to different VLs, and Heddle has one map for all ports")
 		} else {
-			im.drop(blamed, "adapters and switches differ, and Heddle gives every port the switches' value")
+			im.drop(blamed, "HCAs and switches differ, and Heddle gives every port the switches' value")
 		}
 	}
 	return table
@@ -95,10 +95,10 @@ func parseTable(name, text string) (numbers []uint8, want string) {
 	case "high_limit":
 		valid, want = valid && len(numbers) == 1, "a number from 0 to 255, or -1"
 	case "sl2vl":
-		valid, want = valid && len(numbers) <= levels, "up to 16 lanes, as 0,1,2,3"
+		valid, want = valid && len(numbers) <= levels, "up to 16 VLs, as 0,1,2,3"
 		numbers = append(numbers, make([]uint8, max(0, levels-len(numbers)))...) // as OpenSM fills it
 	default:
-		valid, want = valid && len(numbers)%2 == 0, "lanes and weights, as 0:64,1:32"
+		valid, want = valid && len(numbers)%2 == 0, "VLs and weights, as 0:64,1:32"
 	}
 	if valid {
 		return numbers, ""
