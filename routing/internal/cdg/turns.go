@@ -50,8 +50,12 @@ func (t *Turns) AddAll(other *Turns) {
 func (t *Turns) AddRoutes(tr *lft.Trace, ports lft.Exits) {
 	turns, exit, next, state := *t, tr.Exit[:len(ports)], tr.Next[:len(ports)], tr.Fate[:len(ports)]
 	for s, in := range exit {
-		if in != graph.None && state[s] == lft.Delivers && exit[next[s]] != graph.None {
-			turns.Add(in, ports[next[s]])
+		if in == graph.None || state[s] != lft.Delivers {
+			continue
+		}
+		// Nearly every turn is known already, and a test is cheaper than a store.
+		if far := next[s]; exit[far] != graph.None && !turns.Has(in, ports[far]) {
+			turns.Add(in, ports[far])
 		}
 	}
 }
