@@ -63,7 +63,8 @@ func scratch(dir string, fill func(*os.File) error) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(f.Name()); err == nil {
+	err = os.Remove(f.Name())
+	if err == nil {
 		err = fill(f)
 	}
 	if err != nil {

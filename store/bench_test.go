@@ -17,7 +17,8 @@ func edit(t *fabric.Topology, change func(n *fabric.Node) (changed bool)) *fabri
 	nodes := slices.Clone(t.Nodes())
 	for i, original := range nodes {
 		n := *original
-		if n.Ports = slices.Clone(n.Ports); change(&n) {
+		n.Ports = slices.Clone(n.Ports)
+		if change(&n) {
 			nodes[i] = &n
 		}
 	}
@@ -38,7 +39,7 @@ func activeShape(shape string) *fabric.Topology {
 	})
 }
 
-func withoutATrunk(t *fabric.Topology, random *rand.Rand) *fabric.Topology {
+func withoutAnISL(t *fabric.Topology, random *rand.Rand) *fabric.Topology {
 	switches := slices.Collect(t.Switches())
 	for {
 		n := switches[random.IntN(len(switches))]
@@ -68,11 +69,13 @@ func BenchmarkCableChanges(b *testing.B) {
 	)
 	for s := small(); b.Loop(); s = following(s) {
 		b.StopTimer()
-		if s.Topology = whole; s.Generation%2 == 0 {
-			s.Topology = withoutATrunk(whole, random)
+		s.Topology = whole
+		if s.Generation%2 == 0 {
+			s.Topology = withoutAnISL(whole, random)
 		}
 		result = must(routing.Route(s.Topology.Graph(fabric.Classes{}), routing.Options{Previous: result}))
-		if s.Tables = result.Tables; s.Generation%25 == 0 {
+		s.Tables = result.Tables
+		if s.Generation%25 == 0 {
 			samples = append(samples, s)
 		}
 		b.StartTimer()

@@ -79,7 +79,8 @@ func (b bucket) check() error {
 	}
 	checked := 0
 	return b.ForEach(func(key, sealed []byte) (err error) {
-		if checked += len(sealed); checked <= checkedAtOpen {
+		checked += len(sealed)
+		if checked <= checkedAtOpen {
 			_, err = unseal(key, sealed)
 		}
 		return err

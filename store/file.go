@@ -160,7 +160,8 @@ func checkPages(tx *bolt.Tx) error {
 			free++
 			continue
 		}
-		if id += page.OverflowCount; page.Type != "freelist" {
+		id += page.OverflowCount
+		if page.Type != "freelist" {
 			used += 1 + page.OverflowCount
 		}
 	}

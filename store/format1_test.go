@@ -103,7 +103,9 @@ var releasedSnapshots = []plainSnapshot{
 		SubnetPrefix: 0xfe80_0000_0000_0042, Origin: fabric.PortID{Node: 0xb0, Number: 2}, Engine: "fattree", Reason: "two levels",
 		Problems: []fabric.Problem{
 			{Kind: "silent_node", Port: fabric.PortID{Node: 0xa0, Number: 2}, Message: "no reply", Since: minute(26)},
-			{Kind: "cannot_join"}, {Kind: "credit_loop"}, {Kind: "routing_failed"},
+			{Kind: "cannot_join"},
+			{Kind: "credit_loop"},
+			{Kind: "routing_failed"},
 		},
 		Intent: releasedIntent,
 		Nodes:  map[fabric.GUID]*fabric.Node{0xa0: releasedLeaf, 0xb0: releasedCA, 0xc0: releasedSpine},

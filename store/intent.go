@@ -60,7 +60,8 @@ func (s *State) SaveIntent(_ context.Context, next *fabric.Intent) error {
 	if err != nil {
 		return err
 	}
-	if err = s.file.update(func(tx *bolt.Tx) error { return bucketOf(tx, valuesBucket).put([]byte(intentKey), encoded) }); err == nil {
+	err = s.file.update(func(tx *bolt.Tx) error { return bucketOf(tx, valuesBucket).put([]byte(intentKey), encoded) })
+	if err == nil {
 		s.intent.Store(next)
 	}
 	return err
@@ -93,7 +94,7 @@ func (s *State) IntentLineage() (lineage []byte, _ error) {
 	return lineage, err
 }
 
-// Shared is false: no other manager reads this file.
+// Shared is false: no other SM reads this file.
 func (s *State) Shared() bool { return false }
 
 // Err is nil: only a write can tell whether the disk has room.

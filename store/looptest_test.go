@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -19,8 +20,9 @@ func TestALoopRecordOutlivesTheProcess(t *testing.T) {
 		if got, err := s.LoopRecord(); err != nil || (got == nil) != (want == nil) || got != nil && *got != *want {
 			t.Errorf("got %+v, %v, want %+v", got, err, want)
 		}
-		if want = next; s.SaveLoopRecord(next) != nil || s.Close() != nil {
-			t.Fatal("the record could not be saved")
+		want = next
+		if err := errors.Join(s.SaveLoopRecord(next), s.Close()); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -24,7 +24,7 @@ const (
 var ErrNotBackup = errors.New("not a whole backup of Heddle")
 
 // Restore puts a backup's databases into dir, which must have none: the error is
-// then fs.ErrExist, or ErrLocked if a manager has one open. Nothing appears
+// then fs.ErrExist, or ErrLocked if an SM has one open. Nothing appears
 // until the whole archive has passed its checks.
 func Restore(dir string, r io.Reader) error {
 	if err := requireNoDatabase(dir); err != nil {
@@ -104,7 +104,8 @@ func unpack(stage string, r io.Reader) (names []string, _ error) {
 		return nil, errors.New("it has no state.db")
 	}
 	// gzip compares its checksum only at the very end.
-	switch _, err := io.CopyN(io.Discard, unzipped, maxPaddingBytes); {
+	_, err = io.CopyN(io.Discard, unzipped, maxPaddingBytes)
+	switch {
 	case err == nil:
 		return nil, errors.New("more data follows its last file")
 	case !errors.Is(err, io.EOF):
@@ -118,13 +119,14 @@ func writeDurably(path string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(f, content); err == nil {
+	_, err = io.Copy(f, content)
+	if err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())
 }
 
-// checkUnpacked opens each file as a manager would, and reads every record.
+// checkUnpacked opens each file as an SM would, and reads every record.
 func checkUnpacked(stage string, names []string) error {
 	state, err := OpenState(stage)
 	if err != nil {
@@ -146,7 +148,7 @@ func checkEveryRecord(tx *bolt.Tx) error {
 	})
 }
 
-// install links, because unlike a rename that cannot replace the file of a manager that has started meanwhile.
+// install links, because unlike a rename that cannot replace the file of an SM that has started meanwhile.
 func install(stage, dir string, names []string) error {
 	for i, name := range names {
 		if err := os.Link(filepath.Join(stage, name), filepath.Join(dir, name)); err != nil {

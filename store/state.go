@@ -19,7 +19,7 @@ const (
 	generationKey = "generation"
 )
 
-// State is state.db: what the manager must remember. Each write is durable when
+// State is state.db: what the SM must remember. Each write is durable when
 // it returns. It is safe for concurrent use.
 type State struct {
 	file   *file

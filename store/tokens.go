@@ -70,7 +70,8 @@ func writeNew(path, line string) error {
 		return err
 	}
 	_, err = fmt.Fprintln(file, line)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
@@ -136,7 +137,8 @@ func (t *Tokens) List() (tokens []Token, _ error) {
 func (t *Tokens) hash(token Token) (hash [sha256.Size]byte, ok bool) {
 	const shortestSecret = 16
 	text, err := os.ReadFile(t.path(token))
-	if text = bytes.TrimSpace(text); token.Name == operatorName {
+	text = bytes.TrimSpace(text)
+	if token.Name == operatorName {
 		return sha256.Sum256(text), err == nil && len(text) >= shortestSecret
 	}
 	digits, err := hex.AppendDecode(nil, text)

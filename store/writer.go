@@ -140,7 +140,8 @@ func (w *writer) compress(out *chunkWriter, base, s *fabric.Snapshot) (blocks in
 		}
 	}
 	w.compressor.Reset(out)
-	if blocks, err = writeDifference(w.compressor, base, s); err != nil {
+	blocks, err = writeDifference(w.compressor, base, s)
+	if err != nil {
 		return 0, err
 	}
 	return blocks, w.compressor.Close()

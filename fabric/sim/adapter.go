@@ -50,11 +50,11 @@ type PortStatus struct {
 	LID, ManagerLID          uint16
 	LMC, ManagerSL, Physical uint8
 	State                    fabric.PortState
-	PKeys                    [adapterPKeys]uint16
-	Reregistrations          int // how many times a manager has asked for one
+	PKeys                    [caPKeys]uint16
+	Reregistrations          int // how many times an SM has asked for one
 }
 
-// Attach gives an adapter's port to a driver, and brings its link back to Init.
+// Attach gives a CA's port to a driver, and brings its link back to Init.
 // The first event is the port's status.
 func (f *Fabric) Attach(id fabric.PortID) (*Adapter, error) {
 	f.mu.Lock()
@@ -85,11 +85,11 @@ func (a *Adapter) Detach() {
 	})
 }
 
-// SetManager shows whether a manager on the host has claimed the port.
+// SetManager shows whether an SM on the host has claimed the port.
 func (a *Adapter) SetManager(claimed bool) {
 	a.fabric.locked(func() {
 		if claimed != (a.port.info.CapabilityMask()&mad.CapIsSM != 0) {
-			a.fabric.showManager(a.port.agent, claimed)
+			a.fabric.showIsSM(a.port.agent, claimed)
 		}
 	})
 }
@@ -110,7 +110,7 @@ func (a *Adapter) Send(d Datagram) {
 }
 
 func (a *Adapter) sendData(d Datagram) {
-	h := header{dlid: d.LID, pkey: a.port.pkey(int(d.PKeyIndex)), level: d.SL}
+	h := header{dlid: d.LID, pkey: a.port.pkey(int(d.PKeyIndex)), sl: d.SL}
 	source := a.port.sourceLID(d.PathBits)
 	a.fabric.spread(a.port, h, func(p *port, pkeyIndex uint16) {
 		if receiver := p.agent.adapter; receiver != nil {
@@ -132,7 +132,8 @@ func (a *Adapter) Process(smp []byte) (reply []byte) {
 		return nil
 	}
 	a.fabric.locked(func() {
-		if status, allowed := a.fabric.perform(a.port, &m); allowed {
+		status, allowed := a.fabric.perform(a.port, &m)
+		if allowed {
 			m.Answer(status)
 			reply = m[:]
 		}
@@ -140,11 +141,12 @@ func (a *Adapter) Process(smp []byte) (reply []byte) {
 	return reply
 }
 
-// receive hands the kernel a MAD as it is on the last cable, before the host's own step along a directed route.
+// receive hands the kernel a MAD as it is on the last link, before the host's own step along a directed route.
 func (a *Adapter) receive(m *message) {
 	arrived := m.MAD
 	if arrived.Class() == mad.ClassDirectedRoute {
-		if arrived.SetHopPointer(arrived.HopCount()); arrived.Returning() {
+		arrived.SetHopPointer(arrived.HopCount())
+		if arrived.Returning() {
 			arrived.SetHopPointer(1)
 		}
 	}
@@ -174,7 +176,12 @@ func (p *port) tellDriver() {
 		State: p.state(), Physical: p.info.PortPhysicalState(), Reregistrations: p.agent.reregistrations,
 	}
 	copy(status.PKeys[:], p.keys())
-	if a := p.agent.adapter; status != a.told && a.post(Event{Status: new(status)}) {
+	a := p.agent.adapter
+	if status == a.told {
+		return
+	}
+	posted := a.post(Event{Status: new(status)})
+	if posted {
 		a.told = status
 	}
 }

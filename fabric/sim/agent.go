@@ -22,7 +22,7 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 	case m.Class() == mad.ClassPerformance:
 		f.servePerformance(at, m)
 	default:
-		f.offerToManager(at.agent, m)
+		f.offerToSM(at.agent, m)
 	}
 	return false
 }
@@ -44,24 +44,28 @@ func (f *Fabric) answer(a *agent, m *message, status mad.Status) (place uint64) 
 	}
 	m.Answer(status)
 	m.whole = nil
-	if at := f.carry(m, a, m.from); at != nil {
+	at := f.carry(m, a, m.from)
+	if at != nil {
 		return f.deliverReply(at.agent, m)
 	}
 	return 0
 }
 
-// offerToManager passes on a request that only software can answer.
-func (f *Fabric) offerToManager(a *agent, m *message) {
+// offerToSM passes on a request that only software can answer.
+func (f *Fabric) offerToSM(a *agent, m *message) {
 	class, method := m.Class(), m.Method()
-	if class.IsSMP() && method != mad.Trap && f.checkMKey(a, &m.MAD) == denied {
-		return
+	if class.IsSMP() && method != mad.Trap {
+		access := f.checkMKey(a, &m.MAD)
+		if access == denied {
+			return
+		}
 	}
 	served := (class.IsSMP() || class == mad.ClassSubnAdm) && m.BaseVersion() == 1 && m.ClassVersion() == class.Version()
 	switch {
 	case a.adapter != nil:
 		a.adapter.receive(m)
-	case served && a.manager != nil:
-		f.deliver(a.manager, m)
+	case served && a.sm != nil:
+		f.deliver(a.sm, m)
 	case method == mad.Get || method == mad.Set:
 		f.answer(a, m, mad.StatusUnsupportedAttribute)
 	}
@@ -71,9 +75,10 @@ func (f *Fabric) offerToManager(a *agent, m *message) {
 func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (applied bool) {
 	a, set := at.agent, m.Method() == mad.Set
 	var held *buffer
-	// NodeInfo takes no buffer: until it is answered, no manager can know whom it is asking.
+	// NodeInfo takes no buffer: until it is answered, no SM can know whom it is asking.
 	if m.Attribute() != mad.AttrNodeInfo {
-		if held = a.freeBuffer(c); held == nil {
+		held = a.freeBuffer(c)
+		if held == nil {
 			f.counts.Overflows++
 			return false
 		}
@@ -122,7 +127,7 @@ type buffer struct {
 	until     time.Time
 }
 
-// freeBuffer counts only c's own requests, because managers cannot pace each other.
+// freeBuffer counts only c's own requests, because SMs cannot pace each other.
 func (a *agent) freeBuffer(c *client) *buffer {
 	for i := range a.buffers {
 		if b := &a.buffers[i]; b.requester != c || c.inbox.hasRead(b.reply) || !time.Now().Before(b.until) {
@@ -160,7 +165,7 @@ func (f *Fabric) checkMKey(a *agent, m *mad.MAD) access {
 	if lease := info.MKeyLeasePeriod(); lease != 0 && a.leaseEnd.IsZero() {
 		a.leaseEnd = time.Now().Add(time.Duration(lease) * time.Second)
 	}
-	if m.Method() != mad.TrapRepress { // or a manager without the key would never hear the end of it
+	if m.Method() != mad.TrapRepress { // or an SM without the key would never hear the end of it
 		f.raise(a, mad.TrapBadMKey, 0)
 	}
 	return denied

@@ -35,11 +35,11 @@ func (f *Fabric) execute(at *port, m *mad.MAD) mad.Status {
 func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
 	switch n := r.at.node; {
 	case attribute == mad.AttrLinearTable && n.isSwitch():
-		return f.linearTable(r)
+		return f.linearForwardingTable(r)
 	case attribute == mad.AttrSwitchInfo && n.isSwitch():
 		return f.switchInfo(r)
 	case attribute == mad.AttrMulticastTable && n.isSwitch():
-		return f.multicastTable(r)
+		return f.multicastForwardingTable(r)
 	case attribute == mad.AttrSLToVLTable:
 		return f.slToVLTable(r)
 	case attribute == mad.AttrVLArbitration:
@@ -93,7 +93,7 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 	default:
 		info.SetMulticastFDBTop(asked.MulticastFDBTop())
 		info.SetLinearFDBTop(asked.LinearFDBTop())
-		r.at.node.tableChanged()
+		r.at.node.lftChanged()
 		info.SetLifeTimeValue(asked.LifeTimeValue())
 		info.SetPortStateChange(info.PortStateChange() && !asked.PortStateChange())
 	}
@@ -101,17 +101,17 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 	return status
 }
 
-func (f *Fabric) linearTable(r request) mad.Status {
+func (f *Fabric) linearForwardingTable(r request) mad.Status {
 	n := r.at.node
 	if capacity := n.switchInfo.LinearFDBCap(); uint64(r.modifier)*routing.BlockSize >= uint64(capacity) {
 		return f.invalid(r.at, "block %d of a table of %d", r.modifier, capacity)
 	}
 	if r.set {
-		n.table.write(int(r.modifier)*routing.BlockSize, r.data[:])
-		n.tableChanged()
+		n.lft.write(int(r.modifier)*routing.BlockSize, r.data[:])
+		n.lftChanged()
 		f.counts.BlocksSet++
 	} else {
-		*r.data = mad.Data(n.table.block(int(r.modifier)))
+		*r.data = mad.Data(n.lft.block(int(r.modifier)))
 	}
 	return 0
 }
@@ -119,7 +119,8 @@ func (f *Fabric) linearTable(r request) mad.Status {
 func (f *Fabric) pkeyTable(r request) mad.Status {
 	p, first := r.at, int(uint16(r.modifier))*mad.PKeysPerBlock
 	if p.node.isSwitch() {
-		if p = p.node.port(r.modifier >> 16); p == nil {
+		p = p.node.port(r.modifier >> 16)
+		if p == nil {
 			return mad.StatusInvalidValue
 		}
 	}

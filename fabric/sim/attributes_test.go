@@ -129,12 +129,12 @@ func TestTablesAreKeptAboveTheTop(t *testing.T) {
 }
 
 func TestMKey(t *testing.T) {
-	protect := func(r rig, level uint8) {
-		r.mustEdit(toB, 1, func(p *mad.PortInfo) { p.SetMKey(42); p.SetMKeyProtectBits(level); p.SetMKeyLeasePeriod(60) })
+	protect := func(r rig, sl uint8) {
+		r.mustEdit(toB, 1, func(p *mad.PortInfo) { p.SetMKey(42); p.SetMKeyProtectBits(sl); p.SetMKeyLeasePeriod(60) })
 	}
-	for level, shown := range []uint64{42, 0} {
+	for sl, shown := range []uint64{42, 0} {
 		withRig(t, func(t *testing.T, r rig) {
-			protect(r, uint8(level))
+			protect(r, uint8(sl))
 			equal(t, "the key shown", r.portInfo(toB, 1).MKey(), shown)
 			equal(t, "a Set without it", r.ask(directed(toB, mad.Set, mad.AttrPKeyTable, 0, mad.Data{})), nil)
 		})

@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-// Generated nodes pass for Switch-IB switches and ConnectX-5 adapters.
+// Generated nodes pass for Switch-IB switches and ConnectX-5 HCAs.
 const (
 	mellanox  = 0x02c9
 	switchIB  = 0xcb20
@@ -16,12 +16,12 @@ const (
 	firstGUID = 0x0002_c903_0010_0000
 )
 
-// A builder cables a shape. Each cable takes the next free port at either end.
+// A builder links the nodes of a shape. Each link takes the next free port at either end.
 type builder struct {
 	random *rand.Rand
 	nodes  []*fabric.Node
 	hosts  []*fabric.Node
-	cables [][2]*fabric.Node
+	links  [][2]*fabric.Node
 }
 
 func (b *builder) fatTree(n []int) {
@@ -48,13 +48,13 @@ func (b *builder) torus(n []int) {
 	for _, length := range n[:3] {
 		span := step * length
 		for i := 0; i < len(all) && length > 1; i++ {
-			b.cable(all[i], all[i-i%span+(i+step)%span])
+			b.link(all[i], all[i-i%span+(i+step)%span])
 		}
 		step = span
 	}
 }
 
-// dragonfly meshes each group, and joins every two groups by one cable.
+// dragonfly meshes each group, and joins every two groups by one link.
 func (b *builder) dragonfly(n []int) {
 	members, global, hosts := n[0], n[1], n[2]
 	groups := slices.Collect(slices.Chunk(b.switches("sw", members*(members*global+1), hosts), members))
@@ -63,7 +63,7 @@ func (b *builder) dragonfly(n []int) {
 			b.mesh(group[i-1:i], group[i:], 1)
 		}
 		for i, later := range groups[g+1:] {
-			b.cable(group[(g+i)/global], later[g/global])
+			b.link(group[(g+i)/global], later[g/global])
 		}
 	}
 }
@@ -74,7 +74,7 @@ func (b *builder) randomRings(n []int) {
 	for range n[1] {
 		b.random.Shuffle(len(ring), func(i, j int) { ring[i], ring[j] = ring[j], ring[i] })
 		for i, s := range ring {
-			b.cable(s, ring[(i+1)%len(ring)])
+			b.link(s, ring[(i+1)%len(ring)])
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (b *builder) switches(role string, count, hosts int) (added []*fabric.Node)
 		for range hosts {
 			host := b.add(fabric.Adapter, connectX5, fmt.Sprintf("node%05d mlx5_0", len(b.hosts)))
 			b.hosts = append(b.hosts, host)
-			b.cable(s, host)
+			b.link(s, host)
 		}
 		added = append(added, s)
 	}
@@ -99,12 +99,12 @@ func (b *builder) add(kind fabric.NodeType, device uint16, description string) *
 	return n
 }
 
-func (b *builder) cable(x, y *fabric.Node) { b.cables = append(b.cables, [2]*fabric.Node{x, y}) }
+func (b *builder) link(x, y *fabric.Node) { b.links = append(b.links, [2]*fabric.Node{x, y}) }
 
 func (b *builder) mesh(lower, upper []*fabric.Node, parallel int) {
 	for _, x := range lower {
 		for i := range len(upper) * parallel {
-			b.cable(x, upper[i/parallel])
+			b.link(x, upper[i/parallel])
 		}
 	}
 }
@@ -119,14 +119,14 @@ func (b *builder) topology() (*fabric.Topology, error) {
 			n.Ports[0] = fabric.Port{GUID: n.GUID, State: fabric.Active}
 		}
 	}
-	for _, ends := range b.cables {
-		x, y := newCabledPort(ends[0]), newCabledPort(ends[1])
+	for _, ends := range b.links {
+		x, y := newLinkedPort(ends[0]), newLinkedPort(ends[1])
 		ends[0].Ports[x.Number].Peer, ends[1].Ports[y.Number].Peer = y, x
 	}
 	return fabric.NewTopology(b.hosts[0].PortID(1), b.nodes)
 }
 
-func newCabledPort(n *fabric.Node) fabric.PortID {
+func newLinkedPort(n *fabric.Node) fabric.PortID {
 	p := fabric.Port{State: fabric.Active, Speed: fabric.EDR, Width: 4}
 	if n.Type != fabric.Switch {
 		p.GUID = n.GUID + fabric.GUID(len(n.Ports))

@@ -28,15 +28,15 @@ type circuit struct {
 // that starts with exit.
 func (f *Fabric) circulate(exit *port, lid uint16) {
 	exit.settle()
-	i := slices.IndexFunc(exit.meter.circuits, func(c *circuit) bool { return c.lid == lid })
+	i := slices.IndexFunc(exit.counters.circuits, func(c *circuit) bool { return c.lid == lid })
 	if i < 0 {
 		c := &circuit{lid: lid, settled: time.Now(), random: f.random}
-		i = len(exit.meter.circuits)
-		for p := exit; len(c.exits) == 0 || p != exit; p = p.peer.node.exitFor(lid) {
-			c.exits, p.meter.circuits = append(c.exits, p), append(p.meter.circuits, c)
+		i = len(exit.counters.circuits)
+		for p := exit; len(c.exits) == 0 || p != exit; p = p.peer.node.lftPort(lid) {
+			c.exits, p.counters.circuits = append(c.exits, p), append(p.counters.circuits, c)
 		}
 	}
-	c := exit.meter.circuits[i]
+	c := exit.counters.circuits[i]
 	c.packets++
 	for _, p := range c.exits {
 		f.counts.MostOnLink = max(f.counts.MostOnLink, p.circulating())
@@ -45,7 +45,7 @@ func (f *Fabric) circulate(exit *port, lid uint16) {
 
 // circulating counts the packets in all the loops that leave by p.
 func (p *port) circulating() (packets int) {
-	for _, c := range p.meter.circuits {
+	for _, c := range p.counters.circuits {
 		packets += c.packets
 	}
 	return packets
@@ -58,7 +58,7 @@ func (f *Fabric) Circulating() (packets int) {
 			for i := range n.ports {
 				p := &n.ports[i]
 				p.settle()
-				for _, c := range p.meter.circuits {
+				for _, c := range p.counters.circuits {
 					if c.exits[0] == p {
 						packets += c.packets
 					}
@@ -73,7 +73,7 @@ func (f *Fabric) Circulating() (packets int) {
 func (p *port) settle() {
 	for _, end := range [...]*port{p, p.peer} {
 		if end != nil {
-			for _, c := range end.meter.circuits {
+			for _, c := range end.counters.circuits {
 				c.settle()
 			}
 		}
@@ -99,12 +99,12 @@ func (c *circuit) settle() {
 	}
 }
 
-// lapsPerSecond is for all the packets together. Loops share a cable equally.
+// lapsPerSecond is for all the packets together. Loops share a link equally.
 func (c *circuit) lapsPerSecond() float64 {
 	rate := float64(c.packets) / float64(len(c.exits)) / hopTime.Seconds()
 	for _, p := range c.exits {
 		line := p.active.speed.LaneRate() * float64(p.active.width) * 1e9 / (packetWords * fabric.WordBytes * 8)
-		rate = min(rate, line/float64(len(p.meter.circuits)))
+		rate = min(rate, line/float64(len(p.counters.circuits)))
 	}
 	return rate
 }
@@ -113,8 +113,9 @@ func (c *circuit) lapsPerSecond() float64 {
 func (c *circuit) lapsUntilLoss() (laps float64, hop int) {
 	laps = math.Inf(1)
 	for i, p := range c.exits {
-		if chance := p.peer.meter.corruption; chance > 0 {
-			if drawn := c.random.ExpFloat64() / -math.Log1p(-chance); drawn < laps {
+		if chance := p.peer.counters.corruption; chance > 0 {
+			drawn := c.random.ExpFloat64() / -math.Log1p(-chance)
+			if drawn < laps {
 				laps, hop = drawn, i
 			}
 		}
@@ -134,35 +135,35 @@ func (c *circuit) lose(hop int) {
 	c.packets--
 	c.exits[hop].destroy()
 	if next := (hop + 1) % len(c.exits); next != hop {
-		c.exits[next].peer.meter.add(fabric.RcvRemotePhysicalErrors, 1)
+		c.exits[next].peer.counters.add(fabric.RcvRemotePhysicalErrors, 1)
 	}
 }
 
 // end discards the packets at p, which counts them as c.
 func (c *circuit) end(p *port, as fabric.Counter) {
 	c.settle()
-	p.meter.add(as, uint64(c.packets))
+	p.counters.add(as, uint64(c.packets))
 	for _, exit := range c.exits {
-		exit.meter.circuits = slices.DeleteFunc(exit.meter.circuits, func(other *circuit) bool { return other == c })
+		exit.counters.circuits = slices.DeleteFunc(exit.counters.circuits, func(other *circuit) bool { return other == c })
 	}
 }
 
 // linkGoesDown is called while p still has its peer.
 func (p *port) linkGoesDown() {
 	for _, end := range [...]*port{p, p.peer} {
-		for len(end.meter.circuits) > 0 {
-			end.meter.circuits[0].end(end, fabric.XmitDiscards)
+		for len(end.counters.circuits) > 0 {
+			end.counters.circuits[0].end(end, fabric.XmitDiscards)
 		}
-		end.meter.add(fabric.LinkDowned, 1)
+		end.counters.add(fabric.LinkDowned, 1)
 	}
 }
 
-// tableChanged ends the loops that the switch no longer forwards along.
-func (n *node) tableChanged() {
+// lftChanged ends the loops that the switch no longer forwards along.
+func (n *node) lftChanged() {
 	for i := range n.ports {
 		p := &n.ports[i]
-		for _, c := range slices.Backward(p.meter.circuits) {
-			if n.exitFor(c.lid) != p {
+		for _, c := range slices.Backward(p.counters.circuits) {
+			if n.lftPort(c.lid) != p {
 				before := slices.Index(c.exits, p) + len(c.exits) - 1
 				c.end(c.exits[before%len(c.exits)].peer, fabric.RcvSwitchRelayErrors)
 			}

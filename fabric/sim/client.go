@@ -23,7 +23,7 @@ type client struct {
 }
 
 // Open attaches to an end port or a switch. The zero PortID means the topology's
-// origin, or else its first adapter, or else its first switch.
+// origin, or else its first CA, or else its first switch.
 func (f *Fabric) Open(id fabric.PortID) (transport.Transport, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -68,7 +68,8 @@ func (c *client) send(p *transport.Packet) (onSet func(), _ error) {
 	if err := c.load(p); err != nil {
 		return nil, err
 	}
-	if f.transmit(c, &c.message, p) {
+	applied := f.transmit(c, &c.message, p)
+	if applied {
 		return f.onSet, nil
 	}
 	return nil, nil
@@ -114,9 +115,9 @@ func (c *client) Claim() error {
 	switch {
 	case c.err != nil:
 		return c.err
-	case a.manager == nil:
-		f.setManager(a, c)
-	case a.manager != c:
+	case a.sm == nil:
+		f.setSM(a, c)
+	case a.sm != c:
 		return fmt.Errorf("another subnet manager holds %s", a.port.node.spec.PortName(a.port.number))
 	}
 	return nil
@@ -133,8 +134,8 @@ func (c *client) end(err error) {
 	c.err = err
 	c.inbox.fail(err)
 	delete(c.fabric.clients, c.id)
-	if c.agent.manager == c {
-		c.fabric.setManager(c.agent, nil)
+	if c.agent.sm == c {
+		c.fabric.setSM(c.agent, nil)
 	}
 }
 
@@ -147,12 +148,12 @@ func (f *Fabric) evict(matches func(*client) bool, why string) {
 	}
 }
 
-func (f *Fabric) setManager(a *agent, c *client) {
-	a.manager = c
-	f.showManager(a, c != nil)
+func (f *Fabric) setSM(a *agent, c *client) {
+	a.sm = c
+	f.showIsSM(a, c != nil)
 }
 
-func (f *Fabric) showManager(a *agent, claimed bool) {
+func (f *Fabric) showIsSM(a *agent, claimed bool) {
 	mask := a.port.info.CapabilityMask() &^ mad.CapIsSM
 	if claimed {
 		mask |= mad.CapIsSM
@@ -167,7 +168,8 @@ func (f *Fabric) deliver(c *client, m *message) (place uint64) {
 		m.due = time.Now().Add(f.faults.Delay)
 	}
 	place = c.inbox.push(m)
-	if f.chance(f.faults.Repeat) {
+	repeated := f.chance(f.faults.Repeat)
+	if repeated {
 		c.inbox.push(m)
 	}
 	return place

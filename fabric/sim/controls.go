@@ -14,8 +14,8 @@ func (f *Fabric) locked(do func()) {
 	do()
 }
 
-// socket returns a port that can take a cable.
-func (f *Fabric) socket(id fabric.PortID) *port {
+// externalPort returns a port that can take a cable: any but port 0.
+func (f *Fabric) externalPort(id fabric.PortID) *port {
 	if id.Number == 0 {
 		panic(fmt.Sprintf("sim: %v takes no cable", id))
 	}
@@ -23,12 +23,12 @@ func (f *Fabric) socket(id fabric.PortID) *port {
 }
 
 // Unplug pulls the cable out of a port, if it has one.
-func (f *Fabric) Unplug(id fabric.PortID) { f.locked(func() { f.cut(f.socket(id)) }) }
+func (f *Fabric) Unplug(id fabric.PortID) { f.locked(func() { f.cut(f.externalPort(id)) }) }
 
 // Replug puts back the cable that a port last had, if both its ends are free.
 func (f *Fabric) Replug(id fabric.PortID) {
 	f.locked(func() {
-		if p := f.socket(id); p.peer == nil && p.formerPeer != nil && p.formerPeer.peer == nil {
+		if p := f.externalPort(id); p.peer == nil && p.formerPeer != nil && p.formerPeer.peer == nil {
 			p.formerPeer.cable = p.cable
 			f.join(p, p.formerPeer)
 		}
@@ -38,7 +38,7 @@ func (f *Fabric) Replug(id fabric.PortID) {
 // Plug joins two ports by a new cable, in place of any that they have.
 func (f *Fabric) Plug(a, b fabric.PortID) {
 	f.locked(func() {
-		x, y := f.socket(a), f.socket(b)
+		x, y := f.externalPort(a), f.externalPort(b)
 		if x == y {
 			panic(fmt.Sprintf("sim: %v cannot be cabled to itself", a))
 		}
@@ -53,7 +53,7 @@ func (f *Fabric) Plug(a, b fabric.PortID) {
 // lifts a limit. What the ports support does not change.
 func (f *Fabric) Retrain(id fabric.PortID, speed fabric.Speed, width uint8) {
 	f.locked(func() {
-		if p := f.socket(id); p.peer != nil {
+		if p := f.externalPort(id); p.peer != nil {
 			p.cable, p.peer.cable = link{speed, width}, link{speed, width}
 			f.bounce(p)
 		}
@@ -87,7 +87,9 @@ func (f *Fabric) PowerOn(guid fabric.GUID) {
 func (f *Fabric) bounceAll(n *node) {
 	var changed []*port
 	for i := 1; i < len(n.ports); i++ {
-		if p := &n.ports[i]; p.retrain() {
+		p := &n.ports[i]
+		bounced := p.retrain()
+		if bounced {
 			changed = append(changed, p, p.peer)
 		}
 	}
@@ -172,8 +174,8 @@ func (f *Fabric) SetFaults(faults Faults) { f.locked(func() { f.faults = faults 
 func (f *Fabric) Tamper(guid fabric.GUID, lid fabric.LID, exit uint8) {
 	f.locked(func() {
 		n := f.node(guid)
-		n.table.write(int(lid), []uint8{exit})
-		n.tableChanged()
+		n.lft.write(int(lid), []uint8{exit})
+		n.lftChanged()
 	})
 }
 
@@ -191,7 +193,7 @@ func (f *Fabric) TamperEnforcement(id fabric.PortID) {
 }
 
 // TamperMulticast empties a switch's multicast table.
-func (f *Fabric) TamperMulticast(guid fabric.GUID) { f.locked(func() { f.node(guid).multicast = nil }) }
+func (f *Fabric) TamperMulticast(guid fabric.GUID) { f.locked(func() { f.node(guid).mft = nil }) }
 
 // TamperMulticastTop turns a switch's multicast table off, and leaves its entries.
 func (f *Fabric) TamperMulticastTop(guid fabric.GUID) {

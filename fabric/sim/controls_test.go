@@ -24,7 +24,7 @@ func TestTrapsRepeatUntilRepressed(t *testing.T) {
 		time.Sleep(time.Minute)
 		equal(t, "a trap after its repress", r.next(), nil)
 
-		r.Unplug(at(left, 2)) // right's way to the manager
+		r.Unplug(at(left, 2)) // right's way to the SM
 		r.repress(mad.TrapLinkStateChange, 2)
 		equal(t, "a trap from beyond the cut", r.next(), nil)
 	})

@@ -11,7 +11,7 @@ const fullMember = 0x8000
 // A header is what the fabric reads of a packet that is routed by LID.
 type header struct {
 	dlid, pkey uint16
-	level      uint8
+	sl         uint8
 	isSMP      bool // it travels on VL15, outside every partition
 }
 
@@ -20,7 +20,7 @@ type header struct {
 // The sender of a multicast packet is not among them.
 func (f *Fabric) Ping(from fabric.PortID, dlid fabric.LID, pkey fabric.PKey, sl uint8) (receivers []fabric.PortID) {
 	f.locked(func() {
-		f.spread(f.port(from).agent.port, header{dlid: uint16(dlid), pkey: uint16(pkey), level: sl}, func(p *port, _ uint16) {
+		f.spread(f.port(from).agent.port, header{dlid: uint16(dlid), pkey: uint16(pkey), sl: sl}, func(p *port, _ uint16) {
 			receivers = append(receivers, fabric.PortID{Node: p.node.spec.GUID, Number: p.number})
 		})
 	})
@@ -32,11 +32,15 @@ func (f *Fabric) spread(from *port, h header, accept func(p *port, pkeyIndex uin
 	var arrivals []*port
 	if isMulticast(h.dlid) {
 		arrivals = f.flood(from, h)
-	} else if at := f.followTables(from, h); at != nil {
-		arrivals = append(arrivals, at)
+	} else {
+		at := f.followLFTs(from, h)
+		if at != nil {
+			arrivals = append(arrivals, at)
+		}
 	}
 	for _, at := range arrivals {
-		if index, member := at.agent.port.matchPKey(h.pkey); member {
+		index, member := at.agent.port.matchPKey(h.pkey)
+		if member {
 			accept(at.agent.port, index)
 		}
 	}
@@ -44,31 +48,31 @@ func (f *Fabric) spread(from *port, h header, accept func(p *port, pkeyIndex uin
 
 // inject returns the port at which a packet from an end port is first examined, or nil.
 func (f *Fabric) inject(from *port, h header) *port {
-	switch {
-	case from.node.isSwitch():
+	if from.node.isSwitch() {
 		return from
-	case from.isActive() && (h.isSMP || from.hasLaneFor(0, h.level)) && f.cross(from):
-		return from.peer
 	}
-	return nil
+	if !from.isActive() || !h.isSMP && !from.hasVLFor(0, h.sl) {
+		return nil
+	}
+	return f.cross(from)
 }
 
-// letsIn is a switch's inbound check. A limited member cannot pass for a full one.
-func (p *port) letsIn(h header) bool {
+// admit is a switch's inbound check, and counts what it drops. A limited member cannot pass for a full one.
+func (p *port) admit(h header) bool {
 	if h.isSMP || !p.info.PartitionEnforcementInbound() || p.holds(h.pkey|fullMember) || p.holds(h.pkey) {
 		return true
 	}
-	p.meter.add(fabric.RcvConstraintErrors, 1)
+	p.counters.add(fabric.RcvConstraintErrors, 1)
 	return false
 }
 
-// letsOut reports whether a switch sends by p a packet that came in by another port.
-func (p *port) letsOut(in *port, h header) bool {
+// enqueue is a switch's outbound check of a packet that came in by another port, and counts what it drops.
+func (p *port) enqueue(in *port, h header) bool {
 	switch {
-	case !p.isActive(), !h.isSMP && !p.hasLaneFor(in.number, h.level):
-		p.meter.add(fabric.XmitDiscards, 1)
+	case !p.isActive(), !h.isSMP && !p.hasVLFor(in.number, h.sl):
+		p.counters.add(fabric.XmitDiscards, 1)
 	case !h.isSMP && p.info.PartitionEnforcementOutbound() && p.admitting(h.pkey) < 0:
-		p.meter.add(fabric.XmitConstraintErrors, 1)
+		p.counters.add(fabric.XmitConstraintErrors, 1)
 	default:
 		return true
 	}

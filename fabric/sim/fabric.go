@@ -55,7 +55,7 @@ type Counts struct {
 	Overflows                   int // requests dropped because the node's buffer was full
 	CounterReads, CounterResets int // that reached a performance agent
 	MostOnLink                  int // the most packets there have been in the loops that leave by one port
-	// Violations are packets that a careful manager never sends, even after a
+	// Violations are packets that a careful SM never sends, even after a
 	// lost reply. LastViolation describes the latest.
 	Violations    int
 	LastViolation string
@@ -125,7 +125,7 @@ func (f *Fabric) port(id fabric.PortID) *port {
 
 func (f *Fabric) chance(p float64) bool { return p > 0 && f.random.Float64() < p }
 
-// violation records a manager's mistake, and returns it.
+// violation records an SM's mistake, and returns it.
 func (f *Fabric) violation(p *port, format string, args ...any) error {
 	err := fmt.Errorf("%s: %s", p.node.spec.PortName(p.number), fmt.Sprintf(format, args...))
 	f.counts.Violations++

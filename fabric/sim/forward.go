@@ -28,7 +28,8 @@ func directedRouteFault(m *mad.MAD, lid uint16, local *port) string {
 // carry takes m from an agent towards a destination, and notes its sender in it.
 // It returns the port by which m arrives, or nil if it does not.
 func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
-	if f.chance(f.faults.Loss) {
+	lost := f.chance(f.faults.Loss)
+	if lost {
 		return nil
 	}
 	if m.Class() == mad.ClassDirectedRoute {
@@ -38,8 +39,8 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 		}
 		return followInitialPath(&m.MAD, from.port)
 	}
-	h := header{dlid: to.LID, pkey: from.port.pkey(int(to.PKeyIndex)), level: to.SL, isSMP: m.Class().IsSMP()}
-	at := f.followTables(from.port, h)
+	h := header{dlid: to.LID, pkey: from.port.pkey(int(to.PKeyIndex)), sl: to.SL, isSMP: m.Class().IsSMP()}
+	at := f.followLFTs(from.port, h)
 	if at == nil {
 		return nil
 	}
@@ -65,7 +66,8 @@ func saturatingIncrement(counter uint16) uint16 { return max(counter, counter+1)
 
 func followInitialPath(m *mad.MAD, at *port) *port {
 	for hop := uint8(1); hop <= m.HopCount(); hop++ {
-		if at = at.relay(m.InitialPath()[hop], hop == 1); at == nil {
+		at = at.relay(m.InitialPath()[hop], hop == 1)
+		if at == nil {
 			return nil
 		}
 		m.ReturnPath()[hop] = at.number
@@ -76,7 +78,8 @@ func followInitialPath(m *mad.MAD, at *port) *port {
 
 func followReturnPath(m *mad.MAD, at *port) *port {
 	for hop := m.HopCount(); hop > 0; hop-- {
-		if at = at.relay(m.ReturnPath()[hop], hop == m.HopCount()); at == nil {
+		at = at.relay(m.ReturnPath()[hop], hop == m.HopCount())
+		if at == nil {
 			return nil
 		}
 		m.SetHopPointer(hop - 1)
@@ -97,40 +100,47 @@ func (p *port) relay(exit uint8, starting bool) *port {
 	return nil
 }
 
-// followTables forwards a packet over active links, by what the switches
+// followLFTs forwards a packet over active links, by what the switches
 // hold. One that comes round to a switch again goes on circulating, unless it is
-// an SMP, whose lane has no flow control to keep it.
-func (f *Fabric) followTables(at *port, h header) *port {
+// an SMP, whose VL15 has no flow control to keep it.
+func (f *Fabric) followLFTs(at *port, h header) *port {
 	lid := h.dlid
 	if at.owns(lid) {
 		return at
 	}
-	if at = f.inject(at, h); at == nil {
+	at = f.inject(at, h)
+	if at == nil {
 		return nil
 	}
-	for f.walks++; at.node.isSwitch(); {
-		if !at.letsIn(h) {
+	f.walks++
+	for at.node.isSwitch() {
+		admitted := at.admit(h)
+		if !admitted {
 			return nil
 		}
-		out := at.node.exitFor(lid)
+		out := at.node.lftPort(lid)
 		if out != nil && out.number == 0 {
 			break
 		}
-		switch {
-		case out == nil || out == at: // no packet leaves by the port it came in
-			at.meter.add(fabric.RcvSwitchRelayErrors, 1)
+		if out == nil || out == at { // no packet leaves by the port it came in
+			at.counters.add(fabric.RcvSwitchRelayErrors, 1)
 			return nil
-		case !out.letsOut(at, h):
+		}
+		queued := out.enqueue(at, h)
+		if !queued {
 			return nil
-		case at.node.lastWalk == f.walks:
+		}
+		if at.node.lastWalk == f.walks {
 			if !h.isSMP {
 				f.circulate(out, lid)
 			}
 			return nil
-		case !f.cross(out):
+		}
+		at.node.lastWalk = f.walks
+		at = f.cross(out)
+		if at == nil {
 			return nil
 		}
-		at.node.lastWalk, at = f.walks, out.peer
 	}
 	if !at.agent.port.owns(lid) {
 		return nil
@@ -138,10 +148,10 @@ func (f *Fabric) followTables(at *port, h header) *port {
 	return at
 }
 
-// exitFor returns nil if the switch has no route to lid.
-func (n *node) exitFor(lid uint16) *port {
+// lftPort returns nil if the switch has no route to lid.
+func (n *node) lftPort(lid uint16) *port {
 	if lid > n.switchInfo.LinearFDBTop() {
 		return nil
 	}
-	return n.port(uint32(n.table.port(lid)))
+	return n.port(uint32(n.lft.port(lid)))
 }

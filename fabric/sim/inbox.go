@@ -100,7 +100,8 @@ func (in *inbox) take(p *transport.Packet) (delay time.Duration, ok bool, err er
 	}
 	m := in.at(in.read)
 	if !m.due.IsZero() {
-		if delay = time.Until(m.due); delay > 0 {
+		delay = time.Until(m.due)
+		if delay > 0 {
 			return delay, false, nil
 		}
 	}

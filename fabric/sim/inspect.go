@@ -45,13 +45,15 @@ func (f *Fabric) SnapshotFrom(origin fabric.PortID) *fabric.Snapshot {
 	}
 	nodes := make([]*fabric.Node, 0, len(s.seen))
 	for n, described := range s.seen {
-		if nodes = append(nodes, described); n.isSwitch() {
-			snapshot.Tables[n.guid] = n.visibleTable()
+		nodes = append(nodes, described)
+		if n.isSwitch() {
+			snapshot.Tables[n.guid] = n.visibleLFT()
 		}
 	}
 	var err error
-	if snapshot.Topology, err = fabric.NewTopology(origin, nodes); err != nil {
-		panic("sim: " + err.Error()) // the survey adds both ends of a cable, and each GUID once
+	snapshot.Topology, err = fabric.NewTopology(origin, nodes)
+	if err != nil {
+		panic("sim: " + err.Error()) // the survey adds both ends of a link, and each GUID once
 	}
 	return snapshot
 }
@@ -65,12 +67,14 @@ type survey struct {
 }
 
 func (s *survey) explore(start *port) {
-	if s.visit(start); !start.node.isSwitch() {
+	s.visit(start)
+	if !start.node.isSwitch() {
 		s.exits = append(s.exits, start)
 	}
 	for len(s.exits) > 0 {
 		p := s.exits[0]
-		if s.exits = s.exits[1:]; p.isUp() && !s.isClone(p.peer.node) {
+		s.exits = s.exits[1:]
+		if p.isUp() && !s.isClone(p.peer.node) {
 			s.visit(p.peer).Peer = p.id()
 			s.visit(p).Peer = p.peer.id()
 		}
@@ -125,13 +129,13 @@ func (p *port) describe() fabric.Port {
 	return d
 }
 
-// visibleTable returns the entries up to the top.
-func (n *node) visibleTable() *routing.Table {
+// visibleLFT returns the entries up to the top.
+func (n *node) visibleLFT() *routing.Table {
 	top := n.switchInfo.LinearFDBTop()
 	editor := (*routing.Table)(nil).Edit()
 	editor.SetTop(fabric.LID(top))
 	for index := range int(top)/routing.BlockSize + 1 {
-		editor.SetBlock(index, n.table.block(index))
+		editor.SetBlock(index, n.lft.block(index))
 	}
 	return editor.Table()
 }

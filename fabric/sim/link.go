@@ -5,7 +5,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 )
 
-// A link is a speed and a number of lanes.
+// A link is a speed and a width, in physical lanes.
 type link struct {
 	speed fabric.Speed
 	width uint8
@@ -159,7 +159,8 @@ func (p *port) retrain() bool {
 
 // bounce retrains p's link, and tells both ends.
 func (f *Fabric) bounce(p *port) {
-	if p.retrain() {
+	changed := p.retrain()
+	if changed {
 		f.linkChanged(p)
 		f.linkChanged(p.peer)
 	}

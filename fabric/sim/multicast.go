@@ -14,8 +14,13 @@ func validMulticastTop(top uint16) bool {
 	return top == 0 || top >= noMulticast && top < mad.FirstMulticastLID+multicastCapacity
 }
 
-func (f *Fabric) multicastTable(r request) mad.Status {
-	n, block, position := r.at.node, int(r.modifier&0x0FFF_FFFF), int(r.modifier>>28)
+func splitMFTModifier(modifier uint32) (block, position int) {
+	return int(modifier & 0x0FFF_FFFF), int(modifier >> 28)
+}
+
+func (f *Fabric) multicastForwardingTable(r request) mad.Status {
+	n := r.at.node
+	block, position := splitMFTModifier(r.modifier)
 	ports := len(n.ports) - position*mad.PortsPerPosition
 	if block*mad.MLIDsPerBlock >= multicastCapacity || ports <= 0 {
 		return f.invalid(r.at, "multicast block %d at position %d", block, position)
@@ -27,24 +32,24 @@ func (f *Fabric) multicastTable(r request) mad.Status {
 				return f.invalid(r.at, "a multicast mask of 0x%04x at position %d", tile.Mask(i), position)
 			}
 		}
-		if n.multicast == nil {
-			n.multicast = map[uint32]mad.MulticastTile{}
+		if n.mft == nil {
+			n.mft = map[uint32]mad.MulticastTile{}
 		}
-		n.multicast[r.modifier] = tile
+		n.mft[r.modifier] = tile
 		f.counts.TilesSet++
 	}
-	*r.data = mad.Data(n.multicast[r.modifier])
+	*r.data = mad.Data(n.mft[r.modifier])
 	return 0
 }
 
-// multicastExits returns the ports that the switch copies mlid to.
-func (n *node) multicastExits(mlid uint16) (exits []*port) {
+// mftPorts returns the ports that the switch copies mlid to.
+func (n *node) mftPorts(mlid uint16) (exits []*port) {
 	if top := n.switchInfo.MulticastFDBTop(); top != 0 && mlid > top {
 		return nil
 	}
 	index := int(mlid - mad.FirstMulticastLID)
 	for i := range n.ports {
-		tile := n.multicast[mad.MulticastTileModifier(index/mad.MLIDsPerBlock, i/mad.PortsPerPosition)]
+		tile := n.mft[mad.MulticastTileModifier(index/mad.MLIDsPerBlock, i/mad.PortsPerPosition)]
 		if tile.Mask(index%mad.MLIDsPerBlock)>>(i%mad.PortsPerPosition)&1 != 0 {
 			exits = append(exits, &n.ports[i])
 		}
@@ -62,24 +67,40 @@ func (f *Fabric) flood(from *port, h header) (arrivals []*port) {
 	f.walks++
 	for pending := []*port{first}; len(pending) > 0; pending = pending[1:] {
 		in := pending[0]
-		switch n := in.node; {
-		case !n.isSwitch():
+		if !in.node.isSwitch() {
 			arrivals = append(arrivals, in)
-		case !in.letsIn(h):
-		case n.lastWalk == f.walks:
+			continue
+		}
+		admitted := in.admit(h)
+		if !admitted {
+			continue
+		}
+		if in.node.lastWalk == f.walks {
 			_ = f.violation(in, "the tree of multicast LID 0x%04x has a cycle", h.dlid)
-		default:
-			n.lastWalk = f.walks
-			for _, out := range n.multicastExits(h.dlid) {
-				switch {
-				case out == in:
-				case out.number == 0:
-					arrivals = append(arrivals, out)
-				case out.letsOut(in, h) && f.cross(out):
-					pending = append(pending, out.peer)
+			continue
+		}
+		in.node.lastWalk = f.walks
+		for _, out := range in.node.mftPorts(h.dlid) {
+			switch {
+			case out == in:
+			case out.number == 0:
+				arrivals = append(arrivals, out)
+			default:
+				next := f.sendCopy(in, out, h)
+				if next != nil {
+					pending = append(pending, next)
 				}
 			}
 		}
 	}
 	return arrivals
+}
+
+// sendCopy returns the port at which one copy of a multicast packet arrives, or nil.
+func (f *Fabric) sendCopy(in, out *port, h header) *port {
+	queued := out.enqueue(in, h)
+	if !queued {
+		return nil
+	}
+	return f.cross(out)
 }

@@ -17,7 +17,7 @@ const (
 	defaultVLs           = 8
 	defaultTableCapacity = 49152
 
-	adapterPKeys    = 128
+	caPKeys         = 128
 	switchPKeys     = 8  // on port 0
 	enforcedPKeys   = 32 // on a switch's other ports
 	defaultPKeyFull = 0xFFFF
@@ -34,8 +34,8 @@ type node struct {
 	lastWalk                       uint64 // the latest packet that it forwarded by its table
 
 	switchInfo mad.SwitchInfo
-	table      table
-	multicast  map[uint32]mad.MulticastTile // by modifier
+	lft        lft
+	mft        map[uint32]mad.MulticastTile // by modifier
 }
 
 type port struct {
@@ -50,10 +50,10 @@ type port struct {
 	active           link
 	disabled         bool
 
-	info  mad.PortInfo
-	pkeys []uint16 // nil until they are written
-	lanes lanes
-	meter meter
+	info     mad.PortInfo
+	pkeys    []uint16 // nil until they are written
+	vls      vlTables
+	counters portCounters
 }
 
 // An agent is the management side of a port that has an address.
@@ -62,7 +62,7 @@ type agent struct {
 	guid     fabric.GUID
 	leaseEnd time.Time // of the M_Key; zero unless a wrong key was seen
 	buffers  [2]buffer
-	manager  *client  // that claimed the port
+	sm       *client  // that claimed the port
 	removed  bool     // its device is gone from the host
 	adapter  *Adapter // nil unless a kernel drives the port
 
@@ -100,9 +100,9 @@ func portGUID(spec *fabric.Node, number int) fabric.GUID {
 	return spec.GUID + fabric.GUID(number)
 }
 
-// reset forgets all that a manager wrote. The node's links must be down.
+// reset forgets all that an SM wrote. The node's links must be down.
 func (n *node) reset() {
-	n.table, n.multicast, n.switchInfo = nil, nil, mad.SwitchInfo{}
+	n.lft, n.mft, n.switchInfo = nil, nil, mad.SwitchInfo{}
 	if n.isSwitch() {
 		n.switchInfo.SetLinearFDBCap(uint16(min(cmp.Or(n.spec.TableCapacity, defaultTableCapacity), defaultTableCapacity)))
 		n.switchInfo.SetMulticastFDBCap(multicastCapacity)
@@ -119,13 +119,13 @@ func (n *node) reset() {
 
 func (p *port) reset() {
 	given := &p.node.spec.Ports[p.number]
-	p.info, p.pkeys, p.lanes, p.disabled = mad.PortInfo{}, nil, lanes{}, false
-	p.meter = meter{corruption: p.meter.corruption}
+	p.info, p.pkeys, p.vls, p.disabled = mad.PortInfo{}, nil, vlTables{}, false
+	p.counters = portCounters{corruption: p.counters.corruption}
 	p.info.SetMTUCap(codeFor(cmp.Or(given.MTUCap, given.MTU, defaultMTU), mad.MTUBytes))
 	p.info.SetVLCap(codeFor(cmp.Or(given.VLCap, given.VLs, defaultVLs), mad.DataVLs))
-	if p.hasLaneTables() {
-		p.info.SetVLArbitrationLowCap(arbitrationTurns)
-		p.info.SetVLArbitrationHighCap(arbitrationTurns)
+	if p.hasVLTables() {
+		p.info.SetVLArbitrationLowCap(arbitrationEntries)
+		p.info.SetVLArbitrationHighCap(arbitrationEntries)
 	}
 	if p.hasAddress() {
 		p.agent.leaseEnd = time.Time{}
@@ -194,7 +194,7 @@ func (p *port) owns(lid uint16) bool {
 func (p *port) pkeyCapacity() int {
 	switch {
 	case !p.node.isSwitch():
-		return adapterPKeys
+		return caPKeys
 	case p.number == 0:
 		return switchPKeys
 	}

@@ -10,8 +10,8 @@ import (
 // packetWords is the size of a MAD on the wire, with its headers and its ICRC.
 const packetWords = 72
 
-// A meter is what a port has counted, and the state of its receiver.
-type meter struct {
+// portCounters are what a port has counted, and the state of its receiver.
+type portCounters struct {
 	narrow fabric.Counts // shown up to each one's limit
 	wide   [4]uint64     // the four counters from XmitData on
 	// corruption is the chance that a packet is destroyed on its way in.
@@ -19,54 +19,56 @@ type meter struct {
 	circuits   []*circuit // that leave by the port
 }
 
-func (m *meter) add(c fabric.Counter, n uint64) {
-	if m.narrow[c] += n; c >= fabric.XmitData && c <= fabric.RcvPackets {
-		m.wide[c-fabric.XmitData] += n
+func (pc *portCounters) add(c fabric.Counter, n uint64) {
+	pc.narrow[c] += n
+	if c >= fabric.XmitData && c <= fabric.RcvPackets {
+		pc.wide[c-fabric.XmitData] += n
 	}
 }
 
 // pass counts n packets that leave by p and arrive whole.
 func (p *port) pass(n uint64) {
 	p.emit(n)
-	p.peer.meter.add(fabric.RcvPackets, n)
-	p.peer.meter.add(fabric.RcvData, n*packetWords)
+	p.peer.counters.add(fabric.RcvPackets, n)
+	p.peer.counters.add(fabric.RcvData, n*packetWords)
 }
 
 func (p *port) emit(n uint64) {
-	p.meter.add(fabric.XmitPackets, n)
-	p.meter.add(fabric.XmitData, n*packetWords)
+	p.counters.add(fabric.XmitPackets, n)
+	p.counters.add(fabric.XmitData, n*packetWords)
 }
 
 // destroy counts a packet that leaves by p and arrives damaged.
 func (p *port) destroy() {
 	p.emit(1)
-	p.peer.meter.add(fabric.SymbolErrors, 1)
-	p.peer.meter.add(fabric.RcvErrors, 1)
+	p.peer.counters.add(fabric.SymbolErrors, 1)
+	p.peer.counters.add(fabric.RcvErrors, 1)
 }
 
-// cross sends one packet out of p, and reports whether it arrives whole.
-func (f *Fabric) cross(p *port) bool {
-	if f.chance(p.peer.meter.corruption) {
+// cross sends one packet out of p, and returns the port at which it arrives whole, or nil.
+func (f *Fabric) cross(p *port) *port {
+	damaged := f.chance(p.peer.counters.corruption)
+	if damaged {
 		p.destroy()
-		return false
+		return nil
 	}
 	p.pass(1)
-	return true
+	return p.peer
 }
 
 // Corrupt damages the bits that a port receives, at this rate from 0 to 1. The
 // other direction of its cable stays sound. Zero mends it.
 func (f *Fabric) Corrupt(id fabric.PortID, bitErrorRate float64) {
 	f.locked(func() {
-		p := f.socket(id)
+		p := f.externalPort(id)
 		p.settle()
-		p.meter.corruption = -math.Expm1(packetWords * fabric.WordBytes * 8 * math.Log1p(-bitErrorRate))
+		p.counters.corruption = -math.Expm1(packetWords * fabric.WordBytes * 8 * math.Log1p(-bitErrorRate))
 	})
 }
 
 // Count adds to one of a port's counters, as traffic or a fault would.
 func (f *Fabric) Count(id fabric.PortID, c fabric.Counter, n uint64) {
-	f.locked(func() { f.port(id).meter.add(c, n) })
+	f.locked(func() { f.port(id).counters.add(c, n) })
 }
 
 // WithholdExtendedCounters leaves a node with the narrow counters alone, like early hardware.
@@ -118,28 +120,29 @@ func performance(r request, attribute mad.Attribute) mad.Status {
 	if p == nil || p.agent != r.at.agent {
 		return mad.StatusInvalidValue
 	}
-	if p.settle(); attribute == mad.AttrPortCounters {
-		p.meter.showNarrow((*mad.PortCounters)(r.data), r.set)
+	p.settle()
+	if attribute == mad.AttrPortCounters {
+		p.counters.showNarrow((*mad.PortCounters)(r.data), r.set)
 	} else {
-		p.meter.showWide((*mad.PortCountersExtended)(r.data), r.set)
+		p.counters.showWide((*mad.PortCountersExtended)(r.data), r.set)
 	}
 	return 0
 }
 
-func (m *meter) showNarrow(data *mad.PortCounters, reset bool) {
-	for c := range m.narrow {
+func (pc *portCounters) showNarrow(data *mad.PortCounters, reset bool) {
+	for c := range pc.narrow {
 		if reset && data.CounterSelect()>>c&1 != 0 {
-			m.narrow[c] = 0
+			pc.narrow[c] = 0
 		}
-		data.SetCounter(uint8(c), m.narrow[c])
+		data.SetCounter(uint8(c), pc.narrow[c])
 	}
 }
 
-func (m *meter) showWide(data *mad.PortCountersExtended, reset bool) {
-	for c := range m.wide {
+func (pc *portCounters) showWide(data *mad.PortCountersExtended, reset bool) {
+	for c := range pc.wide {
 		if reset && data.CounterSelect()>>c&1 != 0 {
-			m.wide[c] = 0
+			pc.wide[c] = 0
 		}
 	}
-	data.SetTraffic(m.wide)
+	data.SetTraffic(pc.wide)
 }

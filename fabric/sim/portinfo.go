@@ -21,7 +21,8 @@ func mellanoxPortInfo(r request) mad.Status {
 	if p == nil {
 		return mad.StatusInvalidValue
 	}
-	if *r.data = (mad.Data{}); p.active.speed == fabric.FDR10 {
+	*r.data = mad.Data{}
+	if p.active.speed == fabric.FDR10 {
 		(*mad.MellanoxPortInfo)(r.data).SetFDR10()
 	}
 	return 0
@@ -32,7 +33,7 @@ func (f *Fabric) portInfo(r request) (status mad.Status) {
 	if p == nil {
 		return mad.StatusInvalidValue
 	}
-	foreign := p.agent != r.at.agent // another port of the adapter, with a key of its own
+	foreign := p.agent != r.at.agent // another port of the CA, with a key of its own
 	switch {
 	case r.set && foreign:
 		status = f.invalid(p, "a Set that came in by port %d", r.at.number)
@@ -78,7 +79,8 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 		if physical != 0 {
 			p.disabled = physical == mad.PhysDisabled
 		}
-		if p.retrain() { // a switch does not report what its manager asked for
+		changed := p.retrain()
+		if changed { // a switch does not report what its SM asked for
 			f.linkChanged(p.peer)
 		}
 	case state != 0:

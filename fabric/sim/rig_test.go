@@ -111,7 +111,8 @@ func newTool(t *testing.T, f *sim.Fabric, id fabric.PortID) *tool {
 
 // next returns nil unless a packet has arrived.
 func (x *tool) next() *transport.Packet {
-	if synctest.Wait(); len(x.received) == 0 {
+	synctest.Wait()
+	if len(x.received) == 0 {
 		return nil
 	}
 	return new(<-x.received)

@@ -14,8 +14,8 @@ const Demo = "leafspine:6,3,6,2"
 
 // The limits of a shape. Both are well past what one subnet can address.
 const (
-	maxShapeNodes  = 100_000
-	maxShapeCables = 1_000_000
+	maxShapeNodes = 100_000
+	maxShapeLinks = 1_000_000
 )
 
 // A shape's builder takes the numbers that its parameters name, in that order.
@@ -27,7 +27,7 @@ type shape struct {
 }
 
 // A size bounds a shape before it is built.
-type size struct{ switches, hosts, trunks, radix float64 }
+type size struct{ switches, hosts, isls, radix float64 }
 
 func shapeNamed(name string) (_ shape, ok bool) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
@@ -57,9 +57,9 @@ func shapeNamed(name string) (_ shape, ok bool) {
 	return shape{}, false
 }
 
-// regular sizes a fabric whose switches all have as many trunks, and as many hosts.
-func regular(switches, trunks, hosts float64) size {
-	return size{switches, switches * hosts, switches * trunks / 2, trunks + hosts}
+// regular sizes a fabric whose switches all have as many ISLs, and as many hosts.
+func regular(switches, isls, hosts float64) size {
+	return size{switches, switches * hosts, switches * isls / 2, isls + hosts}
 }
 
 // IsShape reports whether spec is meant for Shape, and is not a file's name.
@@ -108,13 +108,13 @@ func (s shape) parse(list string) ([]int, error) {
 }
 
 func (s size) check() error {
-	switch nodes, cables := s.switches+s.hosts, s.trunks+s.hosts; {
+	switch nodes, links := s.switches+s.hosts, s.isls+s.hosts; {
 	case s.radix > fabric.MaxPorts:
 		return fmt.Errorf("a switch would have %.0f ports, and the limit is %d", s.radix, fabric.MaxPorts)
 	case nodes > maxShapeNodes:
 		return fmt.Errorf("it has %.0f nodes, and the limit is %d", nodes, maxShapeNodes)
-	case cables > maxShapeCables:
-		return fmt.Errorf("it has %.0f cables, and the limit is %d", cables, maxShapeCables)
+	case links > maxShapeLinks:
+		return fmt.Errorf("it has %.0f cables, and the limit is %d", links, maxShapeLinks)
 	}
 	return nil
 }

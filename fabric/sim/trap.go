@@ -19,7 +19,7 @@ type trap struct {
 	tid     uint64
 }
 
-// raise sends a trap to the port's manager, if it has been told of one.
+// raise sends a trap to the port's SM, if it has been told of one.
 func (f *Fabric) raise(a *agent, number, changes uint16) {
 	if info := &a.port.info; info.LID() == 0 || info.MasterSMLID() == 0 || a.port.node.off || f.closed {
 		return
@@ -66,8 +66,8 @@ func (f *Fabric) sendTrap(t *trap) {
 	case at == nil:
 	case at.agent.adapter != nil:
 		at.agent.adapter.receive(&m)
-	case at.agent.manager != nil:
-		f.deliver(at.agent.manager, &m)
+	case at.agent.sm != nil:
+		f.deliver(at.agent.sm, &m)
 	}
 }
 
@@ -90,7 +90,8 @@ func (f *Fabric) repress(a *agent, m *message) {
 		f.deliverReply(a, m)
 		return
 	}
-	if f.checkMKey(a, &m.MAD) == denied {
+	access := f.checkMKey(a, &m.MAD)
+	if access == denied {
 		return
 	}
 	f.counts.TrapsRepressed++

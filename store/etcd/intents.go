@@ -1,4 +1,4 @@
-// Package etcd keeps one Intent for all of a fabric's managers, in one key of etcd.
+// Package etcd keeps one Intent for all of a fabric's SMs, in one key of etcd.
 package etcd
 
 import (
@@ -26,7 +26,7 @@ const (
 	watchLifetime = time.Minute
 )
 
-// A Cache keeps the last Intent on this manager's own disk. *store.State is one.
+// A Cache keeps the last Intent on this SM's own disk. *store.State is one.
 type Cache interface {
 	Intent() *fabric.Intent
 	CacheIntent(intent *fabric.Intent, lineage []byte) error
@@ -84,7 +84,8 @@ func Open(ctx context.Context, c Config) (*Intents, error) {
 	}
 	s.intent.Store(last.Intent)
 	s.err.Store(new(error))
-	if err = s.refresh(ctx); errors.Is(err, ErrAway) && !followed {
+	err = s.refresh(ctx)
+	if errors.Is(err, ErrAway) && !followed {
 		err = fmt.Errorf("%w; this manager has no copy of the shared partitions and drains, so it cannot start without etcd", err)
 	} else if errors.Is(err, ErrAway) {
 		err = ctx.Err()
@@ -116,7 +117,7 @@ func (s *Intents) Shared() bool { return true }
 // Err returns why changes are refused just now, or nil.
 func (s *Intents) Err() error { return *s.err.Load() }
 
-// SaveIntent replaces the revision before next's. If another manager got there
+// SaveIntent replaces the revision before next's. If another SM got there
 // first it fails with ErrConflict, and Intent returns what that one saved.
 func (s *Intents) SaveIntent(ctx context.Context, next *fabric.Intent) error {
 	if err := s.Err(); err != nil {
@@ -138,7 +139,8 @@ func (s *Intents) SaveIntent(ctx context.Context, next *fabric.Intent) error {
 	if err == nil || errors.Is(err, ErrTooLarge) {
 		return err
 	}
-	switch unknown := s.report(s.reconcile(ctx)); {
+	unknown := s.report(s.reconcile(ctx))
+	switch {
 	case s.current.includes(proposed): // only the answer was lost
 		return nil
 	case unknown != nil && errors.Is(err, ErrAway):
@@ -189,7 +191,8 @@ func (s *Intents) refresh(ctx context.Context) error {
 
 // report makes err what Err returns, and logs only a change.
 func (s *Intents) report(err error) error {
-	switch was := *s.err.Swap(&err); {
+	was := *s.err.Swap(&err)
+	switch {
 	case err == nil && was != nil:
 		s.log.Info("following etcd again", "revision", s.current.Intent.Revision)
 	case err != nil && (was == nil || errors.Is(was, ErrAway) != errors.Is(err, ErrAway)):

@@ -200,7 +200,8 @@ func TestTLS(t *testing.T) {
 func TestAManagerFarBehindStillFollows(t *testing.T) {
 	old := record{}.then(&fabric.Intent{}).then(&fabric.Intent{Revision: 1})
 	for now := old; now.Intent.Revision < 2*maxStamps; {
-		if now = now.then(&fabric.Intent{Revision: now.Intent.Revision + 1}); !now.includes(old) || old.includes(now) || len(now.Stamps) > maxStamps {
+		now = now.then(&fabric.Intent{Revision: now.Intent.Revision + 1})
+		if !now.includes(old) || old.includes(now) || len(now.Stamps) > maxStamps {
 			t.Fatalf("at revision %d, with %d stamps", now.Intent.Revision, len(now.Stamps))
 		}
 	}

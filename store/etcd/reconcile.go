@@ -11,17 +11,18 @@ import (
 )
 
 var (
-	// ErrConflict means that another manager changed the Intent first.
+	// ErrConflict means that another SM changed the Intent first.
 	ErrConflict = errors.New("another manager changed the partitions or drains first")
-	// ErrDiverged means that etcd and this manager each have an Intent that the other does not know.
+	// ErrDiverged means that etcd and this SM each have an Intent that the other does not know.
 	ErrDiverged = errors.New("etcd and this manager have different partitions or drains")
 )
 
-// reconcile brings etcd and this manager to the later of their two versions. The caller holds mu.
+// reconcile brings etcd and this SM to the later of their two versions. The caller holds mu.
 func (s *Intents) reconcile(ctx context.Context) (err error) {
 	const attempts = 5
 	for range attempts {
-		if err = s.compare(ctx); !errors.Is(err, ErrConflict) {
+		err = s.compare(ctx)
+		if !errors.Is(err, ErrConflict) {
 			break
 		}
 	}
@@ -37,11 +38,13 @@ func (s *Intents) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.modified = 0; len(reply.Kvs) == 0 {
+	s.modified = 0
+	if len(reply.Kvs) == 0 {
 		return s.restore(ctx)
 	}
 	value := reply.Kvs[0].Value
-	if s.modified = reply.Kvs[0].ModRevision; s.value != nil && bytes.Equal(value, s.value) {
+	s.modified = reply.Kvs[0].ModRevision
+	if s.value != nil && bytes.Equal(value, s.value) {
 		s.adopt(s.current, value)
 		return nil
 	}
@@ -66,7 +69,7 @@ func (s *Intents) compare(ctx context.Context) error {
 	return nil
 }
 
-// restore gives this manager's version to an etcd that is new, wiped or rolled back.
+// restore gives this SM's version to an etcd that is new, wiped or rolled back.
 func (s *Intents) restore(ctx context.Context) error {
 	err := s.publish(ctx, s.current)
 	if err == nil && !s.current.isBlank() {

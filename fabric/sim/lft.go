@@ -8,25 +8,25 @@ import (
 
 const pageSize = 1024
 
-// A table is a switch's forwarding memory, allocated as it is written. Unlike a
+// An lft is a switch's linear forwarding table, allocated as it is written. Unlike a
 // routing.Table it keeps the entries above the top, as hardware does.
-type table [][]uint8
+type lft [][]uint8
 
-func (t table) page(lid int) []uint8 {
+func (t lft) page(lid int) []uint8 {
 	if lid/pageSize >= len(t) {
 		return nil
 	}
 	return t[lid/pageSize]
 }
 
-func (t table) port(lid uint16) uint8 {
+func (t lft) port(lid uint16) uint8 {
 	if page := t.page(int(lid)); page != nil {
 		return page[lid%pageSize]
 	}
 	return routing.NoRoute
 }
 
-func (t table) block(index int) (b routing.Block) {
+func (t lft) block(index int) (b routing.Block) {
 	first := index * routing.BlockSize
 	if page := t.page(first); page != nil {
 		return routing.Block(page[first%pageSize:])
@@ -38,7 +38,7 @@ func (t table) block(index int) (b routing.Block) {
 }
 
 // write stores entries from LID first on. They must lie within one block.
-func (t *table) write(first int, entries []uint8) {
+func (t *lft) write(first int, entries []uint8) {
 	for len(*t) <= first/pageSize {
 		*t = append(*t, nil)
 	}
