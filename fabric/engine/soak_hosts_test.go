@@ -4,15 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/sim"
 )
 
 // The soak's partitions, drains and multicast.
 
 const soakKey = 0x10 | fabric.FullMember
 
-func (s *soak) sharing() option { return with(func(c *Config) { c.Intents = s.intents }) }
+func (s *soak) configured() option {
+	return with(func(c *Config) { c.Intents, c.Routing = s.intents, s.scenario.routing })
+}
 
 func (s *soak) chooseTenant() fabric.Partition {
 	var names []string
@@ -22,6 +26,7 @@ func (s *soak) chooseTenant() fabric.Partition {
 			s.members, names = append(s.members, host), append(names, fabric.HostName(s.plan.Node(host.Node).Description))
 		}
 	}
+	s.oracle.askFor(s.members)
 	return tenant(soakKey.Partition(), names...)
 }
 
@@ -46,8 +51,33 @@ func (s *soak) drain() {
 	s.change(AddDrain(fabric.Drain{Port: id}))
 }
 
+// disable takes a link down by a drain, under packet loss, and returns it to
+// service after another event.
+func (s *soak) disable() {
+	link := pick(s, trunks(s.plan))
+	s.changeUnderLoss(AddDrain(fabric.Drain{Port: link, Disable: true}))
+	pick(s, []func(){s.reboot, s.restart, s.repartition, s.joinSome})()
+	s.await(s.settled)
+	for _, d := range s.intents.Intent().Drains {
+		if d.Disable {
+			s.change(RemoveDrain(d.Port))
+		}
+	}
+}
+
+func (s *soak) changeUnderLoss(change Change) {
+	s.SetFaults(sim.Faults{Loss: 0.6 * s.random.Float64()})
+	s.change(change)
+	s.pass(3 * time.Second)
+	s.SetFaults(sim.Faults{})
+	s.await(s.settled)
+}
+
 func (s *soak) joinSome() {
 	m := s.managers[s.master()]
+	if s.refuses(m) {
+		return // the CAs may have no route to the SA
+	}
 	for _, i := range s.random.Perm(len(s.hosts))[:4] {
 		if host := s.hosts[i]; m.Snapshot().Topology.Node(host.Node) != nil {
 			if _, status := s.joinBroadcast(m, host, fabric.DefaultPartition); status != 0 {
@@ -66,11 +96,21 @@ func (s *soak) intrude() {
 	}
 }
 
+func (s *soak) hasIntent(m *manager) error {
+	if published := m.Snapshot(); published == nil || published.Intent == nil || published.Intent.Revision != s.intents.Intent().Revision {
+		return errors.New("the master is behind the Intent")
+	}
+	return nil
+}
+
 // isolated holds when exactly the members reach a member.
 func (s *soak) isolated(m *manager) error {
 	status := m.Status()
-	if !status.Up || status.Snapshot.Intent.Revision != s.intents.Intent().Revision {
-		return errors.New("the master is behind the Intent")
+	if !status.Up {
+		return errors.New("the master is not up")
+	}
+	if err := s.hasIntent(m); err != nil {
+		return err
 	}
 	t := status.Snapshot.Topology
 	at := slices.IndexFunc(s.members, func(id fabric.PortID) bool { return t.Port(id) != nil })

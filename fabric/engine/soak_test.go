@@ -7,32 +7,72 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/sim"
+	"github.com/heddle-sm/heddle/routing"
 )
 
-var soakEvents = flag.Int("soak", 240, "number of events in TestSoak")
+var (
+	soakEvents = flag.Int("soak", 240, "number of events in TestSoak")
+	soakSeed   = flag.Uint64("soak-seed", 0, "seed of TestSoak's first run; each later run takes the next")
+)
 
 const eventsPerRun = 40
 
-// TestSoak throws random misfortunes at two managers. After each, every part of
-// the fabric that has a manager must settle sound, with one master, its partitions
-// closed to strangers and its broadcasts heard.
+// A scenario is a fabric, and how it is routed.
+type scenario struct {
+	shape   string
+	routing routing.Engine
+}
+
+// TestSoak throws random misfortunes at two SMs, while an oracle judges every Set.
+// After each, every part of the fabric that has an SM must settle sound, with one
+// master, its partitions closed to strangers and its broadcasts heard.
+//
+// A run is named by its seed, which decides the scenario and the events, but not
+// the order in which goroutines run.
 func TestSoak(t *testing.T) {
-	shapes := []string{"fattree:4", "torus:3,3,1,1", "leafspine:4,2,3,2", "random:10,2,1"}
-	for seed := range (*soakEvents + eventsPerRun - 1) / eventsPerRun {
+	scenarios := []scenario{
+		{"fattree:4", routing.Auto},
+		{"torus:3,3,1,1", routing.Auto},
+		{"leafspine:4,2,3,2", routing.Auto},
+		{"random:10,2,1", routing.Auto},
+		{"torus:4,4,1,1", routing.Auto},
+		// Shortest paths round a ring have a credit loop, so the verifier must refuse them whenever it is whole.
+		{"torus:5,1,1,2", routing.MinHop},
+	}
+	for run := range (*soakEvents + eventsPerRun - 1) / eventsPerRun {
+		seed := *soakSeed + uint64(run)
+		chosen := scenarios[seed%uint64(len(scenarios))]
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			inLab(t, shapes[seed%len(shapes)], func(l *lab) { newSoak(l, uint64(seed)).run() })
+			inLabOf(t, withSparePorts(t, chosen.shape), func(l *lab) { newSoak(l, chosen, seed).run() })
 		})
 	}
 }
 
+// withSparePorts returns a shape whose switches each have two ports with no cable.
+func withSparePorts(t testing.TB, shape string) *fabric.Topology {
+	t.Helper()
+	return edited(t, topologyOf(t, shape), func(n *fabric.Node) {
+		if n.Type == fabric.Switch {
+			n.Ports = append(n.Ports, fabric.Port{}, fabric.Port{})
+		}
+	})
+}
+
+func sparePort(n *fabric.Node, index int) fabric.PortID {
+	return n.PortID(uint8(len(n.Ports) - 1 - index))
+}
+
 type soak struct {
 	*lab
+	scenario scenario
+	oracle   *oracle
 	random   *rand.Rand
 	managers [2]*manager
 	hosts    []fabric.PortID // that run no manager
@@ -45,8 +85,9 @@ type soak struct {
 	heard    int             // broadcasts that were checked
 }
 
-func newSoak(l *lab, seed uint64) *soak {
-	s := &soak{lab: l, random: rand.New(rand.NewPCG(seed, 0)), intents: new(disk)}
+func newSoak(l *lab, chosen scenario, seed uint64) *soak {
+	s := &soak{lab: l, scenario: chosen, oracle: l.watched(), random: rand.New(rand.NewPCG(seed, 0)), intents: new(disk)}
+	s.oracle.intents = s.intents
 	for e := range l.plan.Endpoints() {
 		if e.Node.Type == fabric.Switch {
 			s.switches = append(s.switches, e.Node.GUID)
@@ -58,8 +99,11 @@ func newSoak(l *lab, seed uint64) *soak {
 	s.hosts = s.hosts[len(homes):]
 	s.outsider = s.hosts[0]
 	s.intents.intent = &fabric.Intent{Partitions: []fabric.Partition{s.chooseTenant()}}
+	if chosen.routing == routing.MinHop {
+		s.cut() // so that it starts with routes that can be written
+	}
 	for i, home := range homes {
-		s.managers[i] = l.start(at(home), s.sharing(), priority(uint8(s.random.IntN(2))))
+		s.managers[i] = l.start(at(home), s.configured(), priority(uint8(s.random.IntN(2))))
 	}
 	return s
 }
@@ -83,21 +127,32 @@ func (s *soak) run() {
 		{"silence", s.silence},
 		{"partition", s.repartition},
 		{"drain", s.drain},
+		{"disable", s.disable},
 		{"join", s.joinSome},
+		{"add", s.addLink},
 	}
 	s.await(s.settled)
 	s.joinSome()
 	s.await(s.settled)
-	s.OnSet(s.intrude)
+	s.OnSet(s.afterSet)
 	for range eventsPerRun {
 		event := pick(s, events)
 		s.Log(event.name)
 		event.run()
 		s.await(s.settled)
+		s.oracle.forgetOldTenants()
+		if s.Failed() {
+			return
+		}
 	}
 	if s.heard == 0 {
 		s.Error("no broadcast was tried")
 	}
+}
+
+func (s *soak) afterSet() {
+	s.oracle.judge()
+	s.intrude()
 }
 
 func (s *soak) settled() error {
@@ -108,7 +163,7 @@ func (s *soak) settled() error {
 				continue
 			}
 			masters++
-			if err := cmp.Or(other.whole(), s.isolated(other), s.broadcasts(other)); err != nil {
+			if err := s.serves(other); err != nil {
 				return err
 			}
 		}
@@ -117,6 +172,23 @@ func (s *soak) settled() error {
 		}
 	}
 	return nil
+}
+
+// serves holds when a master's part of the fabric is all that it should be, or has
+// routes that may be unsafe and says so.
+func (s *soak) serves(m *manager) error {
+	subnet := registers(s.Registers()).subnetOf(m.at.Node, s.intents.Intent().Drains, s.members)
+	if s.refuses(m) && !subnet.isTree() {
+		return s.hasIntent(m)
+	}
+	if err := cmp.Or(m.whole(), s.isolated(m), s.broadcasts(m)); err != nil {
+		return err
+	}
+	return s.named(subnet.check())
+}
+
+func (s *soak) refuses(m *manager) bool {
+	return s.scenario.routing == routing.MinHop && m.has(fabric.RoutingFailed, "credit loop")() == nil
 }
 
 func (s *soak) moment() { s.pass(time.Duration(s.random.IntN(3000)) * time.Millisecond) }
@@ -132,6 +204,17 @@ func (s *soak) mend() {
 		undo()
 	}
 	s.undo = nil
+}
+
+// addLink joins two switches of a torus by spare ports. A port always gets the same peer.
+func (s *soak) addLink() {
+	if !strings.HasPrefix(s.scenario.shape, "torus") {
+		return
+	}
+	i := s.random.IntN(len(s.switches))
+	a, b := s.plan.Node(s.switches[i]), s.plan.Node(s.switches[(i+1)%len(s.switches)]) // GUIDs are scattered, so these lie anywhere
+	s.Plug(sparePort(a, 0), sparePort(b, 1))
+	s.undo = append(s.undo, func() { s.Unplug(sparePort(a, 0)) })
 }
 
 func (s *soak) reboot() {
@@ -197,7 +280,7 @@ func (s *soak) master() int {
 func (s *soak) replace(i int) {
 	old := s.managers[i]
 	s.moment()
-	s.managers[i] = s.start(at(old.at), on(old.disk), s.sharing(), priority(old.config.Priority))
+	s.managers[i] = s.start(at(old.at), on(old.disk), s.configured(), priority(old.config.Priority))
 }
 
 func (s *soak) restart() {
@@ -213,14 +296,15 @@ func (s *soak) killMidSweep() {
 	var remaining atomic.Int32
 	remaining.Store(int32(1 + s.random.IntN(60)))
 	s.OnSet(func() {
-		if s.intrude(); remaining.Add(-1) == 0 {
+		s.afterSet()
+		if remaining.Add(-1) == 0 {
 			victim.unplug()
 		}
 	})
 	s.reboot()
 	s.pass(0)
 	victim.kill()
-	s.OnSet(s.intrude)
+	s.OnSet(s.afterSet)
 	if err := read(victim.disk, func() error { return victim.disk.exited }); err != nil && !errors.Is(err, ErrUnavailable) {
 		s.Errorf("the manager had exited: %v", err)
 	}
