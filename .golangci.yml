@@ -38,6 +38,24 @@ linters:
           files: ["${base-path}/fabric/files/**", "!$test"]
           deny:
             - { pkg: github.com/heddle-sm/heddle/fabric/internal/mad, desc: a file format depends on no wire format }
+        subnet:
+          files: ["${base-path}/fabric/internal/subnet/**", "!$test"]
+          deny:
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/partition, desc: the model holds no policy }
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/plan, desc: the model holds no policy }
+        above-the-seam:
+          files:
+            - "${base-path}/fabric/engine/**"
+            - "${base-path}/fabric/internal/{counters,diagnose,discovery,election,lids,looptest,partition,plan,reconcile,subnet,verify}/**"
+            - "!$test"
+          deny:
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/mad, desc: only a wire format knows a layout }
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/smp, desc: only a wire format sends MADs }
+        verify:
+          files: ["${base-path}/fabric/internal/verify/**", "!$test"]
+          deny:
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/partition, desc: a check does not use the code that it judges }
+            - { pkg: github.com/heddle-sm/heddle/fabric/internal/lids, desc: a check does not use the code that it judges }
         below-engine:
           files: ["${base-path}/fabric/**", "!${base-path}/fabric/engine/**", "!$test"]
           deny:

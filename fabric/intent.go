@@ -11,6 +11,8 @@ type Intent struct {
 	Revision   uint64
 	Partitions []Partition // in order of key
 	Drains     []Drain     // in order of port
+	// Enable lists the switch ports that are to be turned on again, until the master has seen each of them on.
+	Enable []PortID
 }
 
 // IsEmpty reports whether the intent is nil, or asks for nothing.

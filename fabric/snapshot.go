@@ -18,7 +18,9 @@ type Snapshot struct {
 	Tables  routing.Tables
 	Routing Routing
 	// Intent is what was in force, with the partitions of the file and the default one; nil if not master.
-	Intent   *Intent
+	Intent *Intent
+	// Outcome is what came of the master's plan; nil if all of it is in force, or if not master.
+	Outcome  Outcome
 	Problems []Problem
 }
 
@@ -53,6 +55,7 @@ type ProblemKind string
 // The kinds of problem.
 const (
 	SilentNode      ProblemKind = "silent_node"       // it does not answer
+	SettingRefused  ProblemKind = "setting_refused"   // a node is in service without something that it was asked to hold
 	FaultyNode      ProblemKind = "faulty_node"       // it answers nonsense, or refuses its configuration
 	TooFar          ProblemKind = "too_far"           // it is beyond the 63 hops of a directed route
 	DuplicateGUID   ProblemKind = "duplicate_guid"    // it claims the GUID of another

@@ -117,7 +117,8 @@ func grid(seed, side, hosts int, wrap bool) *fabric {
 func tangle(seed, switches, extra int) *fabric {
 	f := newFabric(seed)
 	for s := range int32(switches) {
-		if f.addSwitches(1, f.random.IntN(3)); s > 0 {
+		f.addSwitches(1, f.random.IntN(3))
+		if s > 0 {
 			f.cable(s, f.random.Int32N(s))
 		}
 	}

@@ -39,7 +39,8 @@ func (f *fabric) checkMulticast(t *testing.T, r *Result) {
 		want := map[outlet]int{}
 		for _, lid := range slices.Sorted(maps.Keys(at)) {
 			if m := (Member{LID: lid, SendOnly: f.random.IntN(5) == 0}); f.random.IntN(share) == 0 {
-				if members = append(members, m); !m.SendOnly {
+				members = append(members, m)
+				if !m.SendOnly {
 					want[at[lid]] = 1
 				}
 			}

@@ -149,7 +149,8 @@ func (f *fabric) alwaysArrives(s int32, lid LID, goal outlet, hops int, sets ...
 		if o == goal || slices.Contains(tried, o) {
 			continue
 		}
-		if tried = append(tried, o); !onward || hops > len(f.Switches) || !f.alwaysArrives(f.trunk(o).Peer, lid, goal, hops+1, sets...) {
+		tried = append(tried, o)
+		if !onward || hops > len(f.Switches) || !f.alwaysArrives(f.trunk(o).Peer, lid, goal, hops+1, sets...) {
 			return false
 		}
 	}

@@ -129,7 +129,8 @@ func happen(history []*fabric) *fabric {
 		f = f.clone()
 		f.cable(f.anySwitch(), f.anySwitch())
 	case 6:
-		if f = f.clone(); len(links) > 0 {
+		f = f.clone()
+		if len(links) > 0 {
 			f.setRate(links[f.random.IntN(len(links))], float32(f.random.IntN(3)*50))
 		}
 	case 7:

@@ -85,7 +85,8 @@ func TestOneOfTwoCablesReturns(t *testing.T) {
 	one, two := whole.withCut(outlet{1, 5}), whole.withCut(outlet{1, 5}, outlet{9, 6})
 	first := whole.routeSoundly(t, Options{})
 	r := two.routeSoundly(t, Options{Previous: whole.withCut(outlet{9, 6}).routeSoundly(t, Options{Previous: first})})
-	if r = one.routeSoundly(t, Options{Previous: r}); one.needlessMoves(first.Tables, r.Tables) > 0 {
+	r = one.routeSoundly(t, Options{Previous: r})
+	if one.needlessMoves(first.Tables, r.Tables) > 0 {
 		t.Error("routes that the returning cable had were not given back")
 	}
 }

@@ -163,7 +163,8 @@ func TestFileEngineJudgesWhatItIsGiven(t *testing.T) {
 	f := grid(1, 5, 1, true)
 	sound := f.routeSoundly(t, Options{}).Tables
 	r := f.routeSoundly(t, Options{Engine: File, File: with(with(sound, f.Switches[0].GUID, 900, 1), 42, 1, 1)})
-	if f.checkShape(t, r); !sameTables(r.Tables, sound) {
+	f.checkShape(t, r)
+	if !sameTables(r.Tables, sound) {
 		t.Error("the tables were changed")
 	}
 	looping := f.route(t, Options{Engine: MinHop}).Tables
@@ -184,7 +185,8 @@ func TestTheSmallestFabrics(t *testing.T) {
 	for _, f := range []*fabric{newFabric(1), backToBack, one.number(0), leafSpine(1, 2, 1, 0, 1)} {
 		for _, engine := range slices.DeleteFunc(Engines(), func(e Engine) bool { return e == File || e == FatTree && len(f.Switches) == 3 }) {
 			r := f.routeSoundly(t, Options{Engine: engine, Previous: one.route(t, Options{Engine: engine})})
-			if r = f.routeSoundly(t, Options{Engine: engine, Previous: r}); len(r.Tables) != len(f.Switches) || f.measure(r).MaxLinkLoad != 0 {
+			r = f.routeSoundly(t, Options{Engine: engine, Previous: r})
+			if len(r.Tables) != len(f.Switches) || f.measure(r).MaxLinkLoad != 0 {
 				t.Errorf("%s: %d tables for %d switches", engine, len(r.Tables), len(f.Switches))
 			}
 			one.routeSoundly(t, Options{Engine: engine, Previous: f.routeSoundly(t, Options{Engine: engine})})

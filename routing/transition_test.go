@@ -14,7 +14,8 @@ func (f *fabric) migrate(t *testing.T, current, desired Tables) []Tables {
 		before, after := states[i], Tables{}
 		maps.Copy(after, before)
 		for guid, table := range stage {
-			if after[guid] = table; table.Equal(before[guid]) {
+			after[guid] = table
+			if table.Equal(before[guid]) {
 				t.Fatalf("stage %d holds a table that it does not change", i)
 			}
 		}

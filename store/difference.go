@@ -26,6 +26,7 @@ type header struct {
 	Engine       routing.Engine
 	Reason       string
 	Problems     []fabric.Problem
+	Outcome      fabric.Outcome
 	Intent       *fabric.Intent // nil with SameIntent, since it can be large and seldom changes
 	SameIntent   bool
 
@@ -55,10 +56,11 @@ func writeDifference(w io.Writer, old, s *fabric.Snapshot) (blocks int, _ error)
 	out := gob.NewEncoder(w)
 	h := header{
 		Generation: s.Generation, Time: s.Time, Cause: s.Cause, SubnetPrefix: s.SubnetPrefix,
-		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems,
+		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems, Outcome: s.Outcome,
 		GoneNodes: goneNodes, GoneTables: goneTables, ChangedNodes: len(nodes), ChangedTables: len(tables),
 	}
-	if h.SameIntent = s.Intent == old.Intent; !h.SameIntent {
+	h.SameIntent = s.Intent == old.Intent
+	if !h.SameIntent {
 		h.Intent = s.Intent
 	}
 	if err := out.Encode(h); err != nil {
@@ -193,6 +195,6 @@ func (r *replay) snapshot() (*fabric.Snapshot, error) {
 	}
 	return &fabric.Snapshot{
 		Generation: h.Generation, Time: h.Time, Cause: h.Cause, SubnetPrefix: h.SubnetPrefix, Topology: topology,
-		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems, Intent: h.Intent,
+		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems, Outcome: h.Outcome, Intent: h.Intent,
 	}, nil
 }

@@ -4,53 +4,74 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/discovery"
-	"github.com/heddle-sm/heddle/fabric/internal/program"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/reconcile"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-// maxStrikes is how many passes of one sweep a node may spoil without refusing outright.
+// maxStrikes is how many passes of one sweep a port may spoil.
 const maxStrikes = 3
 
-// wrote ends a stage that sent Sets. If any failed, the pass starts over with
-// the culprits in doubt or left out, so that they hold nobody else up.
-func (s *sweep) wrote(err error) (outcome, error) {
-	failures := s.writer.Failures
-	if s.writer.Failures = nil; err != nil || len(failures) == 0 {
-		return proceed, err
-	}
+// strikes counts the passes that each port has spoilt.
+type strikes map[*subnet.Port]int
+
+// blame puts the ports that failed in doubt, or at last leaves them out, so that they hold nobody else up.
+func (o *observer) blame(failures []subnet.Failure, strikes strikes) error {
 	blamed := map[*subnet.Port]bool{}
 	for _, f := range failures {
-		silent := errors.Is(f.Err, smp.ErrTimeout)
-		if silent {
-			f.Port = f.Port.Management()
+		culprit := f.Port
+		if errors.Is(f.Err, wire.ErrTimeout) {
+			culprit = f.Port.Management()
 		}
-		if blamed[f.Port] {
-			continue
+		first := !blamed[culprit]
+		if first {
+			blamed[culprit] = true
+			strikes[culprit]++
 		}
-		if blamed[f.Port] = true; errors.Is(f.Err, program.ErrRecabled) {
-			s.explorer.Probe(f.Port)
+		if errors.Is(f.Err, reconcile.ErrRecabled) {
+			o.explorer.Probe(culprit)
 		}
-		// Silence, a lost link or one odd reply may well be another node's doing.
-		if s.strikes[f.Port]++; s.strikes[f.Port] < maxStrikes {
-			s.explorer.Doubt(f.Port)
-		} else if err := s.leaveOut(f); err != nil {
-			return halt, err
+		switch {
+		case strikes[culprit] < maxStrikes: // silence, a lost link or one odd reply may well be another node's doing
+			o.explorer.Doubt(culprit)
+		case f.Item.IsOptional(): // it answers whatever else it is asked
+			f.Port.Refuse(f.Item, f.Err)
+		case !first:
+		case culprit == o.subnet.Local:
+			return fmt.Errorf("%w: %w", discovery.ErrLocalPort, f.Err)
+		default:
+			o.exclude(culprit, f)
 		}
-	}
-	return again, nil
-}
-
-func (s *sweep) leaveOut(f program.Failure) error {
-	kind, complaint := discovery.Complaint(f.Err)
-	switch p := f.Port; {
-	case p == s.subnet.Local:
-		return fmt.Errorf("%w: %w", discovery.ErrLocalPort, f.Err)
-	case p.Number == 0:
-		s.subnet.Expel(p, kind, "%s %s", p.Node.Name(), complaint)
-	default:
-		s.subnet.Shun(p, kind, "%s %s", p.Name(), complaint)
 	}
 	return nil
+}
+
+func (o *observer) exclude(p *subnet.Port, f subnet.Failure) {
+	name := p.Name()
+	if p.Number == 0 {
+		name = p.Node.Name()
+	}
+	kind, complaint := discovery.Complaint(f.Err)
+	t := subnet.Troublef(kind, "%s %s", name, complaint)
+	t.Item = fabric.ItemOutcome{Item: fabric.Item{Port: f.Port.ID(), Kind: f.Item}, State: fabric.Refused, Status: wire.Status(f.Err), Reason: t.Message}
+	if kind == fabric.SilentNode {
+		t.Item.State = fabric.Pending
+	}
+	if p.Number == 0 {
+		o.subnet.Exclude(p, t)
+	} else {
+		o.subnet.ExcludeLink(p, t)
+	}
+}
+
+// leaveOut excludes the ports for which there are no LIDs.
+func (o *observer) leaveOut(ports []plan.Exclusion) {
+	for _, e := range ports {
+		t := subnet.Troublef(fabric.OutOfLIDs, "%s", e.Reason)
+		t.Item = fabric.ItemOutcome{Item: fabric.Item{Port: e.Port, Kind: fabric.ItemLID}, State: fabric.DoesNotFit, Reason: e.Reason}
+		o.subnet.Exclude(o.subnet.Port(e.Port), t)
+	}
 }

@@ -125,7 +125,8 @@ func TestReadsEverySpeedAndWidth(t *testing.T) {
 func TestACableGetsWhatBothEndsCanDo(t *testing.T) {
 	plan := edited(t, topologyOf(t, sim.Demo), func(n *fabric.Node) {
 		for i := range n.Ports {
-			if n.Ports[i].MTUCap, n.Ports[i].VLCap = 4096, 8; n.HostName() == "node00007" {
+			n.Ports[i].MTUCap, n.Ports[i].VLCap = 4096, 8
+			if n.HostName() == "node00007" {
 				n.Ports[i].MTUCap, n.Ports[i].VLCap = 1024, 2
 			}
 		}
@@ -211,7 +212,8 @@ func TestABadNodeIsNamedWhileTheRestComesUp(t *testing.T) {
 						l.Errorf("%d nodes came up, want %d", got, want)
 					}
 					blocks := l.Counts().BlocksSet
-					if l.pass(time.Minute); l.Counts().BlocksSet != blocks {
+					l.pass(time.Minute)
+					if l.Counts().BlocksSet != blocks {
 						l.Errorf("trying it again wrote %d blocks", l.Counts().BlocksSet-blocks)
 					}
 					fault.set(l.Fabric, l.guid(node), false)
@@ -369,7 +371,8 @@ func TestSettingsOutOfRangeAreNamed(t *testing.T) {
 		"poll-interval":    func(s *Settings) { s.PollInterval = 0 },
 	} {
 		s := DefaultSettings()
-		if spoil(&s); !strings.Contains(fmt.Sprint(s.Validate()), name) {
+		spoil(&s)
+		if !strings.Contains(fmt.Sprint(s.Validate()), name) {
 			t.Errorf("%s: %v", name, s.Validate())
 		}
 	}

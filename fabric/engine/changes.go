@@ -25,7 +25,6 @@ type draft struct {
 	file     []fabric.Partition
 	snapshot *fabric.Snapshot // nil before the first sweep
 	events   []fabric.Event
-	enable   []fabric.PortID
 
 	trial   bool // a refusal is noted, and the change made all the same
 	refusal error
@@ -34,13 +33,17 @@ type draft struct {
 func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) {
 	d := &draft{snapshot: e.Snapshot(), Intent: fabric.Intent{
 		Revision: stored.Revision + 1, Partitions: slices.Clone(stored.Partitions),
-		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired),
+		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil),
 	}}
 	d.file, _ = e.intents.filePartitions()
 	for _, change := range changes {
 		if err := change(d); err != nil {
 			return nil, err
 		}
+	}
+	d.Enable = withoutDisabled(d.Enable, d.Drains)
+	if len(d.Enable) > maxDrains && d.snapshot != nil { // those of switches that never return would gather for ever
+		d.Enable = slices.DeleteFunc(d.Enable, func(id fabric.PortID) bool { return d.snapshot.Topology.Port(id) == nil })
 	}
 	if err := checkPartitions(d.Partitions, e.config.QoS); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
@@ -57,7 +60,8 @@ func (d *draft) note(port fabric.PortID, name, format string, args ...any) {
 // findPartition returns where a partition that the API may change is, or would go.
 func (d *draft) findPartition(key fabric.PKey) (at int, exists bool, err error) {
 	byKey := func(p fabric.Partition, key fabric.PKey) int { return cmp.Compare(p.Key, key) }
-	if key = key.Partition(); key == 0 {
+	key = key.Partition()
+	if key == 0 {
 		return 0, false, fmt.Errorf("%w: a partition's key is 0x0001 to 0x7fff", ErrInvalid)
 	}
 	if slices.ContainsFunc(d.file, func(p fabric.Partition) bool { return p.Key == key }) {
@@ -85,7 +89,8 @@ func EditPartition(key fabric.PKey, edit func(p *fabric.Partition, exists bool) 
 		if err := edit(&p, exists); err != nil {
 			return err
 		}
-		if p.Key, p.FromFile = key.Partition(), false; stored {
+		p.Key, p.FromFile = key.Partition(), false
+		if stored {
 			d.Partitions[at] = p
 		} else {
 			d.Partitions = slices.Insert(d.Partitions, at, p)

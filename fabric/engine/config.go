@@ -25,13 +25,6 @@ type Config struct {
 	router func(*routing.Graph, routing.Options) (*routing.Result, error) // for tests; nil is routing.Route
 }
 
-func (c Config) route(g *routing.Graph, options routing.Options) (*routing.Result, error) {
-	if c.router != nil {
-		return c.router(g, options)
-	}
-	return routing.Route(g, options)
-}
-
 // State is what must outlive the process. Each write is durable when it returns,
 // because the engine sends the Sets that depend on it next.
 type State interface {

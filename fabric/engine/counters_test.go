@@ -25,7 +25,8 @@ func TestEveryPortHasASeriesThatOutlastsSilence(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		m, host := l.up(), l.port("node00007/1")
 		l.Count(host, fabric.SymbolErrors, 3)
-		if l.pass(time.Second); l.Counts().CounterReads > 3*pollBurst {
+		l.pass(time.Second)
+		if l.Counts().CounterReads > 3*pollBurst {
 			l.Errorf("%d requests in the first second: the poll is not spread", l.Counts().CounterReads)
 		}
 		l.pass(time.Minute)
@@ -36,7 +37,8 @@ func TestEveryPortHasASeriesThatOutlastsSilence(t *testing.T) {
 			}
 		}
 		l.Silence(host.Node, true)
-		if l.pass(time.Minute); m.series(host).Failure == "" || m.series(host).Totals[fabric.SymbolErrors] != 3 {
+		l.pass(time.Minute)
+		if m.series(host).Failure == "" || m.series(host).Totals[fabric.SymbolErrors] != 3 {
 			l.Errorf("while silent: %+v", m.series(host))
 		}
 	})
@@ -61,7 +63,8 @@ func TestTotalsOutlastSaturationAndRestarts(t *testing.T) {
 		l.PowerOn(host.Node)
 		l.await(m.whole)
 		l.Count(host, fabric.LocalLinkIntegrityErrors, 2)
-		if s = m.readNow(host); s.Totals[fabric.LocalLinkIntegrityErrors] != 87 || s.Resets != 1 {
+		s = m.readNow(host)
+		if s.Totals[fabric.LocalLinkIntegrityErrors] != 87 || s.Resets != 1 {
 			l.Errorf("after a restart: %+v", s)
 		}
 	})
@@ -73,7 +76,8 @@ func TestOnlyAMasterPollsOrResets(t *testing.T) {
 		standby, observer := l.start(at(l.port("node00001/1"))), l.start(at(l.port("node00002/1")), with(func(c *Config) { c.ReadOnly = true }))
 		l.await(standby.is(fabric.Standby))
 		l.await(observer.is(fabric.Observer))
-		if l.pass(2 * time.Minute); l.Counts().CounterReads != 0 {
+		l.pass(2 * time.Minute)
+		if l.Counts().CounterReads != 0 {
 			l.Errorf("%d reads that nobody asked for", l.Counts().CounterReads)
 		}
 		port := l.port("spine0001/3")
@@ -114,7 +118,8 @@ func TestASlowPollHoldsUpNoRepairAndNoShutdown(t *testing.T) {
 			l.Errorf("the repair took %v", took)
 		}
 		began := time.Now()
-		if m.stop(); time.Since(began) > 100*time.Millisecond {
+		m.stop()
+		if time.Since(began) > 100*time.Millisecond {
 			l.Errorf("the stop took %v", time.Since(began))
 		}
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-// AddDrain takes the routes off the cable at either end of drain.Port, or with
+// AddDrain takes the routes off the link at either end of drain.Port, or with
 // port 0 off a switch. It fills in Name and Since, and replaces an earlier drain of the same.
 func AddDrain(drain fabric.Drain) Change {
 	return func(d *draft) (err error) {
@@ -25,7 +25,8 @@ func AddDrain(drain fabric.Drain) Change {
 		}
 		t, added := d.snapshot.Topology, drain
 		others := slices.DeleteFunc(slices.Clone(d.Drains), covering(drain.Port))
-		if added.Port, err = nearEnd(t, drain); err != nil {
+		added.Port, err = nearEnd(t, drain)
+		if err != nil {
 			return err
 		}
 		added.Peer, added.Name, added.Since = t.Port(added.Port).Peer, drainName(t, added.Port), time.Now()
@@ -44,7 +45,7 @@ func AddDrain(drain fabric.Drain) Change {
 	}
 }
 
-// RemoveDrain ends the drain of a cable, named by either end, or of a switch.
+// RemoveDrain ends the drain of a link, named by either end, or of a switch.
 func RemoveDrain(port fabric.PortID) Change {
 	return func(d *draft) error {
 		at := slices.IndexFunc(d.Drains, covering(port))
@@ -66,7 +67,7 @@ func EnablePort(port fabric.PortID) Change {
 		if d.snapshot == nil || d.snapshot.Topology.Port(port) == nil || port.Number == 0 || d.snapshot.Topology.Node(port.Node).Type != fabric.Switch {
 			return fmt.Errorf("%w: %s is not a port of a switch", ErrInvalid, d.name(port))
 		}
-		d.enable = append(d.enable, port)
+		d.Enable = append(d.Enable, port)
 		d.note(port, d.name(port), "%s was enabled", d.name(port))
 		return nil
 	}
@@ -79,7 +80,7 @@ func (d *draft) name(port fabric.PortID) string {
 	return drainName(d.snapshot.Topology, port)
 }
 
-// covering matches the drains of the cable at port, whichever end they name.
+// covering matches the drains of the link at port, whichever end they name.
 func covering(port fabric.PortID) func(fabric.Drain) bool {
 	return func(drain fabric.Drain) bool { return drain.Port == port || drain.Peer == port && !port.IsZero() }
 }

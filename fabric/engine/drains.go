@@ -2,14 +2,10 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/discovery"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
 func drainName(t *fabric.Topology, port fabric.PortID) string {
@@ -59,56 +55,9 @@ func listEndpoints(ends []fabric.Endpoint) string {
 	for i, e := range ends {
 		names[i] = e.String()
 	}
-	if slices.Sort(names); len(names) > shown {
+	slices.Sort(names)
+	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
-}
-
-// switchPorts disables the ports that the Intent says to, now that no route uses
-// them, and enables those that it no longer does.
-func (s *sweep) switchPorts() (outcome, error) {
-	disabled := disabledBy(s.intent.Drains, s.plan.suspended)
-	if s.disabled == nil { // a drain may have expired while no manager was there to end it
-		s.disabled = disabledBy(s.intents.store.Intent().Drains, nil)
-	}
-	maps.Copy(s.toEnable, s.disabled)
-	maps.DeleteFunc(s.toEnable, func(id fabric.PortID, _ bool) bool { return disabled[id] })
-	var off, on []*subnet.Port
-	for id := range disabled {
-		off = s.appendIf(off, id, func(p *subnet.Port) bool { return p.Info().PortPhysicalState() != mad.PhysDisabled })
-	}
-	for id := range s.toEnable {
-		on = s.appendIf(on, id, func(p *subnet.Port) bool { return p.State() == fabric.Down || p.Peer == nil })
-	}
-	clear(s.toEnable)
-	if s.disabled = disabled; len(off)+len(on) == 0 {
-		return proceed, nil
-	}
-	if err := s.writer.Disable(s.term, off); err != nil {
-		return halt, err
-	}
-	return again, s.writer.Enable(s.term, on)
-}
-
-func disabledBy(drains, suspended []fabric.Drain) map[fabric.PortID]bool {
-	ports := map[fabric.PortID]bool{}
-	for _, d := range drains {
-		if d.Disable && !slices.Contains(suspended, d) {
-			ports[d.Port] = true
-		}
-	}
-	return ports
-}
-
-// appendIf picks a switch's port for a Set that takes its link down or up, and has
-// discovery see what came of it. A port is picked once in a sweep, lest one that ignores it hold the rest up.
-func (s *sweep) appendIf(ports []*subnet.Port, id fabric.PortID, needed func(*subnet.Port) bool) []*subnet.Port {
-	n := s.subnet.Node(id.Node)
-	if n == nil || n.Switch == nil || int(id.Number) >= len(n.Ports) || s.restarted[id] || !needed(&n.Ports[id.Number]) {
-		return ports
-	}
-	s.restarted[id] = true
-	s.explorer.Look(n, discovery.Ports)
-	return append(ports, &n.Ports[id.Number])
 }

@@ -1,21 +1,20 @@
 // Package engine manages one subnet. It owns the port and the sweep loop, and
 // publishes each result as an immutable snapshot, so that readers never wait.
 //
-// Start reading at sweep.go.
+// It decides when to look and what to publish, and wires together the packages that
+// do the rest. Start reading at sweep.go.
 package engine
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/program"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
-	"github.com/heddle-sm/heddle/routing"
+	"github.com/heddle-sm/heddle/fabric/internal/counters"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
 )
 
 // ErrUnavailable is wrapped by errors that mean that the same request may succeed later.
@@ -26,62 +25,66 @@ const reopenInterval = time.Second
 
 // An Engine is a subnet manager. Its methods may be called from any goroutine.
 type Engine struct {
-	config  Config
-	board   *board
-	agenda  *agenda
-	intents *intents
-	pulse   atomic.Pointer[pulse]
-	routed  atomic.Pointer[routed]
-	ledger  *ledger // belongs to the sweep worker
-	session atomic.Pointer[session]
+	config   Config
+	settings *plan.Settings
+	logQueue *logQueue
 
+	// These outlive the port.
+	status    *statusKeeper
+	progress  *progress
+	pending   *pendingWork
+	intents   *intents
+	stored    *storedState // belongs to the sweep's goroutine
+	publisher *publisher
 	loopTests *loopTests
-	counters  *portCounters
+	counters  *counters.Book
+
+	session atomic.Pointer[session] // nil while the port is closed
 }
 
 // New reads the stored state, and returns an engine that starts when Run is called.
-func New(config Config) (*Engine, error) {
+func New(config Config) (_ *Engine, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork(), counters: counters.NewBook()}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	ledger, err := openLedger(config.State, config.Settings)
+	config.Log = e.logQueue.inFrontOf(config.Log)
+	e.config, e.settings = config, config.forPlanning()
+	e.settings.Route = config.router
+	e.status = newStatusKeeper(config)
+	e.intents = newIntents(config)
+	e.stored, err = openStoredState(config.State, config.Settings)
 	if err != nil {
 		return nil, err
 	}
-	loopTests, err := newLoopTests(config)
+	e.publisher = &publisher{status: e.status, stored: e.stored, history: config.History, onSweep: config.OnSweep, log: config.Log}
+	e.loopTests, err = newLoopTests(config, e.status, e.pending.signal)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{
-		config: config, ledger: ledger, agenda: newAgenda(), board: newBoard(config),
-		intents:   &intents{store: config.Intents, file: config.Partitions, changing: make(chan struct{}, 1)},
-		loopTests: loopTests, counters: newPortCounters(config),
-	}, nil
+	return e, nil
 }
 
 // Run manages the fabric until ctx ends, then hands over and returns nil. It
 // fails if the port cannot be taken at the start; a device lost later is waited for.
 func (e *Engine) Run(ctx context.Context) error {
-	defer e.agenda.suspend(errors.New("the manager has stopped"))
+	defer e.logQueue.flush()
+	defer e.pending.suspend(errors.New("the manager has stopped"))
 	for first := true; ; first = false {
 		s, err := e.openSession(ctx)
 		if err == nil {
-			e.board.report(deviceProblems, nil)
-			e.agenda.resume()
-			e.session.Store(s)
-			err = s.run(ctx)
-			e.session.Store(nil)
+			err = e.serve(ctx, s)
 		} else if first && ctx.Err() == nil {
 			return err
 		}
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // a stop that was asked for is no failure
 		}
-		e.board.loseDevice(err)
-		e.agenda.suspend(err)
+		e.status.loseDevice(err)
+		e.pending.suspend(err)
 		if pause(ctx, reopenInterval) != nil {
 			return nil //nolint:nilerr // as above
 		}
@@ -98,11 +101,12 @@ func pause(ctx context.Context, d time.Duration) error {
 }
 
 // Snapshot returns the latest generation, or nil before the first.
-func (e *Engine) Snapshot() *fabric.Snapshot { return e.board.snapshot.Load() }
+func (e *Engine) Snapshot() *fabric.Snapshot { return e.status.snapshot.Load() }
 
 // Status returns how the manager and its fabric stand.
 func (e *Engine) Status() fabric.Status {
-	status := e.board.read()
+	status := e.status.read()
+	status.Progress = e.progress.read()
 	if s := e.session.Load(); s != nil {
 		status.Packets = s.packets()
 	}
@@ -111,12 +115,12 @@ func (e *Engine) Status() fabric.Status {
 
 // Changed returns a channel that closes at the next change of status, progress
 // apart. Take it before reading Status, or a change may fall between the two.
-func (e *Engine) Changed() <-chan struct{} { return e.board.next() }
+func (e *Engine) Changed() <-chan struct{} { return e.status.next() }
 
 // Sweep reads the whole fabric again, repairs what is wrong, and waits for that.
 // Calls that wait together share one sweep.
 func (e *Engine) Sweep(ctx context.Context) (fabric.SweepReport, error) {
-	r, err := e.agenda.request()
+	r, err := e.pending.request()
 	if err != nil {
 		return fabric.SweepReport{}, err
 	}
@@ -126,34 +130,4 @@ func (e *Engine) Sweep(ctx context.Context) (fabric.SweepReport, error) {
 	case <-ctx.Done():
 		return fabric.SweepReport{}, ctx.Err()
 	}
-}
-
-// ReadTable reads a switch's forwarding table from the switch itself, during a sweep too.
-func (e *Engine) ReadTable(ctx context.Context, guid fabric.GUID) (*routing.Table, error) {
-	s, to, err := e.routeTo(guid)
-	if err != nil {
-		return nil, err
-	}
-	table, err := program.ReadTable(ctx, s.client, to)
-	return table, unavailable(ctx, guid, err)
-}
-
-// routeTo returns the way to a switch of the latest snapshot.
-func (e *Engine) routeTo(guid fabric.GUID) (*session, smp.Target, error) {
-	s := e.session.Load()
-	if s == nil || s.routes.Load() == nil || e.Snapshot() == nil {
-		return nil, smp.Target{}, fmt.Errorf("%w: the fabric has not been swept since its port was opened", ErrUnavailable)
-	}
-	path, known := (*s.routes.Load())[guid]
-	if !known {
-		return nil, smp.Target{}, fmt.Errorf("%w: the fabric has no switch %v now", fabric.ErrUnknownName, guid)
-	}
-	return s, smp.Target{Path: path, Switch: true}, nil
-}
-
-func unavailable(ctx context.Context, guid fabric.GUID, err error) error {
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w: switch %v: %w", ErrUnavailable, guid, err)
-	}
-	return err
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -296,7 +296,8 @@ func TestTheManagersOwnCable(t *testing.T) {
 		l.await(m.is(fabric.Discovering))
 		blocks := l.Counts().BlocksSet
 		l.Replug(l.port("node00000/1"))
-		if l.await(m.healthy); l.Counts().BlocksSet != blocks {
+		l.await(m.healthy)
+		if l.Counts().BlocksSet != blocks {
 			l.Errorf("coming back wrote %d blocks", l.Counts().BlocksSet-blocks)
 		}
 	})
@@ -373,7 +374,8 @@ func TestTheManagersOwnSwitchRefusingIsAProblemAndNoSpin(t *testing.T) {
 		l.Refuse(l.guid("leaf0000"), true)
 		m := l.start()
 		l.await(m.has(fabric.FaultyNode, "leaf0000"))
-		if l.pass(time.Minute); m.Status().Up || m.Status().Packets.Sent > 100_000 {
+		l.pass(time.Minute)
+		if m.Status().Up || m.Status().Packets.Sent > 100_000 {
 			l.Errorf("up is %v after %+v", m.Status().Up, m.Status().Packets)
 		}
 		l.Refuse(l.guid("leaf0000"), false)
@@ -407,7 +409,8 @@ func TestASmallSwitchRenumbersNothingAtARestart(t *testing.T) {
 		m.stop()
 		l.PowerOn(l.guid("spine0001"))
 		m = l.start(on(m.disk))
-		if l.await(m.reports(fabric.OutOfLIDs, "spine0001")); !maps.Equal(before, m.lids()) {
+		l.await(m.reports(fabric.OutOfLIDs, "spine0001"))
+		if !maps.Equal(before, m.lids()) {
 			l.Errorf("LIDs %v became %v", before, m.lids())
 		}
 	})
@@ -421,8 +424,7 @@ func TestARepairWaitsForNoTimerWhicheverTrapComesFirst(t *testing.T) {
 			m := l.up()
 			l.SetFaults(sim.Faults{LoseTraps: true})
 			breakIt(l)
-			notice := mad.NewNotice(mad.TrapLinkStateChange, mad.NoticeUrgent, 0, 0)
-			m.agenda.trap(m.Snapshot().Topology.Node(witness).Ports[0].LID, &notice)
+			m.pending.trap(wire.Trap{From: m.Snapshot().Topology.Node(witness).Ports[0].LID, Kind: wire.TrapLinkChanged})
 			if took := l.await(m.whole); took > 0 {
 				l.Errorf("told by %s of the loss of %s, the repair waited %v", plan.Node(witness).Name(), change, took)
 			}

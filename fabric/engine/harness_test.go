@@ -146,7 +146,8 @@ func (l *lab) start(options ...option) *manager {
 	}
 	config.State, config.Intents, config.History = m.disk, cmp.Or(config.Intents, IntentStore(m.disk)), m.disk
 	var err error
-	if m.Engine, err = New(config); err != nil {
+	m.Engine, err = New(config)
+	if err != nil {
 		l.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -171,7 +172,8 @@ func (l *lab) up(options ...option) *manager {
 func (m *manager) open(context.Context, fabric.GUID) (port transport.Transport, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if port, err = m.lab.Open(m.at); err == nil {
+	port, err = m.lab.Open(m.at)
+	if err == nil {
 		m.port = port
 	}
 	return port, err

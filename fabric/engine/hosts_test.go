@@ -87,7 +87,8 @@ func TestIndexesNeverMove(t *testing.T) {
 		m.kill()
 		l.PowerOff(l.guid("node00004"))
 		l.PowerOn(l.guid("node00004"))
-		if l.up(on(m.disk)); !slices.Equal(l.keys("node00004"), want) {
+		l.up(on(m.disk))
+		if !slices.Equal(l.keys("node00004"), want) {
 			l.Errorf("after a restart and a reboot, got %v", l.keys("node00004"))
 		}
 	})
@@ -97,7 +98,8 @@ func TestAHostJoinsItsPartitionWhenItLearnsItsName(t *testing.T) {
 	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
 		l.up(file(tenant(0x10, "node00001", "gpu7")))
 		l.Describe(l.guid("node00004"), "gpu7 mlx5_0")
-		if l.pass(0); !l.reaches("node00001", "node00004", 0x8010) {
+		l.pass(0)
+		if !l.reaches("node00001", "node00004", 0x8010) {
 			l.Errorf("it has %v", l.keys("node00004"))
 		}
 	})
@@ -115,7 +117,8 @@ func TestAHostThatWillNotGiveUpAKeyIsShutOut(t *testing.T) {
 					l.Errorf("its link is %v", state)
 				}
 				fault(l.Fabric, l.guid("node00004"), false)
-				if l.await(m.healthy); l.reaches("node00004", "node00001", 0x8010) {
+				l.await(m.healthy)
+				if l.reaches("node00004", "node00001", 0x8010) {
 					l.Error("it came back with the key")
 				}
 			})
@@ -143,7 +146,8 @@ func TestBadChangesAreRefusedWhole(t *testing.T) {
 		if _, err := m.Apply(l.Context(), put(tenant(0x20, "node00002"))); !errors.Is(err, ErrUnavailable) {
 			l.Errorf("with a full disk: %v", err)
 		}
-		if l.pass(tick); m.Intent().Revision != 0 || len(l.keys("node00002")) != 1 {
+		l.pass(tick)
+		if m.Intent().Revision != 0 || len(l.keys("node00002")) != 1 {
 			l.Errorf("revision %d, and keys %v", m.Intent().Revision, l.keys("node00002"))
 		}
 	})
@@ -302,7 +306,8 @@ func TestADrainEmptiesACableOrASwitchUntilItEnds(t *testing.T) {
 				m, id := l.up(), l.port(name)
 				preview, err := m.Preview("", AddDrain(fabric.Drain{Port: id}))
 				before := m.Snapshot().Tables
-				if m.apply(AddDrain(fabric.Drain{Port: id, Reason: "ticket 7", Until: time.Now().Add(time.Minute)})); l.uses(id) > 0 {
+				m.apply(AddDrain(fabric.Drain{Port: id, Reason: "ticket 7", Until: time.Now().Add(time.Minute)}))
+				if l.uses(id) > 0 {
 					l.Errorf("%d routes still use it", l.uses(id))
 				}
 				if moved := fabric.RoutesMoved(before, m.Snapshot().Tables); err != nil || preview.RoutesMoved != moved || moved == 0 ||
@@ -311,10 +316,12 @@ func TestADrainEmptiesACableOrASwitchUntilItEnds(t *testing.T) {
 				}
 				m.kill()
 				blocks := l.Counts().BlocksSet
-				if m = l.up(on(m.disk)); l.uses(id) > 0 || l.Counts().BlocksSet != blocks {
+				m = l.up(on(m.disk))
+				if l.uses(id) > 0 || l.Counts().BlocksSet != blocks {
 					l.Errorf("after a restart %d routes use it, and %d blocks were written", l.uses(id), l.Counts().BlocksSet-blocks)
 				}
-				if l.pass(time.Minute + tick); l.uses(id) == 0 || m.healthy() != nil {
+				l.pass(time.Minute + tick)
+				if l.uses(id) == 0 || m.healthy() != nil {
 					l.Errorf("after it expired: %v", m.healthy())
 				}
 			})
@@ -339,17 +346,20 @@ func TestADrainNeverCutsHostsOffUnlessForced(t *testing.T) {
 		}
 
 		l.Unplug(last.Port)
-		if l.await(m.reports(fabric.DrainSuspended, "leaf0002/3")); !l.reaches("node00001", "node00005", 0xFFFF) {
+		l.await(m.reports(fabric.DrainSuspended, "leaf0002/3"))
+		if !l.reaches("node00001", "node00005", 0xFFFF) {
 			l.Error("a drain and a cut together cut hosts off")
 		}
 		l.Replug(last.Port)
 		l.await(m.healthy)
 
 		last.Force = true
-		if m.apply(AddDrain(last)); l.reaches("node00001", "node00005", 0xFFFF) || m.sound() != nil {
+		m.apply(AddDrain(last))
+		if l.reaches("node00001", "node00005", 0xFFFF) || m.sound() != nil {
 			l.Errorf("after forcing: %v", m.sound())
 		}
-		if m.apply(RemoveDrain(l.port("leaf0002/4"))); !l.reaches("node00001", "node00005", 0xFFFF) {
+		m.apply(RemoveDrain(l.port("leaf0002/4")))
+		if !l.reaches("node00001", "node00005", 0xFFFF) {
 			l.Error("undraining by the other end did nothing")
 		}
 	})
@@ -367,7 +377,8 @@ func TestADisabledPortStaysDownUntilEnabled(t *testing.T) {
 					l.Errorf("%d cables are up", cables)
 				}
 				m.apply(EnablePort(id))
-				if l.await(m.healthy); l.uses(id) == 0 {
+				l.await(m.healthy)
+				if l.uses(id) == 0 {
 					l.Error("no route uses it")
 				}
 			})
@@ -385,10 +396,12 @@ func TestPreviewOfPartitionsAndEngines(t *testing.T) {
 		if err != nil || p.PairsCutOff != 102 || p.PortsRekeyed != 15 || p.RoutesMoved != 0 {
 			l.Errorf("got %+v, %v", p, err)
 		}
-		if p, err = m.Preview(routing.UpDown); err != nil || p.Routing.Engine != routing.UpDown || p.RoutesMoved == 0 || !p.Verdict.Sound() {
+		p, err = m.Preview(routing.UpDown)
+		if err != nil || p.Routing.Engine != routing.UpDown || p.RoutesMoved == 0 || !p.Verdict.Sound() {
 			l.Errorf("got %+v, %v", p, err)
 		}
-		if l.pass(tick); l.Counts().Sets != sets || m.Intent().Revision != 0 {
+		l.pass(tick)
+		if l.Counts().Sets != sets || m.Intent().Revision != 0 {
 			l.Error("a preview changed something")
 		}
 	})
@@ -419,7 +432,8 @@ func TestLIDsAreInheritedFromAnotherManager(t *testing.T) {
 func TestHostsRegisterAgainWhenAGroupChanges(t *testing.T) {
 	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
 		m := l.up()
-		if m.apply(put(tenant(0x10, "node00001"))); l.Counts().Reregistrations > 0 {
+		m.apply(put(tenant(0x10, "node00001")))
+		if l.Counts().Reregistrations > 0 {
 			l.Error("a new partition disturbed every host")
 		}
 		m.apply(EditPartition(fabric.DefaultPartition, func(p *fabric.Partition, _ bool) error { p.Multicast.MTU = 1024; return nil }))

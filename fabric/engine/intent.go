@@ -44,6 +44,10 @@ type intents struct {
 	inForce *fabric.Intent
 }
 
+func newIntents(config Config) *intents {
+	return &intents{store: config.Intents, file: config.Partitions, changing: make(chan struct{}, 1)}
+}
+
 // current returns the Intent in force: the same pointer for as long as it is the same.
 func (i *intents) current() *fabric.Intent {
 	stored := i.store.Intent()
@@ -56,9 +60,9 @@ func (i *intents) current() *fabric.Intent {
 }
 
 func inForce(stored *fabric.Intent, file []fabric.Partition) *fabric.Intent {
+	drains := slices.DeleteFunc(slices.Clone(stored.Drains), expired)
 	return &fabric.Intent{
-		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions),
-		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired),
+		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions), Drains: drains, Enable: portsToEnable(stored, drains),
 	}
 }
 
@@ -82,11 +86,12 @@ func (e *Engine) ReloadPartitions(load func() ([]fabric.Partition, error)) error
 	}
 	i := e.intents
 	i.mu.Lock()
-	if i.fileErr = err; err == nil {
+	i.fileErr = err
+	if err == nil {
 		i.file, i.stored = partitions, nil
 	}
 	i.mu.Unlock()
-	e.agenda.signal()
+	e.pending.signal()
 	return err
 }
 
@@ -108,9 +113,10 @@ func (e *Engine) Apply(ctx context.Context, changes ...Change) (revision uint64,
 		if err != nil {
 			return 0, err
 		}
-		if err = e.intents.store.SaveIntent(ctx, &d.Intent); err == nil {
-			e.board.announce(ctx, d.events)
-			e.agenda.enable(d.enable)
+		err = e.intents.store.SaveIntent(ctx, &d.Intent)
+		if err == nil {
+			e.status.announce(byCaller(ctx, d.events)...)
+			e.pending.signal()
 			return d.Revision, nil
 		}
 		if e.intents.store.Intent().Revision == before.Revision {
@@ -148,12 +154,12 @@ func WithCaller(ctx context.Context, caller string) context.Context {
 	return context.WithValue(ctx, callerKey{}, caller)
 }
 
-// announce records what a caller has done.
-func (b *board) announce(ctx context.Context, events []fabric.Event) {
+// byCaller adds the caller's name to the events.
+func byCaller(ctx context.Context, events []fabric.Event) []fabric.Event {
 	if caller, _ := ctx.Value(callerKey{}).(string); caller != "" {
 		for i := range events {
 			events[i].Message += " by " + fabric.Printable(caller)
 		}
 	}
-	b.update(func(*fabric.Status) { b.record(events...) })
+	return events
 }

@@ -51,7 +51,8 @@ func (l *lab) watchForLoops() {
 		truth := l.Snapshot()
 		verdict := routing.Verify(truth.Topology.Graph(fabric.Classes{}), truth.Tables)
 		loops := slices.ContainsFunc(verdict.Broken, func(b routing.BrokenRoute) bool { return b.Cause == routing.ForwardingLoop })
-		if (loops || len(verdict.CreditLoop) > 0) && !seen.Swap(true) {
+		if (loops || len(verdict.CreditLoop) > 0) && !seen.Load() {
+			seen.Store(true)
 			l.Errorf("between two Sets: forwarding loop %t, credit loop %v", loops, verdict.CreditLoop)
 		}
 	})
@@ -65,7 +66,8 @@ func TestNoLoopFormsWhenASecondCutInterruptsARepair(t *testing.T) {
 			inLabOf(t, plan, func(l *lab) {
 				var repairing atomic.Bool
 				m := l.up(tapped(func(p *mad.MAD) time.Duration {
-					if p.Method() == mad.Set && p.Attribute() == mad.AttrLinearTable && repairing.Swap(false) {
+					if p.Method() == mad.Set && p.Attribute() == mad.AttrLinearTable && repairing.Load() {
+						repairing.Store(false)
 						l.Unplug(l.firstUplink())
 					}
 					return 0

@@ -40,6 +40,7 @@ func TestTheAdministratorKnowsOfKeysAsSoonAsHostsDo(t *testing.T) {
 		}))
 		m.apply(put(ipTenant(0x10, "node00001")))
 		broken.Store(true) // so that the sweep stops between writing the keys and activating hosts
+		l.PowerOff(l.guid("node00005"))
 		if _, err := m.Apply(l.Context(), put(ipTenant(0x10, "node00004")), put(ipTenant(0x20, "node00004"))); err != nil {
 			l.Fatal(err)
 		}
@@ -85,7 +86,8 @@ func TestTheAuditRepairsMulticast(t *testing.T) {
 		m := l.up()
 		l.join(m, "node00001")
 		mlid := l.join(m, "node00004")
-		if l.pass(5 * tick); m.healthy() != nil {
+		l.pass(5 * tick)
+		if m.healthy() != nil {
 			l.Fatal(m.healthy())
 		}
 		for leaf, tamper := range map[string]func(fabric.GUID){"leaf0000": l.TamperMulticast, "leaf0001": l.TamperMulticastTop} {
@@ -121,7 +123,8 @@ func TestSMInfoRecordShowsActivity(t *testing.T) {
 			return l.ask(m, l.port("node00004/1"), &request).Record(mad.SMInfoRecord).Get(mad.SMRecordActCount)
 		}
 		before := activity()
-		if l.pass(2 * tick); before == 0 || activity() <= before {
+		l.pass(2 * tick)
+		if before == 0 || activity() <= before {
 			l.Errorf("ActCount went from %d to %d", before, activity())
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -26,17 +27,22 @@ var (
 
 // loopTests outlives sessions, so that the last verdict can still be read.
 type loopTests struct {
-	latest  atomic.Pointer[fabric.LoopTest] // written by runLoopTests alone
+	state  LoopTestState
+	status *statusKeeper
+	log    *slog.Logger
+	slot   *loopSlot
+
+	latest  atomic.Pointer[fabric.LoopTest] // written by serve alone
 	running atomic.Pointer[loopRun]
 	starts  chan *loopRun
 }
 
-func newLoopTests(config Config) (*loopTests, error) {
+func newLoopTests(config Config, status *statusKeeper, wakeSweeper func()) (*loopTests, error) {
 	record, err := config.State.LoopRecord()
 	if err != nil {
 		return nil, err
 	}
-	l := &loopTests{starts: make(chan *loopRun)}
+	l := &loopTests{state: config.State, status: status, log: config.Log, slot: &loopSlot{wakeSweeper: wakeSweeper}, starts: make(chan *loopRun)}
 	l.latest.Store(new(fabric.LoopTest))
 	if record != nil {
 		l.latest.Store(&fabric.LoopTest{
@@ -63,8 +69,9 @@ func (e *Engine) StartLoopTest(ctx context.Context, settings fabric.LoopSettings
 	case s == nil || !status.Up:
 		return nil, fmt.Errorf("%w: the fabric is not up: status says why", fabric.ErrLoopTestRefused)
 	}
-	r := s.newLoopRun()
-	if !e.loopTests.running.CompareAndSwap(nil, r) {
+	r := newLoopRun(e.loopTests, s, e.counterReader(s))
+	alone := e.loopTests.running.CompareAndSwap(nil, r)
+	if !alone {
 		r.cancel(nil)
 		return nil, fmt.Errorf("%w: a loop test is already running: stop it first", fabric.ErrLoopTestRefused)
 	}
@@ -85,15 +92,15 @@ func (e *Engine) StartLoopTest(ctx context.Context, settings fabric.LoopSettings
 	return e.LoopTest(), nil
 }
 
-// launch plans the test, and hands it to runLoopTests.
+// launch plans the test, and hands it to loopTests.serve.
 func (r *loopRun) launch(settings fabric.LoopSettings) (err error) {
-	snapshot := r.Snapshot()
-	if r.test, err = looptest.New(snapshot, settings); err != nil {
+	r.basis = r.tests.status.snapshot.Load()
+	r.test, err = looptest.New(r.basis, settings)
+	if err != nil {
 		return err
 	}
-	r.basis = snapshot
 	select {
-	case r.loopTests.starts <- r:
+	case r.tests.starts <- r:
 		return nil
 	case <-r.ctx.Done():
 		return fmt.Errorf("%w: the loop test could not start: %w", ErrUnavailable, context.Cause(r.ctx))
@@ -162,16 +169,16 @@ func (e *Engine) orderLoopTest(ctx context.Context, do func(*loopRun) error) err
 	}
 }
 
-// runLoopTests serves loop tests until the session ends.
-func (s *session) runLoopTests() {
+// serve runs loop tests until ctx ends.
+func (l *loopTests) serve(ctx context.Context) {
 	for {
-		changed := s.Changed()
-		s.forgetCleanedTest()
+		changed := l.status.next()
+		l.forgetCleanedTest()
 		select {
-		case r := <-s.loopTests.starts:
+		case r := <-l.starts:
 			r.run()
 		case <-changed:
-		case <-s.life.Done():
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -179,14 +186,17 @@ func (s *session) runLoopTests() {
 
 // forgetCleanedTest closes the record of a test that could not remove its own
 // entries, once a sweep has. A master removes every entry that leads nowhere.
-func (s *session) forgetCleanedTest() {
-	test, status := *s.LoopTest(), s.Status()
-	if !test.Lingering || !status.Up || hasStrayEntries(status.Snapshot, test.FirstLID) || s.config.State.SaveLoopRecord(nil) != nil {
+func (l *loopTests) forgetCleanedTest() {
+	test, status := *l.latest.Load(), l.status.read()
+	if !test.Lingering || !status.Up || hasStrayEntries(status.Snapshot, test.FirstLID) {
+		return
+	}
+	if err := l.state.SaveLoopRecord(nil); err != nil {
 		return
 	}
 	test.Lingering = false
-	s.loopTests.latest.Store(&test)
-	s.announceLoops(fabric.Event{Kind: fabric.LoopTestEnded, Message: "the switches are clear of the loop test that was cut short: " + test.EndReason})
+	l.latest.Store(&test)
+	l.announce(fabric.Event{Kind: fabric.LoopTestEnded, Message: "the switches are clear of the loop test that was cut short: " + test.EndReason})
 }
 
 func hasStrayEntries(s *fabric.Snapshot, from fabric.LID) bool {
@@ -207,7 +217,7 @@ func hasStrayEntries(s *fabric.Snapshot, from fabric.LID) bool {
 	return false
 }
 
-func (s *session) announceLoops(event fabric.Event) {
-	s.config.Log.Info("loop test", "message", event.Message)
-	s.board.update(func(*fabric.Status) { s.board.record(event) })
+func (l *loopTests) announce(event fabric.Event) {
+	l.log.Info("loop test", "message", event.Message)
+	l.status.announce(event)
 }

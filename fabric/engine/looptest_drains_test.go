@@ -58,7 +58,8 @@ func TestADrainOrARebootEndsALoopTest(t *testing.T) {
 				m.startLoops(time.Hour)
 				disturb(m)
 				test := m.awaitLoops(fabric.LoopsAborted)
-				if l.await(m.whole); l.Circulating() > 0 || hasStrayEntries(l.Snapshot(), test.FirstLID) {
+				l.await(m.whole)
+				if l.Circulating() > 0 || hasStrayEntries(l.Snapshot(), test.FirstLID) {
 					l.Errorf("loops outlived a test that ended because %s", test.EndReason)
 				}
 			})
@@ -70,15 +71,18 @@ func TestCountersSayThatASwitchIsDrained(t *testing.T) {
 	inLab(t, "fattree:4", func(l *lab) {
 		m, spine, ports := l.up(), l.port("spine0004/0"), []fabric.PortID{l.port("spine0004/1")}
 		failure := func() string {
-			if l.pass(time.Second); m.ReadCounters(l.Context(), ports) != nil {
+			l.pass(time.Second)
+			if m.ReadCounters(l.Context(), ports) != nil {
 				l.Fatal("the reading was cut short")
 			}
 			return m.Counters(ports)[0].Failure
 		}
-		if m.apply(AddDrain(fabric.Drain{Port: spine})); !strings.Contains(failure(), "drain") {
+		m.apply(AddDrain(fabric.Drain{Port: spine}))
+		if !strings.Contains(failure(), "drain") {
 			l.Errorf("while drained: %q", failure())
 		}
-		if m.apply(RemoveDrain(spine)); failure() != "" {
+		m.apply(RemoveDrain(spine))
+		if failure() != "" {
 			l.Errorf("afterwards: %q", failure())
 		}
 	})

@@ -10,8 +10,6 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
 	"github.com/heddle-sm/heddle/fabric/internal/looptest"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 )
 
 const (
@@ -26,10 +24,13 @@ const (
 	injectionPause = time.Millisecond
 )
 
-// A loopRun is one test. After launch it belongs to runLoopTests, and others reach
+// A loopRun is one test. After launch it belongs to loopTests.serve, and others reach
 // it only by cancel and the channels.
 type loopRun struct {
-	*session
+	tests    *loopTests
+	session  *session
+	counters *counterReader
+
 	ctx           context.Context
 	cancel        context.CancelCauseFunc
 	orders        chan func()
@@ -38,54 +39,57 @@ type loopRun struct {
 	basis  *fabric.Snapshot
 	test   *looptest.Test
 	report fabric.LoopTest
-	posted uint64
 
 	// What each sweep injects.
 	injectCount int
 	injectAt    fabric.GUID
 }
 
-func (s *session) newLoopRun() *loopRun {
-	r := &loopRun{session: s, orders: make(chan func()), started: make(chan struct{}), done: make(chan struct{}), injectCount: 1}
+func newLoopRun(tests *loopTests, s *session, counters *counterReader) *loopRun {
+	r := &loopRun{
+		tests: tests, session: s, counters: counters,
+		orders: make(chan func()), started: make(chan struct{}), done: make(chan struct{}), injectCount: 1,
+	}
 	r.ctx, r.cancel = context.WithCancelCause(s.life)
 	return r
 }
 
 func (r *loopRun) finish() {
 	r.cancel(nil)
-	r.loopTests.running.Store(nil)
+	r.tests.running.Store(nil)
 	close(r.done)
 }
 
 func (r *loopRun) publish() {
 	report := r.report
 	r.test.Report(&report)
-	r.loopTests.latest.Store(&report)
+	r.tests.latest.Store(&report)
 }
 
 func (r *loopRun) run() {
 	defer r.finish()
-	r.counters.KeepJournal(true)
-	defer r.counters.KeepJournal(false)
+	r.counters.book.KeepJournal(true)
+	defer r.counters.book.KeepJournal(false)
 	r.report = fabric.LoopTest{
 		LoopRecord: fabric.LoopRecord{Settings: r.test.Settings(), Start: time.Now(), FirstLID: r.test.FirstLID()},
 		State:      fabric.LoopsRunning,
 	}
 	r.publish()
-	if err := r.config.State.SaveLoopRecord(&r.report.LoopRecord); err != nil {
+	if err := r.tests.state.SaveLoopRecord(&r.report.LoopRecord); err != nil {
 		r.conclude(fmt.Errorf("it could not be stored: %w", err))
 		return
 	}
-	r.announceLoops(fabric.Event{Kind: fabric.LoopTestStarted, Message: fmt.Sprintf("a loop test of %v started, with %d loops", r.report.Settings.Duration, len(r.LoopTest().Loops))})
+	r.tests.announce(fabric.Event{Kind: fabric.LoopTestStarted, Message: fmt.Sprintf("a loop test of %v started, with %d loops", r.report.Settings.Duration, len(r.tests.latest.Load().Loops))})
 	cause := r.look(r.ctx)
 	for cause == nil && r.test.RoundsLeft() > 0 && (r.report.Deadline.IsZero() || time.Now().Before(r.report.Deadline)) {
 		cause = r.runRound()
 	}
-	if !r.report.Lingering && r.config.State.SaveLoopRecord(nil) != nil {
-		r.report.Lingering = true // so that the record is removed later
+	if !r.report.Lingering {
+		err := r.tests.state.SaveLoopRecord(nil)
+		r.report.Lingering = err != nil // so that the record is removed later
 	}
 	// After a repair this finds the cable that went down. At shutdown it is cut short.
-	if err := r.look(r.life); cause == nil {
+	if err := r.look(r.session.life); cause == nil {
 		cause = err
 	}
 	r.conclude(cause)
@@ -103,10 +107,10 @@ func (r *loopRun) conclude(cause error) {
 	}
 	r.publish()
 	verdicts := map[fabric.Verdict]int{}
-	for _, c := range r.LoopTest().Cables {
+	for _, c := range r.tests.latest.Load().Cables {
 		verdicts[c.Verdict]++
 	}
-	r.announceLoops(fabric.Event{Kind: fabric.LoopTestEnded, Message: fmt.Sprintf("the loop test ended with %d cables passed, %d failed and %d untested: %s",
+	r.tests.announce(fabric.Event{Kind: fabric.LoopTestEnded, Message: fmt.Sprintf("the loop test ended with %d cables passed, %d failed and %d untested: %s",
 		verdicts[fabric.Passed], verdicts[fabric.Failed], verdicts[fabric.Untested], r.report.EndReason)})
 }
 
@@ -115,13 +119,13 @@ func (r *loopRun) conclude(cause error) {
 func (r *loopRun) runRound() error {
 	share := time.Duration(r.test.RoundsLeft())
 	r.report.Lingering = true
-	l, err := r.lend(r.ctx, r.basis, r.test.BeginRound())
+	l, err := r.tests.slot.install(r.ctx, r.basis, r.test.BeginRound())
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(r.ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(l.held, func() { cancel(context.Cause(l.held)) })()
+	defer context.AfterFunc(l.wanted, func() { cancel(context.Cause(l.wanted)) })()
 
 	r.report.Lingering = false
 	r.send(ctx, r.test.Fill())
@@ -129,14 +133,15 @@ func (r *loopRun) runRound() error {
 	if first {
 		r.report.Deadline = time.Now().Add(r.report.Settings.Duration)
 	}
-	if r.publish(); first {
+	r.publish()
+	if first {
 		close(r.started)
 	}
 	err = r.circulate(ctx, time.Now().Add(time.Until(r.report.Deadline)/share))
-	if l.held.Err() != nil { // even at the last moment: another round would hold up a handover
-		err = context.Cause(l.held)
+	if l.wanted.Err() != nil { // even at the last moment: another round would hold up a handover
+		err = context.Cause(l.wanted)
 	}
-	r.report.Lingering = !r.repay(l, err)
+	r.report.Lingering = !r.tests.slot.remove(l, err)
 	if err == nil && r.report.Lingering {
 		return errors.New("the manager could not remove its loops")
 	}
@@ -150,24 +155,25 @@ func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
 	defer stop()
 	nextLook := time.NewTimer(interval)
 	defer nextLook.Stop()
-	changed, swept := r.Changed(), r.Status().LastSweep.Start
+	changed, swept := r.tests.status.next(), r.tests.status.read().LastSweep.Start
 	for round.Err() == nil && !r.test.Replanned() {
 		select {
 		case order := <-r.orders:
 			order()
 		case <-changed:
-			changed = r.Changed()
-			if last := r.Status().LastSweep.Start; !last.Equal(swept) && r.test.Settings().EachSweep {
+			changed = r.tests.status.next()
+			if last := r.tests.status.read().LastSweep.Start; !last.Equal(swept) && r.test.Settings().EachSweep {
 				r.inject()
 				r.publish()
 			}
-			swept = r.Status().LastSweep.Start
+			swept = r.tests.status.read().LastSweep.Start
 		case <-nextLook.C:
 			began := time.Now()
 			if err := r.look(round); err != nil && round.Err() == nil {
 				return err
 			}
-			if r.test.AvoidFailures(); !r.test.Replanned() {
+			r.test.AvoidFailures()
+			if !r.test.Replanned() {
 				r.send(round, r.test.Fill())
 			}
 			r.publish()
@@ -180,8 +186,8 @@ func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
 
 // look reads both ends of every cable. What it got counts even if it is cut short.
 func (r *loopRun) look(ctx context.Context) error {
-	err := r.readCounters(ctx, r.test.Ports())
-	journal, readings := r.counters.TakeJournal(r.test.Ports())
+	err := r.counters.read(ctx, r.test.Ports())
+	journal, readings := r.counters.book.TakeJournal(r.test.Ports())
 	if err != nil { // the rest may be from before the test
 		readings = slices.DeleteFunc(readings, func(p fabric.PortCounters) bool { return p.Read.Before(r.report.Start) })
 	}
@@ -189,7 +195,7 @@ func (r *loopRun) look(ctx context.Context) error {
 		a, b := c.Directions[0].From, c.Directions[0].To
 		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.Topology.PortName(a), PeerName: r.basis.Topology.PortName(b)}
 		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)
-		r.announceLoops(event)
+		r.tests.announce(event)
 	}
 	return err
 }
@@ -201,16 +207,15 @@ func (r *loopRun) inject() fabric.Injection {
 }
 
 func (r *loopRun) send(ctx context.Context, packets []fabric.LID) {
-	to := counters.Address(r.Snapshot().Topology, 0)
+	to := counters.Address(r.tests.status.snapshot.Load().Topology, 0)
 	to.SL = uint8(r.report.Settings.SL)
 	for burst := range slices.Chunk(packets, injectionBurst) {
 		if pause(ctx, injectionPause) != nil {
 			return
 		}
 		for _, lid := range burst {
-			r.posted++
 			to.LID = uint16(lid)
-			r.client.Mux.Post(to, mad.LoopPacket(smp.UnawaitedTID(r.posted)))
+			r.session.client.Conn.SendLoopPacket(to)
 		}
 		r.test.Sent(burst, time.Now())
 	}

@@ -266,7 +266,8 @@ func TestEveryEndCleansTheSwitches(t *testing.T) {
 			}
 		},
 		"crash": func(l *lab, m *manager) {
-			if m.kill(); l.Circulating() == 0 || !m.disk.hasLoopRecord() {
+			m.kill()
+			if l.Circulating() == 0 || !m.disk.hasLoopRecord() {
 				l.Fatal("the loops and their record should outlive a crash")
 			}
 			if test := l.up(on(m.disk)).awaitLoops(fabric.LoopsAborted); !strings.Contains(test.EndReason, "interrupted") {
@@ -281,7 +282,8 @@ func TestEveryEndCleansTheSwitches(t *testing.T) {
 				m.startLoops(2 * time.Minute)
 				l.pass(3 * time.Second)
 				end(l, m)
-				if l.requireTables(before); m.disk.hasLoopRecord() {
+				l.requireTables(before)
+				if m.disk.hasLoopRecord() {
 					l.Error("the test is still stored")
 				}
 			})
@@ -295,7 +297,8 @@ func TestACrashAfterAnySetLeavesNoLoop(t *testing.T) {
 			m, seen := l.up(), 0
 			before := l.Snapshot().Tables
 			l.OnSet(func() {
-				if seen++; seen == sets {
+				seen++
+				if seen == sets {
 					m.unplug()
 					go m.stop()
 				}
@@ -340,7 +343,8 @@ func TestLoopControls(t *testing.T) {
 		_, err1 := m.ChangeLoopTest(ctx, fabric.LoopChange{EachSweep: new(true)})
 		l.pass(time.Millisecond)
 		_, err2 := m.Sweep(ctx)
-		if l.pass(time.Second); cmp.Or(err1, err2) != nil || l.Circulating() != 2*one.Sent {
+		l.pass(time.Second)
+		if cmp.Or(err1, err2) != nil || l.Circulating() != 2*one.Sent {
 			l.Fatalf("after a sweep %d circulate: %v, %v", l.Circulating(), err1, err2)
 		}
 

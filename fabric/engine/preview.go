@@ -1,19 +1,18 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/partition"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/routing"
 )
 
-// A Preview is what a change would do, found by running the sweep's own stages on the latest snapshot.
+// A Preview is what a change would do, found by planning and verifying it on what the latest sweep observed.
 type Preview struct {
 	Generation uint64
-	// Refusal is why Apply would refuse the change as it stands, or nil.
+	// Refusal is why Apply would refuse the change as it stands, or the verifier its tables. It is nil if neither would.
 	Refusal error
 
 	HostsCutOff    []fabric.Endpoint // that would have no route at all
@@ -27,23 +26,9 @@ type Preview struct {
 	Before, After routing.Report
 }
 
-// routed is a snapshot with the routing result that its tables came from.
-type routed struct {
-	snapshot *fabric.Snapshot
-	result   *routing.Result // nil if they were only read
-}
-
-// HostOrder returns the order in which to place MPI ranks, if this manager routed that generation and it is the latest.
-func (e *Engine) HostOrder(generation uint64) (_ []routing.HostSlot, ok bool) {
-	if r := e.routed.Load(); r != nil && r.result != nil && r.snapshot.Generation == generation {
-		return r.result.HostOrder, true
-	}
-	return nil, false
-}
-
 // Preview tries changes, and another routing engine unless that is empty, and writes nothing.
 func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, error) {
-	now := e.routed.Load()
+	now := e.publisher.latest.Load()
 	if now == nil {
 		return Preview{}, fmt.Errorf("%w: the fabric has not been swept yet", ErrUnavailable)
 	}
@@ -51,26 +36,34 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 	if err != nil {
 		return Preview{}, err
 	}
-	was, will := e.Intent(), inForce(&d.Intent, d.file)
-	topology, tables := now.snapshot.Topology, now.snapshot.Tables
-	before, _ := topology.InService(was.Drains)
-	after, _ := topology.InService(will.Drains)
-
-	options := e.config.RoutingOptions()
-	if options.Engine = cmp.Or(engine, options.Engine); engine == "" {
-		options.Previous, options.Found = now.result, tables
-	}
-	graph := after.Graph(e.config.Classes)
-	result, err := e.config.route(graph, options)
+	in := plan.Inputs{Observed: now.observed, Intent: e.Intent(), Settings: e.settings, Groups: now.groups, Last: now.plan, Installed: now.installed}
+	before, err := plan.Make(in)
 	if err != nil {
 		return Preview{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
+	in.Intent, in.Last = inForce(&d.Intent, d.file), before
+	if engine != "" {
+		in.Settings = new(*e.settings)
+		in.Settings.Routing.Engine, in.Settings.Afresh = engine, true
+	}
+	after, err := plan.Make(in)
+	if err == nil {
+		err = after.Forwarding().Err
+	}
+	if err != nil {
+		return Preview{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+
+	f, tables := after.Forwarding(), now.snapshot.Tables
 	p := Preview{
 		Generation: now.snapshot.Generation, Refusal: d.refusal,
-		Routing: fabric.Routing{Engine: result.Engine, Reason: result.Reason}, Verdict: result.Verdict, RoutesMoved: fabric.RoutesMoved(tables, result.Tables),
-		Before: routing.Measure(before.Graph(e.config.Classes), tables), After: routing.Measure(graph, result.Tables),
+		Routing: routingOf(f), Verdict: f.Result.Verdict, RoutesMoved: fabric.RoutesMoved(tables, f.Result.Tables),
+		Before: routing.Measure(before.Drains.InService.Graph(e.config.Classes), tables), After: routing.Measure(f.Graph, f.Result.Tables),
 	}
-	p.compareHosts(topology, [2]*fabric.Topology{before, after}, [2]*partition.Policy{partition.NewPolicy(was.Partitions), partition.NewPolicy(will.Partitions)})
+	if err := rejectionOf(after); err != nil && p.Refusal == nil {
+		p.Refusal = fmt.Errorf("%w: no tables would be written: %w", ErrRefused, err)
+	}
+	p.compareHosts([2]*plan.Plan{before, after})
 	return p, nil
 }
 
@@ -79,27 +72,26 @@ func asTrial(d *draft) error {
 	return nil
 }
 
-// A tribe is the hosts that have the same keys, before and after. One with no route has none.
-type tribe struct {
+// A keyClass is the hosts that have the same keys, before and after. One with no route has none.
+type keyClass struct {
 	keys [2]fabric.PKeyTable
 	size int
 }
 
-// compareHosts counts pairs tribe by tribe, since ten thousand hosts make fifty million.
-func (p *Preview) compareHosts(t *fabric.Topology, routed [2]*fabric.Topology, policies [2]*partition.Policy) {
-	var tribes []*tribe
-	byKeys := map[string]*tribe{}
-	for e := range t.Endpoints() {
+// compareHosts counts pairs class by class, since ten thousand hosts make fifty million.
+func (p *Preview) compareHosts(plans [2]*plan.Plan) {
+	var classes []*keyClass
+	byKeys := map[string]*keyClass{}
+	for e := range plans[0].Observed.Topology.Endpoints() {
 		if e.Node.Type == fabric.Switch || e.Node.IsAggregationNode() {
 			continue
 		}
-		host := partition.Port{GUID: e.Port().GUID, Node: e.Node.GUID, Type: e.Node.Type, HostName: fabric.HostName(e.Node.OwnDescription()), Manager: e.ID() == t.Origin()}
-		keys := [2]fabric.PKeyTable{policies[0].Keys(host), policies[1].Keys(host)}
+		keys := [2]fabric.PKeyTable{plans[0].KeysOf(e.ID()), plans[1].KeysOf(e.ID())}
 		if !slices.Equal(keys[0], keys[1]) {
 			p.PortsRekeyed++
 		}
 		for when := range keys {
-			if port := routed[when].Port(e.ID()); port == nil || port.Peer.IsZero() {
+			if port := plans[when].Drains.InService.Port(e.ID()); port == nil || port.Peer.IsZero() {
 				keys[when] = nil
 			}
 		}
@@ -108,20 +100,20 @@ func (p *Preview) compareHosts(t *fabric.Topology, routed [2]*fabric.Topology, p
 		}
 		name := fmt.Sprint(keys)
 		if byKeys[name] == nil {
-			byKeys[name] = &tribe{keys: keys}
-			tribes = append(tribes, byKeys[name])
+			byKeys[name] = &keyClass{keys: keys}
+			classes = append(classes, byKeys[name])
 		}
 		byKeys[name].size++
 	}
-	for i, a := range tribes {
+	for i, a := range classes {
 		p.comparePairs(a, a, a.size*(a.size-1)/2)
-		for _, b := range tribes[:i] {
+		for _, b := range classes[:i] {
 			p.comparePairs(a, b, a.size*b.size)
 		}
 	}
 }
 
-func (p *Preview) comparePairs(a, b *tribe, pairs int) {
+func (p *Preview) comparePairs(a, b *keyClass, pairs int) {
 	switch could, can := a.keys[0].Admits(b.keys[0]), a.keys[1].Admits(b.keys[1]); {
 	case could && !can:
 		p.PairsCutOff += pairs

@@ -2,50 +2,74 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/diagnose"
+	"github.com/heddle-sm/heddle/fabric/internal/sa"
 )
 
-// noteLife is how long something that happened once stays a problem.
-const noteLife = time.Minute
+// A problemReporter joins the fabric's problems with the manager's own, after each sweep of one term.
+type problemReporter struct {
+	status        *statusKeeper
+	stored        *storedState
+	intents       *intents
+	history       History
+	administrator *sa.Administrator
 
-// notes holds the problems that the model does not show.
-type notes struct {
-	passing map[problemKey]note
-
-	strayPorts int // see countStrayPorts
+	diagnoser  diagnose.Diagnoser
+	strayPorts int // whose keys would change if this standby took over
 }
 
-type note struct {
-	message string
-	until   time.Time
+// report returns all that status then shows.
+func (r *problemReporter) report(state *diagnose.State, sightings []fabric.Problem) []fabric.Problem {
+	local := state.Observed.Topology.Origin()
+	r.status.report(sweepProblems, slices.Concat(r.intentProblems(local), r.administrator.Problems(), sightings, r.diagnoser.Problems(state)))
+	r.stored.retry()
+	r.status.report(storageProblems, storageProblem(r.stored.err(), r.intents.store.Err(), r.history.Err()))
+	return r.status.read().Problems
 }
 
-func (n *notes) add(kind fabric.ProblemKind, port fabric.PortID, format string, args ...any) {
-	if n.passing == nil {
-		n.passing = map[problemKey]note{}
-	}
-	n.passing[problemKey{kind, port}] = note{fmt.Sprintf(format, args...), time.Now().Add(noteLife)}
-}
-
-// problems lists what is wrong with the fabric. It is worked out afresh from the
-// model, which is how each clears by itself.
-func (s *sweep) problems() []fabric.Problem {
-	problems := slices.Concat(s.refusal, s.plan.problems, s.groups.problems, s.intentProblems(), s.subnet.Troubles(), s.administrator.Problems())
-	if local := s.subnet.Local; local.Node.Switch == nil && local.State() == fabric.Down {
-		problems = append(problems, fabric.Problem{
-			Kind: fabric.LocalPortDown, Port: local.ID(),
-			Message: fmt.Sprintf("the manager's own port, %s, has no link", local.Name()),
-		})
-	}
-	for key, n := range s.notes.passing {
-		if time.Now().After(n.until) {
-			delete(s.notes.passing, key)
-		} else {
-			problems = append(problems, fabric.Problem{Kind: key.kind, Port: key.port, Message: n.message})
+func storageProblem(errs ...error) []fabric.Problem {
+	for _, err := range errs {
+		if err != nil {
+			return []fabric.Problem{{Kind: fabric.StorageFailed, Message: fabric.Printable(err.Error())}}
 		}
 	}
-	return append(problems, s.subnet.DegradedCables()...)
+	return nil
+}
+
+func (r *problemReporter) intentProblems(local fabric.PortID) (problems []fabric.Problem) {
+	add := func(kind fabric.ProblemKind, port fabric.PortID, format string, args ...any) {
+		problems = append(problems, fabric.Problem{Kind: kind, Port: port, Message: fabric.Printable(fmt.Sprintf(format, args...))})
+	}
+	if _, err := r.intents.filePartitions(); err != nil {
+		add(fabric.PartitionFailed, fabric.PortID{}, "the last good partitions stay in force: %v", err)
+	}
+	status := r.status.read()
+	pair := status.Self.Role == fabric.Standby || slices.ContainsFunc(status.Others, func(m fabric.Manager) bool { return m.Role == fabric.Standby })
+	if store := r.intents.store; pair && status.Self.Role != fabric.Observer && !store.Shared() && !store.Intent().IsEmpty() {
+		add(fabric.IntentNotShared, fabric.PortID{}, "the partitions and drains set through this manager are unknown to the others, so a failover would change them: share them with --etcd")
+	}
+	if status.Self.Role == fabric.Standby && r.strayPorts > 0 {
+		add(fabric.IntentNotShared, local, "the master has other partitions than this standby, which would change the P_Keys of %d ports if it took over", r.strayPorts)
+	}
+	return problems
+}
+
+// sightingLife is how long something that was seen once stays a problem.
+const sightingLife = time.Minute
+
+// sightings holds the problems that leave no trace in the model, each with the time that it was last seen.
+type sightings map[problemKey]fabric.Problem
+
+func (s sightings) add(kind fabric.ProblemKind, port fabric.PortID, format string, args ...any) {
+	s[problemKey{kind, port}] = fabric.Problem{Kind: kind, Port: port, Message: fmt.Sprintf(format, args...), Since: time.Now()}
+}
+
+func (s sightings) current() []fabric.Problem {
+	maps.DeleteFunc(s, func(_ problemKey, p fabric.Problem) bool { return time.Since(p.Since) > sightingLife })
+	return slices.Collect(maps.Values(s))
 }

@@ -2,72 +2,80 @@ package engine
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
-// publish makes what the sweep left behind the next generation, if it is any different.
-func (s *sweep) publish(up bool) (fabric.SweepReport, error) {
-	next, err := s.snapshot()
-	if err != nil {
-		return fabric.SweepReport{}, err
-	}
-	s.board.report(sweepProblems, s.problems())
-	s.board.report(storageProblems, s.ledger.problems(s.intents.store.Err(), s.config.History.Err()))
-	next.Problems = s.board.read().Problems
+// A publisher turns sweeps into generations. Only the sweep's goroutine calls it.
+type publisher struct {
+	status  *statusKeeper
+	stored  *storedState
+	history History
+	onSweep func(fabric.SweepReport)
+	log     *slog.Logger
 
-	last := s.Snapshot()
-	undecided := s.elector.Role() == fabric.Discovering && s.subnet.Len() > 1
-	report := s.meter.report(s.cause, s.writer.Blocks)
-	if report.Full = s.full; undecided || !s.requested && s.writer.Blocks == 0 && last != nil && sameContents(last, next) {
+	latest atomic.Pointer[sweepResult] // for dry runs; nil before the first generation
+}
+
+// A sweepResult is what one sweep left behind.
+type sweepResult struct {
+	snapshot *fabric.Snapshot
+	report   fabric.SweepReport
+	observed *subnet.Observed
+
+	// A master's; any of them may be nil.
+	plan      *plan.Plan
+	installed *plan.Forwarding
+	groups    *plan.Groups
+
+	up        bool
+	requested bool // it makes a generation even if nothing has changed
+	undecided bool // it makes none: the election is not over, and no table has been read
+}
+
+// publish makes the result the next generation, if it is any different.
+func (p *publisher) publish(r *sweepResult) fabric.SweepReport {
+	last, next := p.status.snapshot.Load(), r.snapshot
+	if r.undecided || !r.requested && r.report.BlocksWritten == 0 && last != nil && sameContents(last, next) {
 		if last != nil {
-			report.Generation = last.Generation
+			r.report.Generation = last.Generation
 		}
-		s.board.update(func(status *fabric.Status) { status.Up = up })
-		return report, nil
+		if !r.undecided {
+			r.snapshot = last
+			p.latest.Store(r)
+		}
+		p.status.update(func(status *fabric.Status) { status.Up = r.up })
+		return r.report
 	}
 
-	next.Generation = s.ledger.nextGeneration()
-	report.Generation = next.Generation
-	s.publishRoutes()
-	s.routed.Store(&routed{next, s.plan.written})
-	s.config.History.Record(next)
-	s.board.publish(next, report, up, s.events(last, next))
-	if s.config.OnSweep != nil {
-		s.config.OnSweep(report)
+	next.Generation = p.stored.nextGeneration()
+	r.report.Generation = next.Generation
+	report := r.report
+	p.latest.Store(r)
+	p.history.Record(next)
+	p.status.publish(next, report, r.up, sweepEvents(last, next, report))
+	if p.onSweep != nil {
+		p.onSweep(report)
 	}
-	s.config.Log.Info("swept", "generation", report.Generation, "cause", report.Cause, "duration", report.Duration.Round(10*time.Microsecond),
+	p.log.Info("swept", "generation", report.Generation, "cause", report.Cause, "duration", report.Duration.Round(10*time.Microsecond),
 		"packets", report.Packets.Sent, "timeouts", report.Packets.Timeouts, "blocks", report.BlocksWritten, "problems", len(next.Problems))
-	s.config.Log.Debug("phases", "generation", report.Generation, "phases", report.Phases)
-	return report, nil
+	p.log.Debug("phases", "generation", report.Generation, "phases", report.Phases)
+	return report
 }
 
 func sameContents(a, b *fabric.Snapshot) bool {
 	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing && a.Intent == b.Intent &&
-		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems)
+		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems) && slices.Equal(a.Outcome, b.Outcome)
 }
 
-// subnetPrefix returns the prefix in force, which is the master's choice.
-func (s *sweep) subnetPrefix() uint64 {
-	if prefix := s.subnet.Local.Info().GIDPrefix(); !s.master && prefix != 0 {
-		return prefix
-	}
-	return s.config.SubnetPrefix
-}
-
-func (s *sweep) publishRoutes() {
-	routes := make(map[fabric.GUID]mad.Path, len(s.subnet.Switches()))
-	for _, n := range s.subnet.Switches() {
-		routes[n.GUID] = s.subnet.Target(&n.Ports[0]).Path
-	}
-	s.routes.Store(&routes)
-}
-
-func (s *sweep) events(last, next *fabric.Snapshot) (events []fabric.Event) {
+func sweepEvents(last, next *fabric.Snapshot, report fabric.SweepReport) (events []fabric.Event) {
 	if last == nil {
 		sum := next.Topology.Summary()
 		events = append(events, fabric.Event{
@@ -77,11 +85,26 @@ func (s *sweep) events(last, next *fabric.Snapshot) (events []fabric.Event) {
 	} else {
 		events = fabric.Changes(last.Topology, next.Topology)
 	}
-	if s.writer.Blocks > 0 {
+	if report.BlocksWritten > 0 {
 		events = append(events, fabric.Event{
 			Kind:    fabric.RoutesChanged,
-			Message: fmt.Sprintf("wrote %d table blocks (%s)", s.writer.Blocks, s.cause),
+			Message: fmt.Sprintf("wrote %d table blocks (%s)", report.BlocksWritten, report.Cause),
 		})
 	}
 	return events
+}
+
+// snapshot returns what was observed as a snapshot, with no generation, outcome or problems yet.
+func (w *sweeper) snapshot(s *sweep, observed *subnet.Observed) *fabric.Snapshot {
+	next := &fabric.Snapshot{Time: time.Now(), Cause: s.cause, SubnetPrefix: w.settings.SubnetPrefix, Topology: observed.Topology, Tables: observed.LFTs}
+	if installed := w.reconciler.Installed(); installed != nil {
+		next.Routing = routingOf(installed)
+	}
+	switch prefix := observed.Port(observed.Topology.Origin()).Info.Settings.GIDPrefix; {
+	case w.observer.master:
+		next.Intent = w.intent
+	case prefix != 0: // it is the master's choice
+		next.SubnetPrefix = prefix
+	}
+	return next
 }

@@ -11,94 +11,96 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/discovery"
 	"github.com/heddle-sm/heddle/fabric/internal/election"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/program"
 	"github.com/heddle-sm/heddle/fabric/internal/sa"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+	"github.com/heddle-sm/heddle/fabric/internal/wire/infiniband"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// These bound a stop.
-const (
-	repaymentTime = 10 * time.Second
-	handoverTime  = 2 * time.Second
-)
+// handoverTime bounds a stop.
+const handoverTime = 2 * time.Second
 
-// A session is the engine's work while its port is open. It owns every goroutine
-// that uses the port, and the sweep worker runs on its own.
+// A session is an open port, and what lives only as long. It owns every goroutine that uses the port.
 type session struct {
-	*Engine
 	port          transport.Transport
-	client        smp.Client // read-only
+	client        wire.Client // read-only
 	elector       *election.Elector
 	administrator *sa.Administrator
-	trees         atomic.Pointer[program.Trees]            // as acknowledged
-	routes        atomic.Pointer[map[fabric.GUID]mad.Path] // to each switch of the latest snapshot
-	earlier       fabric.PacketCounts                      // of earlier sessions
+	observed      atomic.Pointer[subnet.Observed] // the latest that others may use; nil before the first sweep ends
+	earlier       fabric.PacketCounts             // of earlier sessions
 
 	life  context.Context // ends with the port, and says why
 	tasks sync.WaitGroup
 }
 
 func (e *Engine) openSession(ctx context.Context) (*session, error) {
-	port, err := e.config.Open(ctx, e.board.read().Self.GUID)
+	port, err := e.config.Open(ctx, e.status.read().Self.GUID)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Engine: e, port: port, client: smp.Client{Mux: smp.New(port), Keys: e.ledger.keys}, earlier: e.board.read().Packets}
-	var end context.CancelCauseFunc
-	s.life, end = context.WithCancelCause(context.WithoutCancel(ctx))
-	s.administrator = sa.New(sa.Config{SAKey: e.config.SAKey, Send: port.Send, GroupsChanged: e.agenda.signal, Log: e.config.Log})
-	s.trees.Store(new(program.Trees))
-	s.tasks.Go(func() { end(s.client.Mux.Run(s.administrator.Deliver)) })
-	if err := s.join(ctx); err != nil {
-		s.close()
+	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	s := &session{
+		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys}, earlier: e.status.read().Packets, life: life,
+		administrator: sa.New(sa.Config{SAKey: e.config.SAKey, Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log}),
+	}
+	s.tasks.Go(func() { end(s.client.Conn.Receive(s.administrator.Deliver)) })
+	if err := e.joinElection(ctx, s); err != nil {
+		e.closeSession(s)
 		return nil, err
 	}
 	return s, nil
 }
 
-// join enters the election. The port's GUID comes first, since the first SMInfo
-// request may arrive as soon as the port is claimed.
-func (s *session) join(ctx context.Context) error {
+// joinElection learns the port's GUID first, since an SMInfo request may arrive as soon as the port is claimed.
+func (e *Engine) joinElection(ctx context.Context, s *session) error {
 	local, err := discovery.LocalNodeInfo(ctx, s.client)
-	if errors.Is(err, smp.ErrTimeout) {
+	if errors.Is(err, wire.ErrTimeout) {
 		return fmt.Errorf("%w: if an M_Key protects it, give that key or wait for its lease to run out", err)
 	}
 	if err != nil {
 		return err
 	}
-	self := fabric.Manager{GUID: fabric.GUID(local.PortGUID()), Priority: s.config.Priority, Role: fabric.Observer}
-	if first := s.board.read().Self.GUID; first != 0 && first != self.GUID {
+	self := fabric.Manager{GUID: local.PortGUID, Priority: e.config.Priority, Role: fabric.Observer}
+	if first := e.status.read().Self.GUID; first != 0 && first != self.GUID {
 		return fmt.Errorf("the port is now %v, and not %v", self.GUID, first)
 	}
-	if !s.config.ReadOnly {
+	if !e.config.ReadOnly {
 		if err := s.port.Claim(); err != nil {
 			return err
 		}
-		if err := s.ledger.saveKeys(); err != nil {
+		if err := e.stored.saveKeys(); err != nil {
 			return err
 		}
 		self.Role = fabric.Discovering
 	}
 	s.elector = election.New(s.life, election.Config{
-		Client: s.client, Self: self, SMKey: s.config.SMKey, MKey: s.config.MKey,
-		Report: s.board.stand, Recheck: s.agenda.recheck,
-		Busy: func() bool { return s.callInLoan(errHandingOver) },
+		Client: s.client, Self: self, SMKey: e.config.SMKey, MKey: e.config.MKey,
+		Report: e.status.setStanding, Recheck: e.pending.recheck,
+		Busy: func() bool { return e.loopTests.slot.withdraw(errHandingOver) != nil },
 	})
 	return nil
 }
 
-// run returns when ctx ends or the port fails.
-func (s *session) run(ctx context.Context) error {
-	defer s.close()
-	s.tasks.Go(s.respond)
+// serve runs the session's goroutines, and the sweeps on this one, until ctx ends or the port fails.
+func (e *Engine) serve(ctx context.Context, s *session) error {
+	e.status.report(deviceProblems, nil)
+	e.pending.resume()
+	e.session.Store(s)
+	defer e.session.Store(nil)
+	defer e.closeSession(s)
+
+	if !e.config.ReadOnly {
+		r := &responder{elector: s.elector, administrator: s.administrator, pending: e.pending, mkey: e.config.MKey}
+		s.tasks.Go(func() { s.client.Conn.Respond(s.life, r) })
+		s.tasks.Go(func() { e.forgetEnabledPorts(s.life) })
+	}
 	s.tasks.Go(func() { s.administrator.Run(s.life) })
-	s.tasks.Go(s.runLoopTests)
-	s.tasks.Go(s.pollCounters)
 	s.tasks.Go(func() { s.elector.Run(s.life) })
+	s.tasks.Go(func() { e.loopTests.serve(s.life) })
+	s.tasks.Go(func() { e.counterReader(s).poll(e.config.CounterInterval) })
 	for ctx.Err() == nil && s.life.Err() == nil {
-		s.serveTerm(ctx)
+		e.serveTerm(ctx, s)
 	}
 	if s.life.Err() != nil {
 		return context.Cause(s.life)
@@ -110,27 +112,25 @@ func (s *session) run(ctx context.Context) error {
 }
 
 // serveTerm sweeps on a new model of the fabric, for as long as that can be trusted.
-func (s *session) serveTerm(ctx context.Context) {
+func (e *Engine) serveTerm(ctx context.Context, s *session) {
 	term, cancel := context.WithCancel(s.elector.Term())
 	defer cancel()
 	s.tasks.Go(func() {
 		defer cancel()
 		select {
 		case <-ctx.Done():
-			s.awaitRepayment(term)
+			e.loopTests.slot.vacate(term)
 		case <-term.Done():
 		}
 	})
 
 	began := time.Now()
-	err := newWorker(term, s).run()
+	err := e.newSweeper(term, s).run()
 	s.administrator.Publish(nil)
 	s.administrator.TakeChanges()
-	s.trees.Store(new(program.Trees))
-	// Up goes before the loan does, or the borrower would take the last snapshot for what the switches hold.
-	s.board.update(func(status *fabric.Status) { status.Up = false })
-	s.agenda.setLending(false)
-	s.agenda.closeLoan(err) // the next master removes its entries, like any that lead nowhere
+	// Up goes before the loops do, or their test would take the last snapshot for what the switches hold.
+	e.status.update(func(status *fabric.Status) { status.Up = false })
+	e.loopTests.slot.abandon(err) // the next master removes their entries, like any that lead nowhere
 	if term.Err() != nil {
 		if s.elector.Role() == fabric.Discovering {
 			_ = pause(ctx, time.Until(began.Add(tick))) // whatever ended the term may well end the next
@@ -141,31 +141,28 @@ func (s *session) serveTerm(ctx context.Context) {
 	if errors.Is(err, discovery.ErrLocalPort) {
 		kind = fabric.LocalPortDown
 	}
-	s.board.report(sweepProblems, []fabric.Problem{{Kind: kind, Message: fmt.Sprintf("the sweep failed: %v", err)}})
+	e.status.report(sweepProblems, []fabric.Problem{{Kind: kind, Message: fmt.Sprintf("the sweep failed: %v", err)}})
 	_ = pause(term, tick)
 }
 
-// awaitRepayment gives the worker a moment to take a loop test out of the switches.
-func (s *session) awaitRepayment(term context.Context) {
-	s.agenda.setLending(false)
-	if l := s.agenda.currentLoan(); l != nil && s.callInLoan(errStopping) {
-		select {
-		case <-l.repaid:
-		case <-term.Done():
-		case <-time.After(repaymentTime):
-		}
+func (e *Engine) closeSession(s *session) {
+	if err := s.port.Close(); err != nil {
+		e.config.Log.Debug("closing the port", "error", err)
 	}
+	s.tasks.Wait()
+	e.status.update(func(status *fabric.Status) { status.Packets = s.packets() })
 }
 
 func (s *session) packets() fabric.PacketCounts {
-	now := s.client.Mux.Counts()
+	now := s.client.Conn.Counts()
 	return fabric.PacketCounts{Sent: s.earlier.Sent + now.Sent, Timeouts: s.earlier.Timeouts + now.Timeouts}
 }
 
-func (s *session) close() {
-	if err := s.port.Close(); err != nil {
-		s.config.Log.Debug("closing the port", "error", err)
+// sweptSession returns the open session, once it has seen the fabric.
+func (e *Engine) sweptSession() (*session, error) {
+	s := e.session.Load()
+	if s == nil || s.observed.Load() == nil || e.Snapshot() == nil {
+		return nil, fmt.Errorf("%w: the fabric has not been swept since its port was opened", ErrUnavailable)
 	}
-	s.tasks.Wait()
-	s.board.update(func(status *fabric.Status) { status.Packets = s.packets() })
+	return s, nil
 }

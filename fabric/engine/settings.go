@@ -9,7 +9,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/lids"
-	"github.com/heddle-sm/heddle/fabric/internal/program"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -20,7 +20,7 @@ type Settings struct {
 	Priority uint8  // 0 to 15; the highest is master
 	SMKey    uint64 // managers must share it to elect one master
 
-	SAKey uint64 // marks a request to the subnet administrator as trusted; zero trusts none
+	SAKey uint64 // marks a request to the SA as trusted; zero trusts none
 
 	MKey           uint64        // zero leaves the ports unprotected
 	MKeyProtection uint8         // 0 to 3
@@ -28,7 +28,7 @@ type Settings struct {
 
 	SubnetPrefix uint64
 	LMC          uint8 // each end port gets 1<<LMC LIDs
-	MaxVLs       uint8 // data lanes on a cable: 1, 2, 4, 8 or 15
+	MaxVLs       uint8 // data VLs on a link: 1, 2, 4, 8 or 15
 
 	Partitions []fabric.Partition // from the file; see ReloadPartitions
 	QoS        fabric.QoS
@@ -101,9 +101,10 @@ func (s Settings) RoutingOptions() routing.Options {
 	return routing.Options{Engine: s.Routing, Roots: s.Roots, File: s.RoutingFile}
 }
 
-func (s Settings) parameters() program.Parameters {
-	return program.Parameters{
+func (s Settings) forPlanning() *plan.Settings {
+	return &plan.Settings{
 		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs, QoS: s.QoS,
 		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
+		Routing: s.RoutingOptions(), Classes: s.Classes, AllowCreditLoops: s.AllowCreditLoops,
 	}
 }

@@ -141,7 +141,8 @@ func (s *soak) broadcasts(m *manager) error {
 		}
 		slices.SortFunc(members, fabric.PortID.Compare)
 		got := s.Ping(members[0], g.MLID, g.PKey|fabric.FullMember, 0)
-		if slices.SortFunc(got, fabric.PortID.Compare); !slices.Equal(got, members[1:]) {
+		slices.SortFunc(got, fabric.PortID.Compare)
+		if !slices.Equal(got, members[1:]) {
 			return fmt.Errorf("a broadcast reached %v of %v; problems %v", got, members[1:], m.Status().Problems)
 		}
 		s.heard++

@@ -1,109 +1,212 @@
 package engine
 
 import (
+	"errors"
+	"sync"
+
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/program"
-	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/diagnose"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/reconcile"
+	"github.com/heddle-sm/heddle/fabric/internal/verify"
 )
 
 // maxPasses bounds a sweep on a fabric that keeps changing under it. What is
 // left over waits for the next.
 const maxPasses = 32
 
-// A sweep takes the fabric from whatever it is to what it should be. Each stage
-// works on what differs, so the same sweep brings up ten thousand hosts and
-// repairs one cable.
+// A sweep takes the fabric from whatever it is to what it should be:
+//
+//	observe ─▶ plan ─▶ verify ─▶ reconcile ─▶ diagnose ─▶ publish
+//
+// Each step costs what changed, so the same sweep brings up ten thousand hosts and repairs
+// one link. When a node fails a step, the sweep makes another pass, with that node in doubt.
 type sweep struct {
-	*worker
 	cause     string
-	requested bool           // somebody waits for it
-	quiet     bool           // it is worth reporting only if it finds something
-	full      bool           // it reads everything
-	audited   []*subnet.Node // if not full, the switches whose tables it reads
+	requested bool // somebody waits for it
+	quiet     bool // it is worth reporting only if it finds something
+	scope     scope
 
-	writer     program.Writer
-	tablesRead bool
-	forecast   forecast
-	loan       *loan // as recallLoan checked it: one offered since waits for the next pass
-	repaying   bool  // the loan's entries are out of the switches
-	strikes    map[*subnet.Port]int
-	restarted  map[fabric.PortID]bool
-	meter      *meter
-	refusal    []fabric.Problem // why it went no further
+	stopwatch    *stopwatch
+	strikes      strikes
+	writes       reconcile.Sweep
+	routingAhead *sync.WaitGroup // nil until it has begun
+	loops        *loopEntries    // as the latest plan had them
+	loopsRemoved bool
+
+	// What the latest pass that planned came to.
+	state    diagnose.State
+	complete bool
 }
 
-// An outcome is what a stage says about the rest of its pass.
-type outcome uint8
+// A verdict is what a step says about the rest of the sweep.
+type verdict uint8
 
 const (
-	proceed outcome = iota
+	proceed verdict = iota
 	again           // the model has changed or is in doubt: start over
 	halt            // nothing more can be done for now
 )
 
-type stage struct {
-	name string
-	run  func(*sweep) (outcome, error)
-}
-
-func stages() []stage {
-	return []stage{
-		{"discover", (*sweep).discover},
-		{"elect", (*sweep).elect},
-		{"read tables", (*sweep).readTables},
-		// From here on, only a master.
-		{"recall loops", (*sweep).recallLoan},
-		{"assign LIDs", (*sweep).assignLIDs},
-		{"write partitions", (*sweep).writePartitions},
-		{"shut out strangers", (*sweep).shutOutStrangers},
-		{"configure ports", (*sweep).configurePorts},
-		{"start routing", (*sweep).routeAhead},
-		{"write lane tables", func(s *sweep) (outcome, error) { return s.wrote(s.writer.WriteQoS(s.term, s.config.QoS)) }},
-		{"arm ports", func(s *sweep) (outcome, error) { return s.wrote(s.writer.Arm(s.term)) }},
-		{"confirm cables", (*sweep).confirmCables},
-		{"activate trunks", func(s *sweep) (outcome, error) { return s.wrote(s.writer.ActivateTrunks(s.term)) }},
-		{"route and verify", (*sweep).route},
-		{"write tables", (*sweep).writeTables},
-		{"activate hosts", (*sweep).activateHosts},
-		{"write multicast", (*sweep).writeMulticast},
-		{"disable ports", (*sweep).switchPorts},
-	}
-}
-
-func (s *sweep) run() (fabric.SweepReport, error) {
-	defer s.meter.stop()
-	defer s.forecast.computing.Wait()
-	result, err := again, error(nil)
-	for pass := 0; result == again && err == nil && pass < maxPasses; pass++ {
-		result, err = s.pass()
-	}
-	if err != nil {
-		return fabric.SweepReport{}, err
-	}
-	defer s.confirmLoan()
-	s.meter.begin("publish", !s.quiet)
-	local := s.subnet.Local
-	return s.publish(result == proceed && (local.Node.Switch != nil || local.Peer != nil))
-}
-
-func (s *sweep) pass() (outcome, error) {
-	for _, stage := range stages() {
-		s.meter.begin(stage.name, !s.quiet)
-		if result, err := stage.run(s); result != proceed || err != nil {
-			return result, err
+func (w *sweeper) sweep(s *sweep) (fabric.SweepReport, error) {
+	s.stopwatch = w.progress.start(w.session.client.Conn, !s.quiet)
+	defer w.progress.hide()
+	defer func() {
+		if s.routingAhead != nil {
+			s.routingAhead.Wait()
+		}
+	}()
+	for range maxPasses {
+		next, err := w.pass(s)
+		if err != nil {
+			return fabric.SweepReport{}, err
+		}
+		if next != again {
+			break
 		}
 	}
-	s.subnet.Settle()
+	defer w.settleLoops(s) // after publication, so that the snapshot says the same
+	return w.conclude(s)
+}
+
+func (w *sweeper) pass(s *sweep) (verdict, error) {
+	if next, err := w.observe(s); next != proceed || err != nil {
+		return next, err
+	}
+	verified, next, err := w.planAndVerify(s)
+	if next != proceed || err != nil {
+		return next, err
+	}
+	w.routeAhead(s, verified.Plan())
+	// The first Sets wait until there is a plan. What they show of the switches needs another.
+	changed := w.observer.explorer.Adopt()
+	if changed {
+		return again, nil
+	}
+	return w.reconcile(s, verified)
+}
+
+// observe brings the model into line with the fabric. Only a master proceeds from it.
+func (w *sweeper) observe(s *sweep) (verdict, error) {
+	o, client := w.observer, w.session.client
+	client.Progress = &w.progress.requests
+	s.stopwatch.begin("discover")
+	if err := o.discover(w.term, client); err != nil {
+		return halt, err
+	}
+	s.stopwatch.begin("elect")
+	decided, err := o.elect(w.term)
+	w.loops.setOpen(o.master)
+	if !decided || err != nil {
+		return halt, err
+	}
+	s.stopwatch.begin("read tables")
+	failures, err := o.readTables(w.term, &s.scope)
+	switch {
+	case err != nil || !o.master:
+		return halt, err
+	case len(failures) > 0:
+		return again, o.blame(failures, s.strikes)
+	}
 	return proceed, nil
 }
 
-// confirmCables takes no switch's word where a mistake would let a stranger into a partition.
-func (s *sweep) confirmCables() (outcome, error) {
-	return s.wrote(s.writer.ConfirmCables(s.term, !s.enforcement.policy.IsOpen()))
+func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
+	s.stopwatch.begin("plan")
+	observed, err := w.observer.subnet.Observe()
+	if err != nil {
+		return nil, halt, err
+	}
+	s.state = diagnose.State{}
+	w.planner.join(w.session.administrator.TakeChanges())
+	if !s.loopsRemoved {
+		s.loops = w.loops.current()
+	}
+	verified, err := w.planner.next(observed, w.intent, s.loopRequest(), w.reconciler.Installed())
+	shortage, short := errors.AsType[*plan.LIDShortage](err)
+	switch {
+	case short && len(shortage.LeftOut) > 0:
+		w.observer.leaveOut(shortage.LeftOut)
+		return nil, again, nil
+	case short:
+		s.state.Shortage = shortage
+		return nil, halt, nil
+	case err != nil:
+		s.state.Rejection = err
+		return nil, halt, nil //nolint:nilerr // it is reported as a problem, and the next sweep may fare better
+	}
+	s.state.Plan = verified.Plan()
+	if cause := s.state.Plan.Loops.Withdrawn; cause != nil {
+		s.loops.withdraw(cause)
+	}
+	return verified, proceed, nil
 }
 
-func (s *sweep) configurePorts() (outcome, error) {
-	parameters := s.config.parameters()
-	parameters.Enforce = !s.enforcement.policy.IsOpen()
-	return s.wrote(s.writer.Configure(s.term, parameters))
+// routeAhead has a term's first routing run while the ports are brought up. A later plan
+// uses it unless a link has failed meanwhile. A repair sends too few packets to hide one behind.
+func (w *sweeper) routeAhead(s *sweep, p *plan.Plan) {
+	if w.reconciler.Installed() == nil && s.routingAhead == nil {
+		s.routingAhead = new(sync.WaitGroup)
+		s.routingAhead.Go(func() { p.Forwarding() })
+	}
+}
+
+func (w *sweeper) reconcile(s *sweep, verified *verify.Verified) (verdict, error) {
+	if err := w.briefer.briefOnKeys(verified.Plan()); err != nil {
+		return halt, err
+	}
+	s.writes.Client, s.writes.OnStep = w.observer.explorer.Client, s.stopwatch.begin
+	s.writes.Announce = func() error { return w.announce(s) }
+	result, err := w.reconciler.Run(w.term, &s.writes, verified)
+	if err != nil {
+		return halt, err
+	}
+	s.complete, s.state.Tables, s.state.Rejection = result.Complete, result.Tables, result.Rejection
+	s.loopsRemoved = s.loopsRemoved || result.LoopsRemoved
+	if len(result.Failures)+len(result.Restarted) == 0 {
+		return halt, nil
+	}
+	for _, port := range result.Restarted {
+		w.observer.doubtPorts([]fabric.PortID{port.ID()})
+	}
+	return again, w.observer.blame(result.Failures, s.strikes)
+}
+
+// announce lets the SA answer from the model as it is now.
+func (w *sweeper) announce(s *sweep) error {
+	observed, err := w.observer.subnet.Observe()
+	if err == nil {
+		w.briefer.brief(w.snapshot(s, observed), observed, w.publisher.stored.generation+1)
+	}
+	return err
+}
+
+// conclude says what came of the sweep, and publishes it.
+func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
+	s.stopwatch.begin("publish")
+	observed, err := w.observer.subnet.Observe()
+	if err != nil {
+		return fabric.SweepReport{}, err
+	}
+	state, installed := &s.state, w.reconciler.Installed()
+	state.Observed = observed
+	if state.Plan != nil {
+		state.Outcome = w.reconciler.Outcome(state.Plan, state.Tables, observed.Faults)
+	}
+	w.planner.logCrash(state.Rejection)
+	if s.scope.heavy && w.session.elector.Role() == fabric.Standby {
+		w.reporter.strayPorts = w.planner.countStrayPorts(observed, w.intent)
+	}
+	next := w.snapshot(s, observed)
+	next.Outcome, next.Problems = state.Outcome, w.reporter.report(state, w.observer.sightings.current())
+
+	report := s.stopwatch.report()
+	report.Cause, report.Full, report.BlocksWritten = s.cause, s.scope.heavy, s.writes.Blocks
+	w.session.observed.Store(observed)
+	return w.publisher.publish(&sweepResult{
+		snapshot: next, report: report, observed: observed, plan: state.Plan, installed: installed, groups: w.planner.groups,
+		up:        s.complete && w.observer.isLinked(),
+		requested: s.requested,
+		undecided: w.session.elector.Role() == fabric.Discovering && len(observed.Nodes) > 1,
+	}), nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// A wire lies between a manager and its port, so that a story can act between any two packets.
-type wire struct {
+// A packetTap lies between a manager and its port, so that a story can act between any two packets.
+type packetTap struct {
 	transport.Transport
 	before func(*mad.MAD) (delay time.Duration)
 }
@@ -23,12 +23,12 @@ func tapped(before func(*mad.MAD) (delay time.Duration)) option {
 		open := c.Open
 		c.Open = func(ctx context.Context, guid fabric.GUID) (transport.Transport, error) {
 			port, err := open(ctx, guid)
-			return &wire{port, before}, err
+			return &packetTap{port, before}, err
 		}
 	})
 }
 
-func (w *wire) Send(p *transport.Packet) error {
+func (w *packetTap) Send(p *transport.Packet) error {
 	if m := (*mad.MAD)(p.MAD); m.Class() == mad.ClassDirectedRoute && !m.Method().IsResponse() {
 		if delay := w.before(m); delay > 0 {
 			late := *p

@@ -187,7 +187,8 @@ func TestEachLIDReachesItsLoopAndStays(t *testing.T) {
 				walk, at = append(walk, h), h.Reverse(g)
 			}
 			for _, h := range loop {
-				if load[h]++; load[h] > perHop || i >= lids || !slices.Contains(walk[30-len(loop):], h) {
+				load[h]++
+				if load[h] > perHop || i >= lids || !slices.Contains(walk[30-len(loop):], h) {
 					t.Fatalf("loop %d, %v, is walked as %v with %d on a hop", i, loop, walk, load[h])
 				}
 			}
@@ -204,7 +205,8 @@ func BenchmarkFastFatTree36(b *testing.B) {
 	plan, uses := find(b, g, o)
 	most := 0
 	for h, n := range uses {
-		if most = max(most, n); n < o.Redundancy || len(plan.Gaps) > 0 {
+		most = max(most, n)
+		if n < o.Redundancy || len(plan.Gaps) > 0 {
 			b.Fatalf("%v is in %d loops, and there are %d gaps", h, n, len(plan.Gaps))
 		}
 	}

@@ -107,7 +107,7 @@ func cached(cache Cache) (_ record, followed bool, _ error) {
 
 // sameContent compares encodings, to which an empty list and none are alike.
 func sameContent(a, b *fabric.Intent) bool {
-	x, errX := record{Intent: &fabric.Intent{Partitions: a.Partitions, Drains: a.Drains}}.encode()
-	y, errY := record{Intent: &fabric.Intent{Partitions: b.Partitions, Drains: b.Drains}}.encode()
+	x, errX := record{Intent: &fabric.Intent{Partitions: a.Partitions, Drains: a.Drains, Enable: a.Enable}}.encode()
+	y, errY := record{Intent: &fabric.Intent{Partitions: b.Partitions, Drains: b.Drains, Enable: b.Enable}}.encode()
 	return errX == nil && errY == nil && bytes.Equal(x, y)
 }

@@ -13,23 +13,6 @@ import (
 	"testing"
 )
 
-// exempt are the folders and files that do not keep the rule yet. Add none.
-var exempt = []string{
-	"cmd/heddle/internal/cli/offline.go",
-	"fabric/engine",
-	"fabric/internal/counters",
-	"fabric/internal/discovery",
-	"fabric/internal/election",
-	"fabric/internal/lids",
-	"fabric/internal/partition",
-	"fabric/internal/program",
-	"fabric/internal/smp",
-	"fabric/internal/subnet",
-	"fabric/sim",
-	"routing",
-	"store",
-}
-
 // mutators are methods of the standard library that are called for their effect, and also return a value.
 // Syntax cannot tell whether any other call in a condition changes something: that is left to review.
 var mutators = []string{"CompareAndSwap", "CompareAndDelete", "Swap", "LoadOrStore", "LoadAndDelete", "AppendCertsFromPEM"}
@@ -85,9 +68,9 @@ func TestNoHeaderHidesAChangeOfState(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (slices.Contains(exempt, name) || isIgnored(name)):
+		case entry.IsDir() && isIgnored(name):
 			return fs.SkipDir
-		case entry.IsDir() || path.Ext(name) != ".go" || slices.Contains(exempt, name):
+		case entry.IsDir() || path.Ext(name) != ".go":
 			return nil
 		}
 		source, err := fs.ReadFile(module, name)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // memory is how long the series of a node that has gone is kept for its return.
@@ -22,15 +22,9 @@ type Book struct {
 
 	mu         sync.Mutex
 	ports      map[fabric.PortID]*series
-	agents     map[fabric.PortID]*agent
+	agents     map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
 	journaling bool
 	journal    []Entry
-}
-
-// An agent answers for an end port, or for all the ports of a switch.
-type agent struct {
-	known          bool // whether it has the two below
-	wide, xmitWait bool
 }
 
 type series struct {
@@ -41,7 +35,7 @@ type series struct {
 
 // NewBook returns an empty book.
 func NewBook() *Book {
-	return &Book{turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{}, agents: map[fabric.PortID]*agent{}}
+	return &Book{turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{}, agents: map[fabric.PortID]wire.Abilities{}}
 }
 
 // Series returns one for each of the ports, whether or not it has ever answered.
@@ -54,7 +48,8 @@ func (b *Book) Series(ports []fabric.PortID) []fabric.PortCounters {
 func (b *Book) series(ports []fabric.PortID) []fabric.PortCounters {
 	all := make([]fabric.PortCounters, len(ports))
 	for i, id := range ports {
-		if all[i].Port = id; b.ports[id] != nil {
+		all[i].Port = id
+		if b.ports[id] != nil {
 			all[i] = b.ports[id].PortCounters
 		}
 	}
@@ -87,33 +82,32 @@ func (b *Book) Forget(t *fabric.Topology) {
 	})
 }
 
-// edit changes a port's series and its agent's record.
-func (b *Book) edit(port, agentPort fabric.PortID, change func(*series, *agent)) {
+// edit changes a port's series under the lock.
+func (b *Book) edit(port fabric.PortID, change func(*series)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.ports[port] == nil {
 		b.ports[port] = &series{PortCounters: fabric.PortCounters{Port: port}}
 	}
-	if b.agents[agentPort] == nil {
-		b.agents[agentPort] = new(agent)
-	}
-	change(b.ports[port], b.agents[agentPort])
+	change(b.ports[port])
 }
 
 // add takes in a reading, and returns those of its narrow counters that are past
 // half their range. They are due for a reset, before they stop.
-func (s *series) add(shown fabric.Counts, narrow fabric.CounterSet) (filling fabric.CounterSet) {
+func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 	now, fell := time.Now(), false
 	s.Stuck, s.Failure = 0, ""
 	for c, value := range shown {
-		if s.Recent[c] = value - s.last[c]; value < s.last[c] {
+		s.Recent[c] = value - s.last[c]
+		if value < s.last[c] {
 			s.Recent[c], fell = value, true
 		}
 		s.Totals[c] += s.Recent[c]
-		if limit := mad.CounterLimit(uint8(c)); narrow.Has(fabric.Counter(c)) && value > limit/2 {
-			if filling |= 1 << c; value == limit {
-				s.Stuck |= 1 << c
-			}
+		if limits[c] != 0 && value > limits[c]/2 {
+			filling |= 1 << c
+		}
+		if limits[c] != 0 && value == limits[c] {
+			s.Stuck |= 1 << c
 		}
 	}
 	if fell {

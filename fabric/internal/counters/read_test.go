@@ -7,7 +7,8 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+	"github.com/heddle-sm/heddle/fabric/internal/wire/infiniband"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -32,7 +33,7 @@ func TestRequestsUseTheDefaultPartitionAndCarryNoMKey(t *testing.T) {
 			t.Fatal(err)
 		}
 		book, ports := NewBook(), []fabric.PortID{origin}
-		err = book.Read(t.Context(), smp.Client{Mux: smp.New(port), Keys: []uint64{0xBEEF}}, &fabric.Snapshot{Topology: topology}, ports)
+		err = book.Read(t.Context(), wire.Client{Conn: infiniband.New(port), Keys: []uint64{0xBEEF}}, &fabric.Snapshot{Topology: topology}, ports)
 		if err != nil || len(port.sent) != 1 || book.Series(ports)[0].Failure == "" {
 			t.Fatalf("%v, after %d packets", err, len(port.sent))
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
-// A claim is a probe's word that its cable ends at a port which can already be
-// reached another way. That is an ordinary second cable to a switch, a node that
+// A claim is a probe's word that its link ends at a port which can already be
+// reached another way. That is an ordinary second link to a switch, a node that
 // has moved, or a clone; only the view from the known node tells which.
 type claim struct {
 	far     *subnet.Port
@@ -23,7 +23,6 @@ func (x *Explorer) claim(p, q *subnet.Port) {
 		delete(x.claims, q)
 		x.cut(q)
 		x.subnet.Link(p, q)
-		x.checkFDR10(p, q)
 		return
 	}
 	x.claims[p] = claim{far: q, retried: x.claims[p].retried}
@@ -56,7 +55,7 @@ func (x *Explorer) judgeClaims() {
 			x.probes.add(witness)
 			x.probes.add(p)
 		case witness.Trouble != nil && witness.Peer == nil && witness.Trouble.Kind != fabric.DuplicateGUID:
-			p.Share(witness.Trouble) // one cable, which does not work from the other end
+			p.Share(witness.Trouble) // one link, which does not work from the other end
 		case p.State() == fabric.Active && !x.inService(c.far):
 			x.evict(c.far.Management(), p)
 		default:
@@ -81,7 +80,7 @@ func (x *Explorer) inService(q *subnet.Port) bool {
 // evict undoes the order of discovery, when the clone happened to be found
 // before the node that is in service behind p.
 func (x *Explorer) evict(clone, p *subnet.Port) {
-	x.subnet.Expel(clone, fabric.DuplicateGUID, "%s is held back: its GUID %v belongs to the node cabled to %s", placeOf(clone), clone.Node.GUID, p.Name())
+	x.subnet.Exclude(clone, subnet.Troublef(fabric.DuplicateGUID, "%s is held back: its GUID %v belongs to the node cabled to %s", placeOf(clone), clone.Node.GUID, p.Name()))
 	if clone.Node.Switch != nil {
 		x.subnet.Remove(clone.Node)
 	}
@@ -89,7 +88,7 @@ func (x *Explorer) evict(clone, p *subnet.Port) {
 }
 
 func (x *Explorer) holdClone(p *subnet.Port, guid fabric.GUID, incumbent string) {
-	p.Flag(fabric.DuplicateGUID, "the node cabled to %s is held back: its GUID %v belongs to %s", p.Name(), guid, incumbent)
+	p.Flag(subnet.Troublef(fabric.DuplicateGUID, "the node cabled to %s is held back: its GUID %v belongs to %s", p.Name(), guid, incumbent))
 }
 
 // placeOf names a node by where it is cabled, since its GUID is no help.

@@ -1,15 +1,13 @@
 package discovery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // A description gathers the attributes of one addressable port.
@@ -18,13 +16,11 @@ type description struct {
 	err  error
 }
 
-// optional notes the outcome of a request that a node is free to refuse, and
-// reports whether there is a reply.
-func (d *description) optional(err error) bool {
-	if errors.Is(err, smp.ErrTimeout) {
+// failIfSilent takes the error of a request that a node is free to refuse.
+func (d *description) failIfSilent(err error) {
+	if errors.Is(err, wire.ErrTimeout) {
 		d.err = err
 	}
-	return err == nil
 }
 
 // describe reads the queued ports' attributes, and those of their nodes.
@@ -49,60 +45,32 @@ func (x *Explorer) describe(ctx context.Context) error {
 	return nil
 }
 
-func (x *Explorer) askDescription(b *smp.Batch, d *description) {
-	p, to := d.port, x.subnet.Target(d.port)
-	b.Get(to, mad.AttrNodeDescription, 0, func(data *mad.Data, err error) {
-		if d.optional(err) {
-			p.Node.SetDescription((*mad.NodeDescription)(data).Text())
+func (x *Explorer) askDescription(b wire.Batch, d *description) {
+	p, port := d.port, x.subnet.WirePort(d.port)
+	b.ReadDescription(port.To, func(text string, err error) {
+		d.failIfSilent(err)
+		if err == nil {
+			p.Node.SetDescription(text)
 		}
 	})
-	askPKeys(b, to, d)
-	x.askAddress(b, to, d)
-}
-
-func (x *Explorer) askAddress(b *smp.Batch, to smp.Target, d *description) {
-	p, modifier := d.port, d.port.Modifier()
-	b.Get(to, mad.AttrPortInfo, modifier, func(data *mad.Data, err error) {
-		info := (*mad.PortInfo)(data)
-		if p.Node.Switch == nil {
-			err = cmp.Or(err, checkPortInfo(info))
+	b.ReadPKeys(port, p.PKeyCapacity(), func(keys []fabric.PKey, err error) {
+		d.failIfSilent(err)
+		if d.err == nil {
+			p.SetPKeys(keys) // a block that it refused to show is blank, and so will be written
 		}
-		if err != nil {
+	})
+	b.ReadPorts([]wire.Port{port}, func(_ int, info *wire.PortInfo, err error) {
+		if err == nil && p.Node.Switch == nil {
+			err = checkPortInfo(info)
+		}
+		switch {
+		case err != nil:
 			d.err = err
-			return
-		}
-		if p == x.subnet.Local && p.Node.Switch == nil {
+		case p == x.subnet.Local && p.Node.Switch == nil:
 			x.observePort(p, info, Ports)
-		} else {
-			observeInfo(p, info)
+		default:
+			p.SetInfo(info)
 		}
-		if p.Modifier()&^modifier != 0 && p.Node.Switch == nil {
-			x.askAddress(b, to, d) // only now is it known to have extended speeds
-			return
-		}
-		for i := range p.Node.Ports {
-			if q := &p.Node.Ports[i]; q.Management() == p && mayBeFDR10(q) {
-				x.askFDR10(b, q)
-			}
-		}
-	})
-}
-
-func askPKeys(b *smp.Batch, to smp.Target, d *description) {
-	keys := make([]fabric.PKey, d.port.PKeyCapacity())
-	blocks := (len(keys) + mad.PKeysPerBlock - 1) / mad.PKeysPerBlock
-	missing := blocks
-	b.Add(&smp.Job{
-		To: to, Count: blocks,
-		Ask: func(block int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrPKeyTable, mad.PKeyTableModifier(0, block)) },
-		Reply: func(block int, data *mad.Data, err error) {
-			for i := 0; d.optional(err) && i < min(mad.PKeysPerBlock, len(keys)-block*mad.PKeysPerBlock); i++ {
-				keys[block*mad.PKeysPerBlock+i] = fabric.PKey((*mad.PKeyTable)(data).Key(i))
-			}
-			if missing--; missing == 0 && d.err == nil {
-				d.port.SetPKeys(keys)
-			}
-		},
 	})
 }
 
@@ -118,11 +86,11 @@ func (x *Explorer) failDescription(d description) error {
 	case p == x.subnet.Local:
 		return fmt.Errorf("%w: %w", ErrLocalPort, d.err)
 	case p.Node.Switch != nil:
-		x.subnet.Expel(p, kind, "%s %s", p.Node.Name(), complaint)
-	case p.State() == fabric.Active && p.Configured:
-		p.Peer.Flag(kind, "%s %s", p.Peer.NeighbourName(), complaint)
+		x.subnet.Exclude(p, subnet.Troublef(kind, "%s %s", p.Node.Name(), complaint))
+	case p.State() == fabric.Active && p.Acks.Configured:
+		p.Peer.Flag(subnet.Troublef(kind, "%s %s", p.Peer.NeighbourName(), complaint))
 	default:
-		x.subnet.Expel(p, kind, "%s %s", p.Peer.NeighbourName(), complaint)
+		x.subnet.Exclude(p, subnet.Troublef(kind, "%s %s", p.Peer.NeighbourName(), complaint))
 	}
 	return nil
 }

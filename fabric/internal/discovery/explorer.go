@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // A Depth says how closely to look at a switch.
@@ -28,21 +28,21 @@ const (
 // maxSteps is far above the few steps for each of 63 hops that a Run needs.
 const maxSteps = 10_000
 
-// indulgenceInterval keeps the wait for silent nodes to a fiftieth of the time.
-const indulgenceInterval = time.Minute
+// patientProbeInterval keeps the wait for silent nodes to a fiftieth of the time.
+const patientProbeInterval = time.Minute
 
 // An Explorer holds the doubts about one subnet.
 type Explorer struct {
 	subnet *subnet.Subnet
 	// Client sends nothing but Gets until it has a term. From then on the explorer
 	// also clears PortStateChange.
-	Client smp.Client
+	Client wire.Client
 
 	doubtLocal bool
 	adopting   bool // see Adopt
 	patient    bool // silent nodes get as long to answer as any other
 	switches   map[*subnet.Node]Depth
-	indulged   *subnet.Port // or only the one behind this port does
+	patientAt  *subnet.Port // or only the one behind this port does
 	probes     queue        // ports to look through
 	describes  queue        // addressable ports to read
 
@@ -52,17 +52,19 @@ type Explorer struct {
 	read    map[*subnet.Node]Depth
 	cuts    []cut
 
-	nextIndulgence time.Time
+	nextPatientProbe time.Time
+
+	hiddenMFTs []*subnet.Node // whose MulticastFDBTop somebody has lowered, until AuditMFTs says so
 
 	flaps flaps
-	held  []cut // cables between switches, in quarantine
+	held  []cut // links between switches, in quarantine
 }
 
 // New returns an explorer whose first Run discovers the whole subnet.
-func New(s *subnet.Subnet, client smp.Client) *Explorer {
+func New(s *subnet.Subnet, client wire.Client) *Explorer {
 	return &Explorer{
 		subnet: s, Client: client, doubtLocal: true, switches: map[*subnet.Node]Depth{}, flaps: flaps{},
-		nextIndulgence: time.Now().Add(indulgenceInterval),
+		nextPatientProbe: time.Now().Add(patientProbeInterval),
 	}
 }
 
@@ -88,7 +90,7 @@ func (x *Explorer) Reidentify(p *subnet.Port) {
 	}
 }
 
-// Doubt asks the next Run to check a port, its cable and the way to it.
+// Doubt asks the next Run to check a port, its link and the way to it.
 func (x *Explorer) Doubt(p *subnet.Port) {
 	if p.IsAddressable() {
 		x.Describe(p)
@@ -113,21 +115,22 @@ func (x *Explorer) DoubtRoute(n *subnet.Node) {
 // Poll asks the next Run to check the local port, and each trouble whose time has come.
 func (x *Explorer) Poll() {
 	x.retry(time.Now())
-	x.indulge()
+	x.probePatiently()
 }
 
-// indulge now and then gives one silent node, each in turn, its full time to answer.
+// probePatiently now and then gives one silent node, each in turn, its full time to answer.
 // The usual retries are hasty, and one that is only slow would never pass them.
-func (x *Explorer) indulge() {
+func (x *Explorer) probePatiently() {
 	now := time.Now()
-	if now.Before(x.nextIndulgence) {
+	if now.Before(x.nextPatientProbe) {
 		return
 	}
-	x.nextIndulgence = now.Add(indulgenceInterval)
-	if silent := slices.DeleteFunc(x.subnet.Troubled(), func(p *subnet.Port) bool { return !facesSilence(p) }); len(silent) > 0 {
-		x.indulged = slices.MinFunc(silent, func(p, q *subnet.Port) int { return p.Indulged.Compare(q.Indulged) })
-		x.indulged.Indulged = now
-		x.probes.add(x.indulged)
+	x.nextPatientProbe = now.Add(patientProbeInterval)
+	silent := slices.DeleteFunc(x.subnet.Troubled(), func(p *subnet.Port) bool { return !facesSilence(p) })
+	if len(silent) > 0 {
+		x.patientAt = slices.MinFunc(silent, func(p, q *subnet.Port) int { return p.LastPatientProbe.Compare(q.LastPatientProbe) })
+		x.patientAt.LastPatientProbe = now
+		x.probes.add(x.patientAt)
 	}
 }
 
@@ -157,12 +160,13 @@ func (x *Explorer) retry(due time.Time) {
 	}
 }
 
-// Adopt asks the next Run to clear PortStateChange on the switches that were
-// discovered before they were ours, and to read again what may have changed
-// since. It reports whether there are any.
+// Adopt takes over the switches that have been discovered, once the election has shown
+// that no other master has them. It asks the next Run to clear their PortStateChange,
+// and to read again what may have changed since. It reports whether any has that bit set.
 func (x *Explorer) Adopt() bool {
 	for _, n := range x.subnet.Switches() {
-		if n.Switch.Info.PortStateChange() {
+		n.Switch.Adopted = true
+		if n.Switch.Info().PortStateChange {
 			x.Look(n, Glance)
 			x.adopting = true
 		}
@@ -174,7 +178,7 @@ func (x *Explorer) Adopt() bool {
 // an error means that the sweep cannot go on, and spoils the model.
 func (x *Explorer) Run(ctx context.Context) (err error) {
 	x.claims, x.strikes, x.read = map[*subnet.Port]claim{}, map[*subnet.Node]int{}, map[*subnet.Node]Depth{}
-	defer func() { x.adopting, x.patient, x.indulged = false, false, nil }()
+	defer func() { x.adopting, x.patient, x.patientAt = false, false, nil }()
 	for range maxSteps {
 		// Each step relies on the routes that the ones above it have confirmed.
 		switch {
@@ -190,9 +194,11 @@ func (x *Explorer) Run(ctx context.Context) (err error) {
 			err = x.probe(ctx)
 		case len(x.claims) > 0:
 			x.judgeClaims()
-		case x.releaseLifelines():
+		case slices.ContainsFunc(x.held, x.isOnlyWay):
+			x.releaseOnlyWays()
 		default:
 			clear(x.switches)
+			x.held = slices.DeleteFunc(x.held, func(c cut) bool { return !quarantined(c.near) })
 			x.probes, x.describes = queue{}, queue{}
 			x.subnet.Prune()
 			return nil

@@ -7,13 +7,14 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+	"github.com/heddle-sm/heddle/fabric/internal/wire/infiniband"
 	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// A rig is an explorer on four leaves, each with two hosts and a cable to each of two spines.
+// A rig is an explorer on four leaves, each with two hosts and a link to each of two spines.
 type rig struct {
 	*testing.T
 	*sim.Fabric
@@ -49,9 +50,9 @@ func onRig(t *testing.T, edit func(*mad.MAD), story func(*rig)) {
 			t.Fatal(err)
 		}
 		defer port.Close()
-		mux := smp.New(editor{port, edit})
-		go func() { _ = mux.Run(func(*transport.Packet) {}) }()
-		story(&rig{t, f, New(subnet.New(nil), smp.Client{Mux: mux}), plan})
+		conn := infiniband.New(editor{port, edit})
+		go func() { _ = conn.Receive(func(*transport.Packet) {}) }()
+		story(&rig{t, f, New(subnet.New(nil), wire.Client{Conn: conn}), plan})
 	})
 }
 
@@ -65,7 +66,7 @@ func (r *rig) port(name string) fabric.PortID {
 }
 
 // glance looks at every switch, and returns the troubles that are left.
-func (r *rig) glance() []fabric.Problem {
+func (r *rig) glance() []subnet.Fault {
 	r.Helper()
 	if r.subnet.Local != nil {
 		for _, n := range r.subnet.Switches() {
@@ -75,7 +76,11 @@ func (r *rig) glance() []fabric.Problem {
 	if err := r.Explorer.Run(r.Context()); err != nil {
 		r.Fatal(err)
 	}
-	return r.subnet.Troubles()
+	observed, err := r.subnet.Observe()
+	if err != nil {
+		r.Fatal(err)
+	}
+	return observed.Faults
 }
 
 func TestAQuarantinedCableReturnsWhenItIsTheOnlyWay(t *testing.T) {
@@ -122,9 +127,6 @@ func TestATopBeyondTheUnicastLIDsIsNotWrittenBack(t *testing.T) {
 	onRig(t, spoil, func(r *rig) {
 		r.glance()
 		r.Client.Term = r.Context()
-		for i, n := range r.subnet.Switches() {
-			n.Ports[0].LID = fabric.LID(i + 1)
-		}
 		if !r.Adopt() {
 			r.Fatal("no switch has PortStateChange set")
 		}

@@ -9,14 +9,14 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
-// A cable that goes down flapLimit times within flapWindow is left out until it
+// A link that goes down flapLimit times within flapWindow is left out until it
 // has been quiet for as long. A host that reboots takes its link down about three times.
 const (
 	flapLimit  = 5
 	flapWindow = time.Minute
 )
 
-// A cut is a cable whose link was seen to go down.
+// A cut is a link whose link was seen to go down.
 type cut struct{ near, far *subnet.Port }
 
 // flaps holds the recent times at which each port lost its link.
@@ -26,7 +26,8 @@ type flaps map[fabric.PortID][]time.Time
 func (x *Explorer) countFlaps() {
 	now := time.Now()
 	for id, times := range x.flaps {
-		if x.flaps[id] = slices.DeleteFunc(times, func(t time.Time) bool { return now.Sub(t) > flapWindow }); len(x.flaps[id]) == 0 {
+		x.flaps[id] = slices.DeleteFunc(times, func(t time.Time) bool { return now.Sub(t) > flapWindow })
+		if len(x.flaps[id]) == 0 {
 			delete(x.flaps, id)
 		}
 	}
@@ -39,45 +40,43 @@ func (x *Explorer) countFlaps() {
 		if c.far.Node.Switch != nil && c.far.ID().Less(id) {
 			id = c.far.ID()
 		}
-		if x.flaps[id] = append(x.flaps[id], now); len(x.flaps[id]) >= flapLimit {
-			if quarantine(c, now); c.far.Node.Switch != nil {
-				x.held = append(x.held, c)
-			}
+		x.flaps[id] = append(x.flaps[id], now)
+		if len(x.flaps[id]) >= flapLimit {
+			x.quarantine(c, now)
 		}
 	}
 	x.cuts = nil
 }
 
-func quarantine(c cut, now time.Time) {
+func (x *Explorer) quarantine(c cut, now time.Time) {
 	trouble := &subnet.Trouble{
 		Kind: fabric.FlappingCable, RetryAt: now.Add(flapWindow),
 		Message: fmt.Sprintf("the cable from %s to %s went down %d times in %v, and is out of use until it has been quiet for as long",
 			c.near.Name(), c.far.Name(), flapLimit, flapWindow),
 	}
-	if c.near.Share(trouble); c.far.Node.Switch != nil {
+	c.near.Share(trouble)
+	if c.far.Node.Switch != nil {
 		c.far.Share(trouble)
+		x.held = append(x.held, c)
 	}
 }
 
-// releaseLifelines ends the quarantine of each cable whose switch has since lost
-// every other way in, and reports whether there was one.
-func (x *Explorer) releaseLifelines() (released bool) {
-	x.held = slices.DeleteFunc(x.held, func(c cut) bool {
-		if !quarantined(c.near) {
-			return true
-		}
-		if x.subnet.Reachable(c.near) && x.subnet.Reachable(c.far) {
-			return false
-		}
-		c.near.Trouble, c.far.Trouble, released = nil, nil, true
-		x.probes.add(c.near)
-		x.probes.add(c.far)
-		return true
-	})
-	return released
+// isOnlyWay reports whether a quarantined ISL leads to a switch that has since lost every other way in.
+func (x *Explorer) isOnlyWay(c cut) bool {
+	return quarantined(c.near) && (!x.subnet.Reachable(c.near) || !x.subnet.Reachable(c.far))
 }
 
-// quarantined reports whether the port's cable is held out for flapping.
+func (x *Explorer) releaseOnlyWays() {
+	for _, c := range x.held {
+		if x.isOnlyWay(c) {
+			c.near.Trouble, c.far.Trouble = nil, nil
+			x.probes.add(c.near)
+			x.probes.add(c.far)
+		}
+	}
+}
+
+// quarantined reports whether the port's link is held out for flapping.
 func quarantined(p *subnet.Port) bool {
 	return p.Trouble != nil && p.Trouble.Kind == fabric.FlappingCable && time.Now().Before(p.Trouble.RetryAt)
 }

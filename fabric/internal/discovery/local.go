@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // ErrLocalPort means that the manager's own port does not answer, or answers nonsense.
@@ -25,29 +23,35 @@ func (x *Explorer) examineLocal(ctx context.Context) error {
 	if local.Node.Switch != nil {
 		return nil // examined like any other switch
 	}
-	data, err := askLocal(ctx, x.Client, x.subnet.Target(local), mad.AttrPortInfo, local.Modifier())
-	if err != nil {
-		return err
-	}
-	info := (*mad.PortInfo)(&data)
-	if err := checkPortInfo(info); err != nil {
-		return fmt.Errorf("%w: %w", ErrLocalPort, err)
-	}
-	x.observePort(local, info, Ports)
-	return nil
+	var failure error
+	b := x.Client.Batch()
+	b.ReadPorts([]wire.Port{x.subnet.WirePort(local)}, func(_ int, info *wire.PortInfo, err error) {
+		if err == nil {
+			err = checkPortInfo(info)
+		}
+		if err == nil {
+			x.observePort(local, info, Ports)
+		}
+		failure = err
+	})
+	return waitForLocal(ctx, b, &failure)
 }
 
 // LocalNodeInfo asks the manager's own port who it is.
-func LocalNodeInfo(ctx context.Context, client smp.Client) (*mad.NodeInfo, error) {
-	data, err := askLocal(ctx, client, smp.Target{}, mad.AttrNodeInfo, 0)
-	if err != nil {
+func LocalNodeInfo(ctx context.Context, client wire.Client) (*wire.NodeInfo, error) {
+	var local *wire.NodeInfo
+	var failure error
+	b := client.Batch()
+	b.ReadNode(wire.Target{}, func(info *wire.NodeInfo, err error) {
+		if err == nil {
+			err = checkNodeInfo(info, true)
+		}
+		local, failure = info, err
+	})
+	if err := waitForLocal(ctx, b, &failure); err != nil {
 		return nil, err
 	}
-	info := (*mad.NodeInfo)(&data)
-	if err := checkNodeInfo(info, true); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrLocalPort, err)
-	}
-	return info, nil
+	return local, nil
 }
 
 func (x *Explorer) meetLocal(ctx context.Context) error {
@@ -56,21 +60,19 @@ func (x *Explorer) meetLocal(ctx context.Context) error {
 		return err
 	}
 	n := x.subnet.Add(info)
-	x.subnet.Local = n.Ports[info.LocalPortNum()].Management()
-	x.subnet.Identify(x.subnet.Local, fabric.GUID(info.PortGUID()))
+	x.subnet.Local = n.Ports[info.ArrivalPort].Management()
+	x.subnet.Identify(x.subnet.Local, info.PortGUID)
 	x.welcome(x.subnet.Local)
 	return nil
 }
 
-func askLocal(ctx context.Context, client smp.Client, to smp.Target, attribute mad.Attribute, modifier uint32) (data mad.Data, failure error) {
-	b := client.Batch()
-	b.Get(to, attribute, modifier, func(reply *mad.Data, err error) {
-		if data = *reply; err != nil {
-			failure = fmt.Errorf("%w: %w", ErrLocalPort, err)
-		}
-	})
+// waitForLocal runs a batch whose reply leaves its error in failure.
+func waitForLocal(ctx context.Context, b wire.Batch, failure *error) error {
 	if err := b.Wait(ctx); err != nil {
-		return data, err
+		return err
 	}
-	return data, failure
+	if *failure != nil {
+		return fmt.Errorf("%w: %w", ErrLocalPort, *failure)
+	}
+	return nil
 }

@@ -1,20 +1,18 @@
 package discovery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // A sighting is who answered through one port.
 type sighting struct {
 	through *subnet.Port
-	info    mad.NodeInfo
+	info    *wire.NodeInfo
 	key     uint64 // the M_Key that it answered to
 	err     error
 }
@@ -30,14 +28,12 @@ func (x *Explorer) probe(ctx context.Context) error {
 		}
 		sightings = append(sightings, sighting{through: p, key: *x.subnet.Target(p).Key}) // neighbours tend to share one
 		s := &sightings[len(sightings)-1]
-		b.Add(&smp.Job{
-			To: smp.Target{Path: x.subnet.Beyond(p), Key: &s.key}, Count: 1,
-			Hasty: facesSilence(p) && !x.patient && p != x.indulged,
-			Ask:   func(_ int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrNodeInfo, 0) },
-			Reply: func(_ int, data *mad.Data, err error) {
-				s.info = mad.NodeInfo(*data)
-				s.err = cmp.Or(err, checkNodeInfo(&s.info, false))
-			},
+		to := wire.Target{Path: x.subnet.Beyond(p), Key: &s.key, Hasty: facesSilence(p) && !x.patient && p != x.patientAt}
+		b.ReadNode(to, func(info *wire.NodeInfo, err error) {
+			if err == nil {
+				err = checkNodeInfo(info, false)
+			}
+			s.info, s.err = info, err
 		})
 	}
 	if err := b.Wait(ctx); err != nil {
@@ -69,9 +65,9 @@ func (x *Explorer) worthProbing(p *subnet.Port) bool {
 	case p.State() == fabric.Down:
 		p.Trouble = nil
 		return false
-	case len(x.subnet.Target(p).Path) == mad.MaxHops:
+	case len(x.subnet.Target(p).Path) == wire.MaxHops:
 		if p.Peer == nil {
-			p.Flag(fabric.TooFar, "%s is more than %d hops from the manager", p.NeighbourName(), mad.MaxHops)
+			p.Flag(subnet.Troublef(fabric.TooFar, "%s is more than %d hops from the manager", p.NeighbourName(), wire.MaxHops))
 		}
 		return false
 	}
@@ -80,7 +76,7 @@ func (x *Explorer) worthProbing(p *subnet.Port) bool {
 
 func (x *Explorer) failProbe(p *subnet.Port, err error) {
 	kind, complaint := Complaint(err)
-	if p.Trouble == nil && p.Node.Switch != nil && errors.Is(err, smp.ErrTimeout) {
+	if p.Trouble == nil && p.Node.Switch != nil && errors.Is(err, wire.ErrTimeout) {
 		x.Look(p.Node, Glance) // the link may have gone down since the port was read
 	}
 	if p.Peer != nil && p.Peer.Node.Switch != nil {
@@ -88,18 +84,17 @@ func (x *Explorer) failProbe(p *subnet.Port, err error) {
 		return
 	}
 	// A host whose link stayed up keeps its routes: its traffic does not need its agent.
-	p.Flag(kind, "%s %s", p.NeighbourName(), complaint)
+	p.Flag(subnet.Troublef(kind, "%s %s", p.NeighbourName(), complaint))
 }
 
 // sight takes in a probe's answer.
 func (x *Explorer) sight(s *sighting) {
-	p, info := s.through, &s.info
-	portGUID := fabric.GUID(info.PortGUID())
-	n := x.subnet.Node(fabric.GUID(info.NodeGUID()))
-	sameKind := n != nil && n.Type == fabric.NodeType(info.NodeType()) && len(n.Ports) == int(info.NumPorts())+1
+	p, info := s.through, s.info
+	n := x.subnet.Node(info.GUID)
+	sameKind := n != nil && n.Type == info.Type && len(n.Ports) == int(info.Ports)+1
 	var q *subnet.Port
 	if sameKind {
-		q = &n.Ports[info.LocalPortNum()]
+		q = &n.Ports[info.ArrivalPort]
 	}
 	if q != nil && p.Peer == q {
 		p.Trouble = nil
@@ -111,24 +106,23 @@ func (x *Explorer) sight(s *sighting) {
 	}
 	x.cut(p) // whoever was there has left
 
-	switch holder := x.subnet.ByPortGUID(portGUID); {
+	switch holder := x.subnet.ByPortGUID(info.PortGUID); {
 	case n != nil && !sameKind && x.present(n):
 		x.holdClone(p, n.GUID, n.Name())
 	case holder != nil && holder.Node != n && x.subnet.Reachable(holder):
-		x.holdClone(p, portGUID, holder.Name())
+		x.holdClone(p, info.PortGUID, holder.Name())
 	case q != nil && x.subnet.Reachable(q):
 		x.claim(p, q)
 	case n == nil && x.subnet.Len() >= maxNodes:
-		p.Flag(fabric.OutOfLIDs, "%s is left out: the fabric has more than %d nodes", p.NeighbourName(), maxNodes)
+		p.Flag(subnet.Troublef(fabric.OutOfLIDs, "%s is left out: the fabric has more than %d nodes", p.NeighbourName(), maxNodes))
 	default:
 		if q == nil {
 			q = x.replace(n, info)
 		}
 		x.subnet.Link(p, q)
-		x.subnet.Identify(q.Management(), portGUID)
+		x.subnet.Identify(q.Management(), info.PortGUID)
 		*x.subnet.Target(q).Key = s.key
 		x.welcome(q.Management())
-		x.checkFDR10(p)
 	}
 }
 
@@ -143,11 +137,11 @@ func (x *Explorer) present(n *subnet.Node) bool {
 }
 
 // replace adds the node that sent info in place of old, if any, and returns the port that answered.
-func (x *Explorer) replace(old *subnet.Node, info *mad.NodeInfo) *subnet.Port {
+func (x *Explorer) replace(old *subnet.Node, info *wire.NodeInfo) *subnet.Port {
 	if old != nil {
 		x.subnet.Remove(old)
 	}
-	return &x.subnet.Add(info).Ports[info.LocalPortNum()]
+	return &x.subnet.Add(info).Ports[info.ArrivalPort]
 }
 
 // welcome queues what there is to read of an addressable port that has just come within reach.
@@ -155,6 +149,6 @@ func (x *Explorer) welcome(p *subnet.Port) {
 	if p.Node.Switch != nil {
 		x.Look(p.Node, Ports)
 	}
-	p.Configured = false
+	p.ForgetAcks()
 	x.Describe(p)
 }

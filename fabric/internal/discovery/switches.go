@@ -7,17 +7,16 @@ import (
 	"fmt"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // An examination is what one switch answered.
 type examination struct {
 	node    *subnet.Node
 	depth   Depth
-	changed bool           // PortStateChange was set
-	ports   []mad.PortInfo // by number; nil after a glance that found nothing
+	changed bool             // PortStateChange was set
+	ports   []*wire.PortInfo // by number, with nil for one that made no sense; none after a glance that found nothing
 	err     error
 }
 
@@ -47,81 +46,88 @@ func (x *Explorer) examineNearest(ctx context.Context) error {
 	for _, e := range exams {
 		if e.err == nil {
 			x.observeSwitch(e)
-		} else if err := x.failSwitch(e); err != nil {
+			continue
+		}
+		if err := x.failSwitch(e); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (x *Explorer) askSwitch(b *smp.Batch, e *examination) {
+func (x *Explorer) askSwitch(b wire.Batch, e *examination) {
 	n := e.node
-	to := x.subnet.Target(&n.Ports[0])
-	b.Get(to, mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
-		info := (*mad.SwitchInfo)(data)
-		if e.err = cmp.Or(err, checkSwitchInfo(info)); e.err != nil {
+	b.ReadSwitch(x.subnet.Target(&n.Ports[0]), func(info *wire.SwitchInfo, err error) {
+		e.err = cmp.Or(err, checkSwitchInfo(info))
+		if e.err != nil {
 			return
 		}
-		if e.changed = info.PortStateChange(); e.changed || info.LinearFDBTop() != n.Switch.Info.LinearFDBTop() {
+		e.changed = info.PortStateChange
+		if e.changed || info.Settings.LFTTop != n.Switch.Info().Settings.LFTTop {
 			e.depth = max(e.depth, Ports)
 		}
+		mftTopMoved := n.Switch.Adopted && info.Settings.MFTTop != n.Switch.Info().Settings.MFTTop
 		n.SetSwitchInfo(info)
+		if mftTopMoved && topHidesEntries(n) {
+			x.hiddenMFTs = append(x.hiddenMFTs, n)
+		}
 		switch {
 		case e.depth == Glance:
-		case e.changed && x.Client.Term != nil && n.Ports[0].LID != 0:
+		case e.changed && x.Client.Term != nil && n.Switch.Adopted:
 			// Clear first and read afterwards, so that no change falls between the two.
 			// A switch that is not yet ours may be another master's, and waits.
-			x.clearChange(b, e, *info)
+			x.clearChange(b, e)
 		default:
 			x.askPorts(b, e)
 		}
 	})
 }
 
-// clearChange writes back a SwitchInfo that has PortStateChange set, and then reads the ports.
-func (x *Explorer) clearChange(b *smp.Batch, e *examination, info mad.SwitchInfo) {
-	if top := fabric.LID(info.LinearFDBTop()); !top.IsUnicast() {
-		info.SetLinearFDBTop(0) // some switches start with a top that they need not accept
+// clearChange clears PortStateChange, and then reads the ports.
+func (x *Explorer) clearChange(b wire.Batch, e *examination) {
+	held := e.node.Switch.Info()
+	settings := held.Settings
+	if !settings.LFTTop.IsUnicast() {
+		settings.LFTTop = 0 // some switches start with a top that they need not accept
 	}
-	b.Set(x.subnet.Target(&e.node.Ports[0]), mad.AttrSwitchInfo, 0, mad.Data(info), func(_ *mad.Data, err error) {
-		if e.err = err; err == nil {
-			info.SetPortStateChange(false)
-			e.node.SetSwitchInfo(&info)
+	b.WriteSwitch(x.subnet.Target(&e.node.Ports[0]), held, settings, true, func(info *wire.SwitchInfo, err error) {
+		e.err = err
+		if err == nil {
+			e.node.SetSwitchInfo(info)
 			x.askPorts(b, e)
 		}
 	})
 }
 
 // askPorts reads port 0 first, whose capabilities say how to ask for the others.
-func (x *Explorer) askPorts(b *smp.Batch, e *examination) {
-	ports := e.node.Ports
-	to := x.subnet.Target(&ports[0])
-	e.ports = make([]mad.PortInfo, len(ports))
-	var asked []*subnet.Port
-	for i := 1; i < len(ports); i++ {
-		if p := &ports[i]; x.adopting && e.depth == Ports && p.State() == fabric.Init && p.Peer != nil {
-			e.ports[i] = *p.Info() // it is about to be armed and confirmed
+func (x *Explorer) askPorts(b wire.Batch, e *examination) {
+	own := &e.node.Ports[0]
+	e.ports = make([]*wire.PortInfo, len(e.node.Ports))
+	b.ReadPorts([]wire.Port{x.subnet.WirePort(own)}, func(_ int, info *wire.PortInfo, err error) {
+		e.err = err
+		if err == nil {
+			own.SetInfo(info)
+			x.askExternalPorts(b, e)
+		}
+	})
+}
+
+func (x *Explorer) askExternalPorts(b wire.Batch, e *examination) {
+	var asked []wire.Port
+	for i := 1; i < len(e.ports); i++ {
+		if p := &e.node.Ports[i]; x.adopting && e.depth == Ports && p.State() == fabric.Init && p.Peer != nil {
+			e.ports[i] = p.Info() // it is about to be armed and confirmed
 		} else {
-			asked = append(asked, p)
+			asked = append(asked, x.subnet.WirePort(p))
 		}
 	}
-	b.Get(to, mad.AttrPortInfo, ports[0].Modifier(), func(data *mad.Data, err error) {
-		if e.err = err; err != nil {
-			return
+	b.ReadPorts(asked, func(i int, info *wire.PortInfo, err error) {
+		switch {
+		case errors.Is(err, wire.ErrTimeout):
+			e.err = err
+		case err == nil && checkPortInfo(info) == nil:
+			e.ports[asked[i].Number] = info
 		}
-		observeInfo(&ports[0], (*mad.PortInfo)(data))
-		b.Add(&smp.Job{
-			To: to, Count: len(asked),
-			Ask: func(i int, m *mad.MAD) { m.Ask(mad.Get, mad.AttrPortInfo, asked[i].Modifier()) },
-			Reply: func(i int, data *mad.Data, err error) {
-				switch info := (*mad.PortInfo)(data); {
-				case errors.Is(err, smp.ErrTimeout):
-					e.err = err
-				case err == nil && checkPortInfo(info) == nil:
-					e.ports[asked[i].Number] = *info
-				}
-			},
-		})
 	})
 }
 
@@ -131,14 +137,15 @@ func (x *Explorer) observeSwitch(e *examination) {
 	}
 	explained := false
 	for number := 1; number < len(e.ports); number++ {
-		p, info := &e.node.Ports[number], &e.ports[number]
-		explained = explained || info.PortState() != p.Info().PortState()
-		if info.PortState() == 0 {
-			x.subnet.Shun(p, fabric.FaultyNode, "%s has no usable PortInfo", p.Name())
-		} else {
-			x.observePort(p, info, e.depth)
+		p, info := &e.node.Ports[number], e.ports[number]
+		if info == nil {
+			explained = explained || p.State() != 0
+			x.subnet.ExcludeLink(p, subnet.Troublef(fabric.FaultyNode, "%s has no usable PortInfo", p.Name()))
+			continue
 		}
-		if e.changed && !x.adopting && p.Peer != nil && !p.Confirmed && p.State() < fabric.Active {
+		explained = explained || info.State != p.State()
+		x.observePort(p, info, e.depth)
+		if e.changed && !x.adopting && p.Peer != nil && !p.Acks.Confirmed && p.State() < fabric.Active {
 			x.probes.add(p) // the bit that told of a move in Init is now cleared
 		}
 	}
@@ -154,9 +161,9 @@ func (x *Explorer) observeSwitch(e *examination) {
 }
 
 // observePort draws the consequences of the PortInfo of a port that can be probed.
-func (x *Explorer) observePort(p *subnet.Port, info *mad.PortInfo, depth Depth) {
-	was, now := p.State(), fabric.PortState(info.PortState())
-	observeInfo(p, info)
+func (x *Explorer) observePort(p *subnet.Port, info *wire.PortInfo, depth Depth) {
+	was, now := p.State(), info.State
+	p.SetInfo(info)
 	if now == fabric.Down || now == fabric.Init && was > fabric.Init {
 		x.cut(p)
 	}
@@ -172,14 +179,7 @@ func (x *Explorer) observePort(p *subnet.Port, info *mad.PortInfo, depth Depth) 
 	}
 }
 
-// observeInfo records the reply to a Get. Whatever differs from the last reply
-// may be somebody else's doing.
-func observeInfo(p *subnet.Port, info *mad.PortInfo) {
-	p.Configured = p.Configured && info.SameSettings(p.Info())
-	p.SetInfo(info)
-}
-
-// cut forgets a cable whose link went down, even if it is up again.
+// cut forgets a link whose link went down, even if it is up again.
 func (x *Explorer) cut(p *subnet.Port) {
 	peer := p.Peer
 	if peer == nil {
@@ -194,7 +194,7 @@ func (x *Explorer) cut(p *subnet.Port) {
 		// If the whole switch is gone, its neighbours say so sooner than a timeout would.
 		x.Look(peer.Node, Ports)
 		for i := range peer.Node.Ports {
-			if q := &peer.Node.Ports[i]; q.IsTrunk() && x.read[q.Peer.Node] == 0 {
+			if q := &peer.Node.Ports[i]; q.IsISL() && x.read[q.Peer.Node] == 0 {
 				x.Look(q.Peer.Node, Glance)
 			}
 		}
@@ -202,11 +202,11 @@ func (x *Explorer) cut(p *subnet.Port) {
 }
 
 // failSwitch escalates, because a timeout is not an absence: first look for a cut
-// on the way, then try every cable that leads to the switch, and only then give up.
+// on the way, then try every link that leads to the switch, and only then give up.
 func (x *Explorer) failSwitch(e *examination) error {
 	n := e.node
 	x.strikes[n]++
-	silent, local := errors.Is(e.err, smp.ErrTimeout), n == x.subnet.Local.Node
+	silent, local := errors.Is(e.err, wire.ErrTimeout), n == x.subnet.Local.Node
 	switch kind, complaint := Complaint(e.err); {
 	case x.strikes[n] == 1:
 		x.DoubtRoute(n)
@@ -221,7 +221,7 @@ func (x *Explorer) failSwitch(e *examination) error {
 			}
 		}
 	default:
-		x.subnet.Expel(&n.Ports[0], kind, "%s %s", n.Name(), complaint)
+		x.subnet.Exclude(&n.Ports[0], subnet.Troublef(kind, "%s %s", n.Name(), complaint))
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // ErrTermEnded is the cause of a term's end.
@@ -18,7 +18,7 @@ var ErrTermEnded = errors.New("the manager's role changed")
 
 // Config is what an Elector is made from.
 type Config struct {
-	Client smp.Client
+	Client wire.Client
 	Self   fabric.Manager // with the role Discovering, or Observer to stay outside
 	SMKey  uint64
 	MKey   uint64
@@ -43,7 +43,7 @@ type Contact struct {
 	Name string
 	Port fabric.PortID
 	LID  fabric.LID
-	To   smp.Target // with no Key, which the sweep owns
+	To   wire.Target // with no Key, which the sweep owns
 }
 
 // A Survey is what a sweep found out that bears on the election.
@@ -113,7 +113,8 @@ func (e *Elector) Meet(term context.Context, survey Survey) (mayWrite bool, err 
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if term.Err() == nil {
-		if e.surveyed = true; survey.Connected {
+		e.surveyed = true
+		if survey.Connected {
 			e.decide()
 		} else {
 			e.enter(e.state.isolate(), false)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 const (
@@ -130,20 +130,20 @@ func (s state) isolate() state {
 }
 
 // obey applies an SMInfo Set from a manager with our SM_Key, and reports whether it is in order.
-func (s state) obey(control mad.SMControl, from fabric.Manager) (_ state, ok bool) {
-	if control == mad.SMAcknowledge {
+func (s state) obey(control wire.SMControl, from fabric.Manager) (_ state, ok bool) {
+	if control == wire.SMAcknowledge {
 		return s, from.Role == fabric.Standby || from.Role == fabric.Master
 	}
 	var nobody fabric.Manager
 	switch {
 	case from.Role != fabric.Master:
-	case control == mad.SMHandover && s.Role != fabric.NotActive:
+	case control == wire.SMHandover && s.Role != fabric.NotActive:
 		return s.become(fabric.Master, nobody, "%s handed over", describe(from)), true
-	case control == mad.SMDisable && (s.Role == fabric.Standby || s.Role == fabric.NotActive):
+	case control == wire.SMDisable && (s.Role == fabric.Standby || s.Role == fabric.NotActive):
 		return s.become(fabric.NotActive, nobody, "%s disabled it", describe(from)), true
-	case control == mad.SMGoStandby && (s.Role == fabric.NotActive || s.Role == fabric.Standby):
+	case control == wire.SMGoStandby && (s.Role == fabric.NotActive || s.Role == fabric.Standby):
 		return s.become(fabric.Standby, from, "%s enabled it", describe(from)), true
-	case control == mad.SMDiscover && (s.Role == fabric.Standby || s.Role == fabric.Discovering):
+	case control == wire.SMDiscover && (s.Role == fabric.Standby || s.Role == fabric.Discovering):
 		return s.become(fabric.Discovering, nobody, "%s told it to discover", describe(from)), true
 	}
 	return s, false

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 const (
@@ -80,23 +80,23 @@ func TestNext(t *testing.T) {
 func TestObey(t *testing.T) {
 	for _, c := range []struct {
 		from    fabric.Role
-		control mad.SMControl
+		control wire.SMControl
 		sender  fabric.Role
 		want    fabric.Role
 		ok      bool
 	}{
-		{standby, mad.SMHandover, master, master, true},
-		{discovering, mad.SMHandover, master, master, true},
-		{master, mad.SMHandover, master, master, true},
-		{standby, mad.SMHandover, standby, standby, false},
-		{notActive, mad.SMHandover, master, notActive, false},
-		{standby, mad.SMAcknowledge, standby, standby, true},
-		{standby, mad.SMDisable, master, notActive, true},
-		{master, mad.SMDisable, master, master, false},
-		{notActive, mad.SMGoStandby, master, standby, true},
-		{master, mad.SMGoStandby, master, master, false},
-		{standby, mad.SMDiscover, master, discovering, true},
-		{master, mad.SMDiscover, master, master, false},
+		{standby, wire.SMHandover, master, master, true},
+		{discovering, wire.SMHandover, master, master, true},
+		{master, wire.SMHandover, master, master, true},
+		{standby, wire.SMHandover, standby, standby, false},
+		{notActive, wire.SMHandover, master, notActive, false},
+		{standby, wire.SMAcknowledge, standby, standby, true},
+		{standby, wire.SMDisable, master, notActive, true},
+		{master, wire.SMDisable, master, master, false},
+		{notActive, wire.SMGoStandby, master, standby, true},
+		{master, wire.SMGoStandby, master, master, false},
+		{standby, wire.SMDiscover, master, discovering, true},
+		{master, wire.SMDiscover, master, master, false},
 		{standby, 9, master, standby, false},
 	} {
 		if got, ok := us(c.from).obey(c.control, better(c.sender).Manager); got.Role != c.want || ok != c.ok {

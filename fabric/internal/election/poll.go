@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 const (
@@ -19,11 +18,11 @@ const (
 // A message is an SMInfo Set for another manager, and the role to claim in it.
 type message struct {
 	to      Contact
-	control mad.SMControl
+	control wire.SMControl
 	claim   fabric.Role
 }
 
-func handover(to Contact) message { return message{to, mad.SMHandover, fabric.Master} }
+func handover(to Contact) message { return message{to, wire.SMHandover, fabric.Master} }
 
 // owe queues a message. One that is dropped or lost is made up for by the other side's polls.
 func (e *Elector) owe(m message) {
@@ -57,7 +56,10 @@ func (e *Elector) pollAll(nudge bool) {
 		contacts = append(contacts, a.Contact)
 	}
 	e.mu.Unlock()
-	if !surveyed || len(contacts) == 0 || e.poll(term, contacts) != nil {
+	if !surveyed || len(contacts) == 0 {
+		return
+	}
+	if err := e.poll(term, contacts); err != nil {
 		return
 	}
 
@@ -83,44 +85,35 @@ func (e *Elector) poll(ctx context.Context, contacts []Contact) error {
 	e.mu.Unlock()
 	b := e.config.Client.Batch()
 	for _, c := range contacts {
-		b.One(c.To, mad.Get, mad.AttrSMInfo, 0, mad.Data(card), func(data *mad.Data, err error) {
-			e.hear(ctx, c.GUID, (*mad.SMInfo)(data), err)
-		})
+		b.ReadSMInfo(c.To, card, func(info wire.SMInfo, err error) { e.hear(ctx, c.GUID, info, err) })
 	}
 	return b.Wait(ctx)
 }
 
-func (e *Elector) hear(term context.Context, guid fabric.GUID, info *mad.SMInfo, err error) {
+func (e *Elector) hear(term context.Context, guid fabric.GUID, info wire.SMInfo, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	a := e.known[guid]
 	if a == nil || term.Err() != nil {
 		return
 	}
-	a.refused = errors.As(err, new(mad.Status)) || err == nil && (info.State() > mad.SMMaster || fabric.GUID(info.GUID()) != guid)
+	a.refused = wire.IsRefusal(err) || err == nil && (info.Role > fabric.Master || info.GUID != guid)
 	if err != nil || a.refused {
-		if a.misses++; a.misses%pollsToNudge == missedPolls {
+		a.misses++
+		if a.misses%pollsToNudge == missedPolls {
 			e.config.Recheck(guid)
 		}
 		return
 	}
-	a.Role, a.Priority, a.trusted = fabric.Role(info.State()), info.Priority(), info.SMKey() == e.config.SMKey
+	a.Role, a.Priority, a.trusted = info.Role, info.Priority, info.Key == e.config.SMKey
 	a.heard, a.misses, a.lastHeard = true, 0, time.Now()
 }
 
 // nudge tells a master that ranks lower to look at us, which makes it hand over.
 func (e *Elector) nudge(master fabric.LID) {
-	if !master.IsUnicast() || e.lid == 0 {
-		return
+	if master.IsUnicast() && e.lid != 0 {
+		e.config.Client.Conn.AnnouncePriority(master, e.lid, e.config.MKey)
 	}
-	notice := mad.NewNotice(mad.TrapLocalChange, mad.NoticeInfo, uint8(fabric.Adapter), uint16(e.lid))
-	notice.SetLocalChange(mad.CapIsSM, mad.ChangedSMPriority)
-	var trap mad.MAD
-	trap.Reset(mad.ClassLIDRouted)
-	trap.Ask(mad.Trap, mad.AttrNotice, 0)
-	trap.SetMKey(e.config.MKey)
-	*trap.Data() = mad.Data(notice)
-	e.config.Client.Mux.Post(transport.Address{LID: uint16(master)}, &trap)
 }
 
 func (e *Elector) send(ctx context.Context, m message) (failure error) {
@@ -130,7 +123,7 @@ func (e *Elector) send(ctx context.Context, m message) (failure error) {
 	e.mu.Lock()
 	info := e.info(m.claim, true)
 	e.mu.Unlock()
-	b.Set(m.to.To, mad.AttrSMInfo, uint32(m.control), mad.Data(info), func(_ *mad.Data, err error) { failure = err })
+	b.ControlSM(m.to.To, m.control, info, func(err error) { failure = err })
 	return errors.Join(b.Wait(ctx), failure)
 }
 
@@ -153,7 +146,7 @@ func (e *Elector) Resign(ctx context.Context) {
 	e.mu.Unlock()
 
 	for _, heir := range heirs {
-		if e.send(ctx, handover(heir)) == nil {
+		if err := e.send(ctx, handover(heir)); err == nil {
 			return
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // An overhead counts the SM's own requests and their replies on one link, so
@@ -18,7 +18,7 @@ type overhead struct {
 // counted returns how many can have arrived between the first reading and the last,
 // with those that were still on their way at the first.
 func (o overhead) counted() uint64 {
-	return o.atLast - o.atFirst + min(o.atFirst, smp.PerformanceWindow)
+	return o.atLast - o.atFirst + min(o.atFirst, wire.CounterWindow)
 }
 
 func (t *Test) chargeOverhead(journal []counters.Entry) {

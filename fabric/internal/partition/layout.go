@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // Layout places keys in a table that now holds held. Connections name a partition
@@ -39,7 +40,7 @@ func (p *Policy) Layout(held, keys []fabric.PKey, capacity int) (table, leftOut 
 			leftOut = append(leftOut, key)
 		}
 	}
-	return Trim(table), leftOut
+	return wire.TrimPKeys(table), leftOut
 }
 
 // first returns the partition for index 0: of those that ask for it, the one that
@@ -56,14 +57,6 @@ func (p *Policy) first(held, keys []fabric.PKey) fabric.PKey {
 		}
 	}
 	return chosen
-}
-
-// Trim drops the empty entries at the end of a table.
-func Trim(table []fabric.PKey) []fabric.PKey {
-	for len(table) > 0 && table[len(table)-1].Partition() == 0 {
-		table = table[:len(table)-1]
-	}
-	return table
 }
 
 // IsPlain reports whether a table is what a port has after a reset: the default partition alone.

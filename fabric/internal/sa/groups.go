@@ -180,7 +180,7 @@ func (gs *groups) setMembership(g *group, port fabric.GUID, m membership) {
 
 // reconcile brings the groups into line with a new view.
 func (gs *groups) reconcile(v *View) {
-	wanted := staticGroups(v.Partitions)
+	wanted := staticGroups(v.Intent.Partitions)
 	for _, g := range gs.byMGID {
 		g.Static = false
 	}

@@ -29,7 +29,7 @@ func nodeRecords(q *query) mad.Status {
 			continue
 		}
 		r := q.about(e)
-		copy(r.From(mad.NodeRecordInfo), attributes.NodeInfo[:mad.NodeInfoSize])
+		copy(r.From(mad.NodeRecordInfo), attributes.Info.Raw)
 		r.Set(mad.NodeRecordPortGUID, uint64(e.Port().GUID))
 		r.Set(mad.NodeRecordPortNumber, uint64(e.Number))
 		(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.OwnDescription())
@@ -46,12 +46,12 @@ func portInfoRecords(q *query) mad.Status {
 	for e := range q.ports() {
 		attributes := q.attributes(e.Node)
 		for number := range physicalPorts(e) {
-			if attributes == nil || int(number) >= len(attributes.Ports) || attributes.Ports[number].PortInfo == (mad.PortInfo{}) {
+			if attributes == nil || int(number) >= len(attributes.Ports) || attributes.Ports[number].Info.Raw == "" {
 				continue
 			}
 			r := q.about(e)
 			r.Set(mad.PortRecordNumber, uint64(number))
-			copy(r.From(mad.PortRecordMKey), attributes.Ports[number].PortInfo[:])
+			copy(r.From(mad.PortRecordMKey), attributes.Ports[number].Info.Raw)
 			r.Set(mad.PortRecordMKey, 0)
 			q.offer(r)
 		}
@@ -83,7 +83,7 @@ func switchInfoRecords(q *query) mad.Status {
 	for e := range q.ports() {
 		if attributes := q.attributes(e.Node); e.Node.Type == fabric.Switch && attributes != nil {
 			r := q.about(e)
-			copy(r.From(mad.SwitchRecordInfo), attributes.SwitchInfo[:])
+			copy(r.From(mad.SwitchRecordInfo), attributes.Switch.Raw)
 			q.offer(r)
 		}
 	}

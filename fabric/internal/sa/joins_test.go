@@ -118,7 +118,7 @@ func TestJoinsTakeEitherPrefix(t *testing.T) {
 func TestAGroupMTUAboveAPortsIsNamedAndMendedLive(t *testing.T) {
 	run(t, 0, func(r *rig) {
 		large, small, allHosts := r.hosts[1], r.hosts[2], parseGID("ff12:401b:ffff::1")
-		small.Port().MTUCap, r.view.Partitions[0].Multicast.MTU = 2048, 4096
+		small.Port().MTUCap, r.partitions[0].Multicast.MTU = 2048, 4096
 		r.publish()
 		jumbo := creation(allHosts, gid(large), 1)
 		jumbo.Record(mad.MCMemberRecord).Set(mad.MemberMTU, 5)
@@ -128,7 +128,7 @@ func TestAGroupMTUAboveAPortsIsNamedAndMendedLive(t *testing.T) {
 			!strings.HasSuffix(p[0].Message, "cannot join: "+small.String()+" (MTU 2048, 100 Gb/s)") {
 			r.Errorf("got problems %v", p)
 		}
-		r.view.Partitions = []fabric.Partition{{Key: fabric.DefaultPartition, IPoIB: true}}
+		r.partitions = []fabric.Partition{{Key: fabric.DefaultPartition, IPoIB: true}}
 		r.publish()
 		r.mlid(small, membership(mad.Set, broadcast, gid(small), 1))
 		r.mlid(small, creation(allHosts, gid(small), 1))
@@ -164,7 +164,7 @@ func TestGroupsStayWithinPartitions(t *testing.T) {
 		r.unplug(h[2])
 		r.publish()
 		r.wantChanges(map[fabric.LID][]routing.Member{0xC001: nil})
-		r.view.Partitions = r.view.Partitions[1:]
+		r.partitions = r.partitions[1:]
 		r.publish()
 		if len(r.Groups()) != 2 {
 			r.Errorf("a removed partition left its group: %v", r.Groups())

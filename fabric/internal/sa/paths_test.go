@@ -140,7 +140,7 @@ func TestPathsWithSeveralLIDsAndWildcards(t *testing.T) {
 func TestPathsStayWithinPartitions(t *testing.T) {
 	run(t, 0, func(r *rig) {
 		r.tenants()
-		r.view.Partitions[0].Multicast.SL = 4
+		r.partitions[0].Multicast.SL = 4
 		r.publish()
 		h := r.hosts
 		get := func(from, to int, more fields) *mad.MAD {

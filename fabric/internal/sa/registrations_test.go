@@ -108,18 +108,18 @@ func TestReportsReachThoseWhoMayKnow(t *testing.T) {
 		}
 		r.wantReports(report(h[3], 65, gid(h[4])), report(h[3], 64, gid(h[4])))
 
-		r.Forward(mad.NewNotice(mad.TrapLocalChange, mad.NoticeInfo, 1, uint16(h[4].LID)))
+		r.Forward(rawOf(mad.NewNotice(mad.TrapLocalChange, mad.NoticeInfo, 1, uint16(h[4].LID))))
 		r.wantReports(report(h[3], 144, fabric.GID{}))
 		r.table(1, h[3], subscription(0xFFFF, 0), mad.InformInfo)
 		r.expect(mad.StatusRequestInvalid, h[3], subscription(0xFFFF, 0), nil)
-		r.Forward(mad.NewNotice(mad.TrapLocalChange, mad.NoticeInfo, 1, uint16(h[4].LID)))
+		r.Forward(rawOf(mad.NewNotice(mad.TrapLocalChange, mad.NoticeInfo, 1, uint16(h[4].LID))))
 		r.wantReports()
 
 		r.expect(mad.StatusDenied, h[1], subscription(mad.TrapBadMKey, 1), nil)
 		r.table(1, h[0], trusted(subscription(mad.TrapBadMKey, 1)), mad.InformInfo)
 		badKey := mad.NewNotice(mad.TrapBadMKey, mad.NoticeSecurity, 1, uint16(h[1].LID))
 		copy(badKey[24:], "an M_Key")
-		r.Forward(badKey)
+		r.Forward(rawOf(badKey))
 		r.wantReports(report(h[0], 256, fabric.GID{}))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/sa"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/routing"
@@ -30,10 +31,11 @@ func must(t testing.TB, err error) {
 // A plan is a routed fabric that a test can edit between views. Every port
 // starts as an active, full member of the default partition.
 type plan struct {
-	nodes  []*fabric.Node
-	hosts  []fabric.Endpoint // the first is the SM's
-	view   sa.View
-	origin fabric.PortID
+	partitions []fabric.Partition
+	nodes      []*fabric.Node
+	hosts      []fabric.Endpoint // the first is the SM's
+	view       sa.View
+	origin     fabric.PortID
 }
 
 func newPlan(t testing.TB, shape string, lmc uint8) *plan {
@@ -56,9 +58,9 @@ func newPlan(t testing.TB, shape string, lmc uint8) *plan {
 	slices.SortFunc(p.hosts, func(a, b fabric.Endpoint) int { return cmp.Compare(a.Node.Description, b.Node.Description) })
 	routed, err := routing.Route(topology.Graph(fabric.Classes{}), routing.Options{})
 	must(t, err)
+	p.partitions = []fabric.Partition{{Key: fabric.DefaultPartition, IPoIB: true}}
 	p.view = sa.View{
-		Snapshot:   &fabric.Snapshot{Generation: 7, SubnetPrefix: fabric.DefaultSubnetPrefix, Tables: routed.Tables},
-		Partitions: []fabric.Partition{{Key: fabric.DefaultPartition, IPoIB: true}},
+		Snapshot: &fabric.Snapshot{Generation: 7, SubnetPrefix: fabric.DefaultSubnetPrefix, Tables: routed.Tables},
 		Managers: func() []fabric.Manager {
 			return []fabric.Manager{{GUID: p.hosts[0].Port().GUID, Priority: 5, Role: fabric.Master}}
 		},
@@ -81,27 +83,34 @@ func (p *plan) build(t testing.TB) *sa.View {
 	must(t, err)
 	v, snapshot := p.view, *p.view.Snapshot
 	v.Snapshot, snapshot.Topology = &snapshot, topology
-	snapshot.Intent = &fabric.Intent{Partitions: v.Partitions}
-	v.Attributes = func(guid fabric.GUID) *subnet.Attributes { return attributesOf(topology.Node(guid), p.origin) }
+	snapshot.Intent = &fabric.Intent{Partitions: p.partitions}
+	v.Node = func(guid fabric.GUID) *subnet.NodeState { return attributesOf(topology.Node(guid), p.origin) }
 	return &v
 }
 
-func attributesOf(n *fabric.Node, manager fabric.PortID) *subnet.Attributes {
-	a := &subnet.Attributes{Ports: make([]subnet.PortAttributes, len(n.Ports))}
-	a.NodeInfo.SetNodeType(uint8(n.Type))
-	a.NodeInfo.SetNodeGUID(uint64(n.GUID))
-	a.NodeInfo.SetPartitionCap(64)
-	a.SwitchInfo.SetLinearFDBCap(0xC000)
+func attributesOf(n *fabric.Node, manager fabric.PortID) *subnet.NodeState {
+	var node mad.NodeInfo
+	node.SetNodeType(uint8(n.Type))
+	node.SetNodeGUID(uint64(n.GUID))
+	node.SetPartitionCap(64)
+	var sw mad.SwitchInfo
+	sw.SetLinearFDBCap(0xC000)
+	a := &subnet.NodeState{
+		Info: &wire.NodeInfo{PKeyCapacity: 64, Raw: wire.Raw(node[:mad.NodeInfoSize])}, Switch: &wire.SwitchInfo{Raw: wire.Raw(sw[:])},
+	}
 	for i, port := range n.Ports {
-		a.Ports[i].PKeys = port.PKeys
-		a.Ports[i].PortInfo.SetMKey(0xBAD)
-		a.Ports[i].PortInfo.SetCapabilityMask(mad.CapExtendedSpeeds)
+		var info mad.PortInfo
+		info.SetMKey(0xBAD)
+		info.SetCapabilityMask(mad.CapExtendedSpeeds)
 		if n.PortID(uint8(i)) == manager {
-			a.Ports[i].PortInfo.SetCapabilityMask(mad.CapExtendedSpeeds | mad.CapIsSM)
+			info.SetCapabilityMask(mad.CapExtendedSpeeds | mad.CapIsSM)
 		}
+		a.Ports = append(a.Ports, subnet.PortState{Info: &wire.PortInfo{Raw: wire.Raw(info[:])}, PKeys: port.PKeys})
 	}
 	return a
 }
+
+func rawOf(n mad.Notice) wire.Raw { return wire.Raw(n[:]) }
 
 func (p *plan) node(guid fabric.GUID) *fabric.Node {
 	return p.nodes[slices.IndexFunc(p.nodes, func(n *fabric.Node) bool { return n.GUID == guid })]
@@ -129,7 +138,7 @@ func (p *plan) tenants() {
 	for i, keys := range [][]fabric.PKey{{0xFFFF}, {0x7FFF, 0x8010}, {0x7FFF, 0x8010}, {0x7FFF, 0x8020}, {0x7FFF, 0x20}} {
 		p.hosts[i].Port().PKeys = keys
 	}
-	p.view.Partitions = []fabric.Partition{{Key: 0x10, IPoIB: true}, {Key: 0x20, IPoIB: true}, p.view.Partitions[0]}
+	p.partitions = []fabric.Partition{{Key: 0x10, IPoIB: true}, {Key: 0x20, IPoIB: true}, p.partitions[0]}
 }
 
 // A rig is an SA at work on a plan, under a test's clock.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -133,7 +134,9 @@ func (a *Administrator) audience(e *event) (addresses []transport.Address) {
 }
 
 // Forward passes a trap from the fabric on to its subscribers. It never blocks.
-func (a *Administrator) Forward(n mad.Notice) {
+func (a *Administrator) Forward(trap wire.Raw) {
+	var n mad.Notice
+	copy(n[:], trap)
 	if v := a.view.Load(); v != nil {
 		if e, ok := v.Topology.ByLID(fabric.LID(n.IssuerLID())); ok {
 			a.reports.raise(&event{n.WithoutKey(), v.GID(e), v.GID(e), e.LID, v.Topology.PKeys(e)})

@@ -106,12 +106,12 @@ func pkeyRecords(q *query) mad.Status {
 			continue
 		}
 		for number := range physicalPorts(e) {
-			capacity := attributes.NodeInfo.PartitionCap()
+			capacity := attributes.Info.PKeyCapacity
 			if number != e.Number {
-				capacity = attributes.SwitchInfo.PartitionEnforcementCap()
+				capacity = attributes.Switch.PKeyCapacity
 			}
 			if int(number) < len(attributes.Ports) && attributes.Ports[number].PKeys != nil {
-				q.offerPKeys(e, number, attributes.Ports[number].PKeys, int(capacity))
+				q.offerPKeys(e, number, attributes.Ports[number].PKeys, capacity)
 			}
 		}
 	}

@@ -1,9 +1,13 @@
 package sa
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/wire/infiniband"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -11,17 +15,45 @@ import (
 // SA's goroutines, also during later sweeps. With a nil one, the
 // records that depend on it are absent.
 type View struct {
-	*fabric.Snapshot // its topology's Origin is the SM's port
-	Attributes       func(node fabric.GUID) *subnet.Attributes
+	*fabric.Snapshot // it has an Intent, and its topology's Origin is the SM's port
+	Node             func(fabric.GUID) *subnet.NodeState
 	Managers         func() []fabric.Manager // this one first
 	Activity         func() uint32           // this SM's ActCount
-	Partitions       []fabric.Partition      // those in effect, the default included
 	// Multicast returns what a switch has acknowledged.
 	Multicast func(sw fabric.GUID, mlid fabric.LID) routing.PortMask
 	// MulticastCapacity is the least MulticastFDBCap. Zero sets no limit.
 	MulticastCapacity int
 	SLToVL            func(port fabric.PortID, in uint8) (mad.Data, bool)
 	VLArbitration     func(port fabric.PortID, block uint8) (mad.Data, bool) // blocks 1 to 4
+}
+
+// ViewOf returns a view of a snapshot, with what the observation that it was made from adds to it.
+func ViewOf(snapshot *fabric.Snapshot, observed *subnet.Observed) *View {
+	v := &View{Snapshot: snapshot, Node: observed.Node}
+	for _, n := range observed.Nodes {
+		if n.Switch != nil && n.Switch.MFTCapacity > 0 {
+			v.MulticastCapacity = min(n.Switch.MFTCapacity, cmp.Or(v.MulticastCapacity, math.MaxInt))
+		}
+	}
+	given := func(id fabric.PortID) (_ *subnet.PortState, ok bool) {
+		if port := observed.Topology.Port(id); port == nil || port.Peer.IsZero() {
+			return nil, false
+		}
+		return observed.Port(id), observed.Port(id).VLTables != nil
+	}
+	v.SLToVL = func(id fabric.PortID, _ uint8) (mad.Data, bool) {
+		if port, ok := given(id); ok && port.VLTables.MapsSLs {
+			return infiniband.SLToVL(port.VLTables), true
+		}
+		return mad.Data{}, false
+	}
+	v.VLArbitration = func(id fabric.PortID, block uint8) (mad.Data, bool) {
+		if port, ok := given(id); ok {
+			return infiniband.VLArbitration(port.VLTables, port.Info, block)
+		}
+		return mad.Data{}, false
+	}
+	return v
 }
 
 // byGID takes the default prefix as well as the subnet's, because hosts use it
@@ -65,11 +97,11 @@ func (v *View) isMember(e fabric.Endpoint, partition fabric.PKey) bool {
 	return v.Topology.PKeys(e).Find(partition) != 0
 }
 
-func (v *View) attributes(n *fabric.Node) *subnet.Attributes {
-	if v.Attributes == nil {
+func (v *View) attributes(n *fabric.Node) *subnet.NodeState {
+	if v.Node == nil {
 		return nil
 	}
-	return v.Attributes(n.GUID)
+	return v.Node(n.GUID)
 }
 
 func (v *View) mlids() int {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -26,11 +27,11 @@ type Batch struct {
 	Client
 	// turn guards the rest. Wait lets go of it only to sleep.
 	turn    sync.Mutex
-	lanes   map[device]*lane
-	ready   rota
+	queues  map[device]*queue
+	ready   roundRobin
 	flights []*flight
 	landed  chan *flight  // those that came while turn was held
-	idle    chan struct{} // see standIn
+	idle    chan struct{} // see advanceOnReader
 	err     error         // that ends the batch
 
 	anySilent bool // see cutOff
@@ -39,9 +40,9 @@ type Batch struct {
 // Batch returns an empty batch.
 func (c Client) Batch() *Batch {
 	if c.Progress == nil {
-		c.Progress = new(Progress)
+		c.Progress = new(wire.Progress)
 	}
-	return &Batch{Client: c, lanes: map[device]*lane{}, landed: make(chan *flight, maxFlights), idle: make(chan struct{}, 1)}
+	return &Batch{Client: c, queues: map[device]*queue{}, landed: make(chan *flight, maxFlights), idle: make(chan struct{}, 1)}
 }
 
 // Add queues a job. Jobs for one target start in order.
@@ -50,16 +51,16 @@ func (b *Batch) Add(job *Job) {
 		return
 	}
 	to := device{job.To.Path, job.To.Performance.LID}
-	l := b.lanes[to]
-	if l == nil {
-		l = &lane{device: to, limit: 1}
+	q := b.queues[to]
+	if q == nil {
+		q = &queue{device: to, limit: 1}
 		if job.To.Switch {
-			l.limit = 2
+			q.limit = 2
 		}
-		b.lanes[l.device] = l
+		b.queues[q.device] = q
 	}
-	l.jobs = append(l.jobs, job)
-	b.ready.offer(l)
+	q.jobs = append(q.jobs, job)
+	b.ready.offer(q)
 	b.Progress.Total.Add(int64(job.Count))
 }
 
@@ -87,7 +88,8 @@ func (b *Batch) Wait(ctx context.Context) error {
 			err = context.Cause(ctx)
 		}
 		b.turn.Lock()
-		if b.err = cmp.Or(b.err, err); f == nil {
+		b.err = cmp.Or(b.err, err)
+		if f == nil {
 			b.expire()
 		}
 		freed = b.advance(f)
@@ -106,10 +108,11 @@ func (b *Batch) advance(landed *flight) (freed <-chan struct{}) {
 	return freed
 }
 
-// standIn is advance for the reader, which holds turn. It wakes Wait if no reply will.
-func (b *Batch) standIn(landed *flight) {
+// advanceOnReader is advance for the reader, which holds turn. It wakes Wait if no reply will.
+func (b *Batch) advanceOnReader(landed *flight) {
 	defer b.turn.Unlock()
-	if b.advance(landed); b.err != nil || len(b.flights) == 0 {
+	b.advance(landed)
+	if b.err != nil || len(b.flights) == 0 {
 		select {
 		case b.idle <- struct{}{}:
 		default:
@@ -120,9 +123,9 @@ func (b *Batch) standIn(landed *flight) {
 // launch sends as much as the window allows.
 func (b *Batch) launch() (freed <-chan struct{}, err error) {
 	for b.ready.first != nil && err == nil {
-		l := b.ready.first
+		q := b.ready.first
 		b.Mux.mu.Lock()
-		f, freed := b.Mux.acquire(b, l)
+		f, freed := b.Mux.window.acquire(b, q)
 		b.Mux.mu.Unlock()
 		if f == nil {
 			return freed, nil
@@ -130,18 +133,18 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		b.flights = append(b.flights, f)
 		f.job, f.index = b.ready.pop().take()
 		f.attempts, f.waited = 0, 0
-		l.flying++
-		b.ready.offer(l)
+		q.flying++
+		b.ready.offer(q)
 
-		if l.device.isPerformance() {
+		if q.device.isPerformance() {
 			f.request.Reset(mad.ClassPerformance)
 		} else {
 			f.request.Reset(mad.ClassDirectedRoute)
-			f.request.SetPath(l.device.path)
+			f.request.SetPath(q.device.path)
 		}
 		f.job.Ask(f.index, &f.request)
-		if b.cutOff(l) {
-			b.finish(f, ErrTimeout)
+		if b.cutOff(q) {
+			b.finish(f, wire.ErrTimeout)
 		} else {
 			err = b.send(f)
 		}
@@ -151,15 +154,15 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 
 func (b *Batch) send(f *flight) error {
 	if f.request.Method() == mad.Set && (b.Term == nil || b.Term.Err() != nil) {
-		return ErrNotMaster
+		return wire.ErrNotMaster
 	}
 	b.Mux.mu.Lock()
-	b.Mux.arm(f)
+	b.Mux.window.arm(f)
 	f.request.SetTID(uint64(f.tid))
 	b.Mux.mu.Unlock()
 
 	to := f.job.To.Performance
-	if !f.lane.device.isPerformance() {
+	if !f.queue.device.isPerformance() {
 		to = transport.Address{LID: transport.PermissiveLID}
 		f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
 		b.Mux.sent.Add(1)
@@ -197,7 +200,7 @@ func (b *Batch) settle(f *flight) error {
 	switch {
 	case reply.Class() != request.Class(), reply.Attribute() != request.Attribute(),
 		(reply.Modifier()^request.Modifier())&^mad.ExtendedSpeeds != 0:
-		b.finish(f, ErrMismatch)
+		b.finish(f, wire.ErrMismatch)
 	case reply.Status() != 0:
 		b.finish(f, reply.Status())
 	default:
@@ -210,31 +213,31 @@ func (b *Batch) settle(f *flight) error {
 }
 
 func (b *Batch) retry(f *flight) error {
-	if !f.lane.device.isPerformance() {
+	if !f.queue.device.isPerformance() {
 		b.Mux.timeouts.Add(1)
 		b.Mux.mu.Lock()
-		b.Mux.shrink()
+		b.Mux.window.shrink()
 		b.Mux.mu.Unlock()
 	}
 
 	// Time for which this process was not running is not held against the target.
 	f.waited += min(time.Since(f.sentAt), f.packet.Timeout)
 	budget := patience
-	if f.job.Hasty {
+	if f.job.To.Hasty {
 		budget = firstTimeout
 	}
 	if f.waited < budget*time.Duration(b.keyCount(f.job.To)) && f.attempts < maxAttempts*b.keyCount(f.job.To) {
 		return b.send(f)
 	}
-	b.giveUp(f.lane)
-	b.finish(f, ErrTimeout)
+	b.giveUp(f.queue)
+	b.finish(f, wire.ErrTimeout)
 	return nil
 }
 
 func (b *Batch) finish(f *flight, err error) {
-	l := f.lane
+	q := f.queue
 	if err != nil {
-		err = failure(&f.request, l.device, err)
+		err = failure(&f.request, q.device, err)
 	}
 	f.job.Reply(f.index, f.reply.Data(), err)
 	b.Progress.Done.Add(1)
@@ -242,20 +245,20 @@ func (b *Batch) finish(f *flight, err error) {
 	at := slices.Index(b.flights, f)
 	b.flights = slices.Delete(b.flights, at, at+1)
 	b.Mux.mu.Lock()
-	if err == nil && !l.device.isPerformance() {
-		b.Mux.grow()
+	if err == nil && !q.device.isPerformance() {
+		b.Mux.window.grow()
 	}
-	b.Mux.release(f)
+	b.Mux.window.release(f)
 	b.Mux.mu.Unlock()
-	l.flying--
-	b.ready.offer(l)
+	q.flying--
+	b.ready.offer(q)
 }
 
 func (b *Batch) abandon() {
 	b.Mux.mu.Lock()
 	defer b.Mux.mu.Unlock()
 	for _, f := range b.flights {
-		b.Mux.release(f)
+		b.Mux.window.release(f)
 	}
 	b.flights = nil
 }

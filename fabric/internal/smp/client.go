@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -19,11 +19,8 @@ type Client struct {
 	// Term lets Sets through until it ends.
 	Term context.Context
 	// Progress, if not nil, counts the requests.
-	Progress *Progress
+	Progress *wire.Progress
 }
-
-// Progress counts requests, for other goroutines to watch.
-type Progress struct{ Done, Total atomic.Int64 }
 
 // A Target is the management agent of one switch or one end port.
 type Target struct {
@@ -34,6 +31,9 @@ type Target struct {
 	// Performance, if it has a LID, makes the target the performance agent there
 	// instead. It is reached by the tables and on QP1, so it needs no Path or Key.
 	Performance transport.Address
+	// Hasty gives up after one timeout for each key, for a target that is
+	// expected to be silent.
+	Hasty bool
 }
 
 // A device tells the targets apart.
@@ -54,46 +54,24 @@ type Job struct {
 	// Reply gets the outcome of request i, and may add jobs. Data is valid only
 	// during the call, and only if err is nil.
 	Reply func(i int, data *mad.Data, err error)
-	// Hasty gives up after one timeout for each key, for a target that is
-	// expected to be silent.
-	Hasty bool
 }
 
-var (
-	// ErrTimeout means that every attempt went unanswered.
-	ErrTimeout = errors.New("no answer")
-	// ErrMismatch means that the reply is not to the question.
-	ErrMismatch = errors.New("the reply is about something else")
-	// ErrNotMaster ends a batch that tries a Set outside a term.
-	ErrNotMaster = errors.New("only the master may send a Set")
-)
-
-// An Error is the failure of one request. It wraps ErrTimeout, ErrMismatch, a
-// mad.Status, or the transport's refusal to send.
-type Error struct {
-	Set       bool
-	Attribute string
-	Modifier  uint32
-	Path      mad.Path
-	LID       uint16 // in place of Path, for a performance agent
-	Err       error
-}
-
-func (e *Error) Error() string {
+// failure wraps wire.ErrTimeout, wire.ErrMismatch, a mad.Status, or the transport's refusal to send.
+func failure(request *mad.MAD, at device, err error) error {
+	e := &wire.RequestError{Set: request.Method() == mad.Set, Err: err}
 	verb := "Get"
 	if e.Set {
 		verb = "Set"
 	}
-	if e.LID != 0 {
-		return fmt.Sprintf("%s %s at LID %d: %v", verb, e.Attribute, e.LID, e.Err)
+	if at.isPerformance() {
+		e.Request = fmt.Sprintf("%s %s at LID %d", verb, request.AttributeName(), at.lid)
+	} else {
+		e.Request = fmt.Sprintf("%s %s[%d] at route %v", verb, request.AttributeName(), request.Modifier()&^mad.ExtendedSpeeds, at.path)
 	}
-	return fmt.Sprintf("%s %s[%d] at route %v: %v", verb, e.Attribute, e.Modifier, e.Path, e.Err)
-}
-
-func (e *Error) Unwrap() error { return e.Err }
-
-func failure(request *mad.MAD, at device, err error) error {
-	return &Error{request.Method() == mad.Set, request.AttributeName(), request.Modifier() &^ mad.ExtendedSpeeds, at.path, at.lid, err}
+	if status, refused := errors.AsType[mad.Status](err); refused {
+		e.Status = uint16(status)
+	}
+	return e
 }
 
 // Get adds one read.

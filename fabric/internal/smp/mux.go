@@ -27,8 +27,8 @@ type Mux struct {
 
 	sent, timeouts atomic.Uint64
 
-	mu sync.Mutex
-	window
+	mu     sync.Mutex
+	window window
 }
 
 // A Request is a subnet management packet that came unasked: a trap, or another
@@ -52,7 +52,8 @@ func (m *Mux) Run(administer func(*transport.Packet)) error {
 	defer close(m.failed)
 	p := transport.Packet{MAD: make([]byte, mad.Size)}
 	for {
-		if m.err = m.port.Receive(&p); m.err != nil {
+		m.err = m.port.Receive(&p)
+		if m.err != nil {
 			return m.err
 		}
 		if len(p.MAD) < mad.HeaderSize {
@@ -82,7 +83,7 @@ func (m *Mux) land(reply *mad.MAD, lost bool) {
 		return // the retry that follows the timeout is the pause that it asks for
 	}
 	m.mu.Lock()
-	f := m.disarm(uint32(reply.TID()))
+	f := m.window.disarm(uint32(reply.TID()))
 	if f == nil {
 		m.mu.Unlock()
 		return
@@ -95,7 +96,7 @@ func (m *Mux) land(reply *mad.MAD, lost bool) {
 	}
 	m.mu.Unlock()
 	if asleep {
-		b.standIn(f)
+		b.advanceOnReader(f)
 	}
 }
 

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
-// A wire answers each request after a millisecond, as its agent decides.
-type wire struct {
+// A link answers each request after a millisecond, as its agent decides.
+type link struct {
 	agent  func(*mad.MAD) (answer bool)
 	in     chan transport.Packet
 	closed chan struct{}
@@ -25,9 +26,9 @@ type wire struct {
 	most, mostEach int
 }
 
-func onWire(t *testing.T, agent func(*mad.MAD) bool, story func(*testing.T, *wire, Client)) {
+func onWire(t *testing.T, agent func(*mad.MAD) bool, story func(*testing.T, *link, Client)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &wire{agent: agent, in: make(chan transport.Packet, 4096), closed: make(chan struct{}), flying: map[uint8]int{}}
+		w := &link{agent: agent, in: make(chan transport.Packet, 4096), closed: make(chan struct{}), flying: map[uint8]int{}}
 		mux := New(w)
 		go func() { _ = mux.Run(nil) }()
 		defer w.Close()
@@ -35,13 +36,14 @@ func onWire(t *testing.T, agent func(*mad.MAD) bool, story func(*testing.T, *wir
 	})
 }
 
-func (w *wire) Send(p *transport.Packet) error {
+func (w *link) Send(p *transport.Packet) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	m := mad.MAD(p.MAD)
 	device := m.InitialPath()[1]
 	m.SetTID(m.TID() | 0xABCD<<32)
-	if m.Answer(0); !w.agent(&m) {
+	m.Answer(0)
+	if !w.agent(&m) {
 		return nil
 	}
 	w.flying[device]++
@@ -57,7 +59,7 @@ func (w *wire) Send(p *transport.Packet) error {
 	return nil
 }
 
-func (w *wire) Receive(p *transport.Packet) error {
+func (w *link) Receive(p *transport.Packet) error {
 	select {
 	case *p = <-w.in:
 		return nil
@@ -66,8 +68,8 @@ func (w *wire) Receive(p *transport.Packet) error {
 	}
 }
 
-func (w *wire) Claim() error { return nil }
-func (w *wire) Close() error { close(w.closed); return nil }
+func (w *link) Claim() error { return nil }
+func (w *link) Close() error { close(w.closed); return nil }
 
 func always(*mad.MAD) bool { return true }
 
@@ -89,12 +91,14 @@ func load(t *testing.T, c Client, devices, count int, isSwitch bool) (outcomes [
 
 func TestTheWindowGrowsToItsLimitAndNoFurther(t *testing.T) {
 	for isSwitch, each := range map[bool]int{true: 2, false: 1} {
-		onWire(t, always, func(t *testing.T, w *wire, c Client) {
+		onWire(t, always, func(t *testing.T, w *link, c Client) {
 			load(t, c, 3, 1, isSwitch)
-			if load(t, c, 1, 10, isSwitch); w.most > minWindow {
+			load(t, c, 1, 10, isSwitch)
+			if w.most > minWindow {
 				t.Errorf("it began with %d in flight", w.most)
 			}
-			if load(t, c, 100, 20, isSwitch); w.most != maxWindow || w.mostEach != each {
+			load(t, c, 100, 20, isSwitch)
+			if w.most != maxWindow || w.mostEach != each {
 				t.Errorf("%d in flight, and %d to one device", w.most, w.mostEach)
 			}
 		})
@@ -102,12 +106,13 @@ func TestTheWindowGrowsToItsLimitAndNoFurther(t *testing.T) {
 }
 
 func TestBatchesShareADevicesLimit(t *testing.T) {
-	onWire(t, always, func(t *testing.T, w *wire, c Client) {
+	onWire(t, always, func(t *testing.T, w *link, c Client) {
 		var batches sync.WaitGroup
 		for range 100 {
 			batches.Go(func() { load(t, c, 2, 10, true) })
 		}
-		if batches.Wait(); w.mostEach != 2 {
+		batches.Wait()
+		if w.mostEach != 2 {
 			t.Errorf("%d in flight to one switch", w.mostEach)
 		}
 	})
@@ -115,19 +120,19 @@ func TestBatchesShareADevicesLimit(t *testing.T) {
 
 func TestALossIsRetriedAndHalvesTheWindow(t *testing.T) {
 	drop := 0
-	onWire(t, func(*mad.MAD) bool { drop--; return drop < 0 }, func(t *testing.T, _ *wire, c Client) {
+	onWire(t, func(*mad.MAD) bool { drop--; return drop < 0 }, func(t *testing.T, _ *link, c Client) {
 		load(t, c, 100, 20, true)
 		drop = 1
-		if err := load(t, c, 1, 1, true)[0]; err != nil || c.Mux.size != maxWindow/2 || c.Mux.Counts().Timeouts != 1 {
-			t.Errorf("%v, with a window of %d after %+v", err, c.Mux.size, c.Mux.Counts())
+		if err := load(t, c, 1, 1, true)[0]; err != nil || c.Mux.window.size != maxWindow/2 || c.Mux.Counts().Timeouts != 1 {
+			t.Errorf("%v, with a window of %d after %+v", err, c.Mux.window.size, c.Mux.Counts())
 		}
 	})
 }
 
 func TestASilentDeviceCostsOneWait(t *testing.T) {
-	onWire(t, func(m *mad.MAD) bool { return m.InitialPath()[1] != 0 }, func(t *testing.T, _ *wire, c Client) {
+	onWire(t, func(m *mad.MAD) bool { return m.InitialPath()[1] != 0 }, func(t *testing.T, _ *link, c Client) {
 		start := time.Now()
-		failed := slices.DeleteFunc(load(t, c, 3, 700, true), func(err error) bool { return !errors.Is(err, ErrTimeout) })
+		failed := slices.DeleteFunc(load(t, c, 3, 700, true), func(err error) bool { return !errors.Is(err, wire.ErrTimeout) })
 		if took := time.Since(start); len(failed) != 700 || took > 2*patience {
 			t.Errorf("%d timeouts in %v", len(failed), took)
 		}
@@ -140,7 +145,7 @@ func TestBadRepliesAreErrorsThatNameTheRequest(t *testing.T) {
 		"Get LinearForwardingTable[0] at route 0,0: the reply is about something else": func(m *mad.MAD) { m.Ask(mad.GetResp, mad.AttrLinearTable, 9) },
 		"Get LinearForwardingTable[0] at route 0,0: no answer":                         func(m *mad.MAD) { m.SetTID(m.TID() + maxFlights) },
 	} {
-		onWire(t, func(m *mad.MAD) bool { spoil(m); return true }, func(t *testing.T, _ *wire, c Client) {
+		onWire(t, func(m *mad.MAD) bool { spoil(m); return true }, func(t *testing.T, _ *link, c Client) {
 			if err := load(t, c, 1, 1, true)[0]; err == nil || err.Error() != want {
 				t.Errorf("got %v, want %s", err, want)
 			}
@@ -149,7 +154,7 @@ func TestBadRepliesAreErrorsThatNameTheRequest(t *testing.T) {
 }
 
 func TestSetsNeedALiveTerm(t *testing.T) {
-	onWire(t, always, func(t *testing.T, _ *wire, c Client) {
+	onWire(t, always, func(t *testing.T, _ *link, c Client) {
 		set := func() error {
 			b := c.Batch()
 			b.Set(Target{}, mad.AttrPortInfo, 1, mad.Data{}, func(*mad.Data, error) {})
@@ -160,14 +165,14 @@ func TestSetsNeedALiveTerm(t *testing.T) {
 		c.Term = term
 		during := set()
 		end()
-		if after := set(); !errors.Is(without, ErrNotMaster) || during != nil || !errors.Is(after, ErrNotMaster) || c.Mux.Counts().Sent != 1 {
+		if after := set(); !errors.Is(without, wire.ErrNotMaster) || during != nil || !errors.Is(after, wire.ErrNotMaster) || c.Mux.Counts().Sent != 1 {
 			t.Errorf("without a term %v, during %v, after %v; %+v", without, during, after, c.Mux.Counts())
 		}
 	})
 }
 
 func TestKeysAreTriedInTurnAndRemembered(t *testing.T) {
-	onWire(t, func(m *mad.MAD) bool { return m.MKey() == 3 }, func(t *testing.T, _ *wire, c Client) {
+	onWire(t, func(m *mad.MAD) bool { return m.MKey() == 3 }, func(t *testing.T, _ *link, c Client) {
 		c.Keys = []uint64{1, 2, 3}
 		var key uint64
 		for range 2 {
@@ -192,7 +197,7 @@ func TestOnlyABrokenWayCostsWhatLiesBeyondIt(t *testing.T) {
 		"a cut":         {func(*mad.MAD) bool { return false }, 1 + hosts*each},
 		"a deaf switch": {func(m *mad.MAD) bool { return m.HopCount() > 1 }, 1},
 	} {
-		onWire(t, c.answers, func(t *testing.T, _ *wire, client Client) {
+		onWire(t, c.answers, func(t *testing.T, _ *link, client Client) {
 			b, way, failed, start := client.Batch(), mad.Path("").Extend(1), 0, time.Now()
 			count := func(_ *mad.Data, err error) {
 				if err != nil {

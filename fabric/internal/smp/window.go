@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -18,15 +19,11 @@ const (
 	maxFlights = 2 * maxWindow
 )
 
-// PerformanceWindow is how many performance requests fly at once. They travel on a
-// data lane and have this window of their own, so slow agents hold up no sweep.
-const PerformanceWindow = 16
-
 // A flight is one request, from its first sending to its last reply or timeout.
 // Its batch owns it, except that the reader fills in reply while tid is set.
 type flight struct {
 	batch *Batch // nil when free
-	lane  *lane
+	queue *queue
 	job   *Job
 	index int
 	tid   uint32 // zero unless a reply is awaited
@@ -51,20 +48,21 @@ type window struct {
 	freed   chan struct{} // made by the first batch to wait
 }
 
-// acquire returns a flight for the lane's device, or a channel that closes when
+// acquire returns a flight for the queue's device, or a channel that closes when
 // it is worth asking again.
-func (w *window) acquire(b *Batch, l *lane) (*flight, <-chan struct{}) {
+func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 	var free *flight
 	room := w.flying-w.reading < w.size
-	if l.device.isPerformance() {
-		room = w.reading < PerformanceWindow
+	if q.device.isPerformance() {
+		room = w.reading < wire.CounterWindow
 	}
 	if room || len(b.flights) == 0 {
-		free = w.freeFlight(l, w.flying > len(b.flights))
+		free = w.freeFlight(q, w.flying > len(b.flights))
 	}
 	if free != nil {
-		free.batch, free.lane = b, l
-		if w.flying++; l.device.isPerformance() {
+		free.batch, free.queue = b, q
+		w.flying++
+		if q.device.isPerformance() {
 			w.reading++
 		}
 		return free, nil
@@ -78,8 +76,8 @@ func (w *window) acquire(b *Batch, l *lane) (*flight, <-chan struct{}) {
 	return nil, w.freed
 }
 
-// freeFlight returns nil if there is none, or if other batches keep the lane's device busy.
-func (w *window) freeFlight(l *lane, shared bool) (free *flight) {
+// freeFlight returns nil if there is none, or if other batches keep the queue's device busy.
+func (w *window) freeFlight(q *queue, shared bool) (free *flight) {
 	busy := 0
 	for i := range w.flights {
 		switch f := &w.flights[i]; {
@@ -87,21 +85,21 @@ func (w *window) freeFlight(l *lane, shared bool) (free *flight) {
 			return f
 		case f.batch == nil:
 			free = f
-		case shared && f.lane.device == l.device:
+		case shared && f.queue.device == q.device:
 			busy++
 		}
 	}
-	if busy >= l.limit {
+	if busy >= q.limit {
 		return nil
 	}
 	return free
 }
 
 func (w *window) release(f *flight) {
-	if f.lane.device.isPerformance() {
+	if f.queue.device.isPerformance() {
 		w.reading--
 	}
-	f.batch, f.lane, f.job, f.tid = nil, nil, nil, 0
+	f.batch, f.queue, f.job, f.tid = nil, nil, nil, 0
 	w.flying--
 	if w.freed != nil {
 		close(w.freed)
@@ -136,7 +134,8 @@ func (w *window) disarm(tid uint32) *flight {
 }
 
 func (w *window) grow() {
-	if w.streak++; w.streak >= w.size {
+	w.streak++
+	if w.streak >= w.size {
 		w.size, w.streak = min(w.size+1, maxWindow), 0
 	}
 }

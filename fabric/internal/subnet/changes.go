@@ -1,66 +1,27 @@
 package subnet
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-// A watchlist holds the few nodes and ports that a sweep must attend to, so that
-// a repair does not walk the whole model at each stage.
-type watchlist struct {
-	stale     []*Node // changed since their views were made
-	unsettled []*Node // changed since the last sweep that finished
-	troubled  map[*Port]bool
-	managers  map[*Port]bool
+// changes is how the model differs from the last Observed, so that a repair costs what changed.
+type changes struct {
+	nodes      []*Node
+	membership bool // nodes have come or gone
+	tables     bool
+	unlinked   bool // so some nodes may be out of reach
 }
 
 // touch notes that something about the node has changed.
 func (n *Node) touch() {
-	w := &n.subnet.watchlist
 	if !n.stale {
-		n.stale, w.stale = true, append(w.stale, n)
-	}
-	if !n.unsettled {
-		n.unsettled, w.unsettled = true, append(w.unsettled, n)
+		n.stale = true
+		n.subnet.changes.nodes = append(n.subnet.changes.nodes, n)
 	}
 }
-
-// Unsettle has every port looked at again, because what is wanted of them has changed.
-func (s *Subnet) Unsettle() {
-	for p := range s.Addressable() {
-		p.Node.touch()
-		if p.Peer != nil {
-			p.Peer.Node.touch()
-		}
-	}
-}
-
-// Unsettled yields the ports that may need something written: those with a LID or
-// a cable, on the nodes that have changed since Settle.
-func (s *Subnet) Unsettled() iter.Seq[*Port] {
-	return func(yield func(*Port) bool) {
-		for _, n := range s.unsettled {
-			for i := range n.Ports {
-				if p := &n.Ports[i]; (p.Peer != nil || p.GUID != 0) && s.present(p) && !yield(p) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Settle notes that every port holds what it should.
-func (s *Subnet) Settle() {
-	for _, n := range s.unsettled {
-		n.unsettled = false
-	}
-	s.unsettled = nil
-}
-
-func (s *Subnet) present(p *Port) bool { return s.nodes[p.Node.GUID] == p.Node && s.Reachable(p) }
 
 // Troubled returns the reachable ports that have a trouble, in order.
 func (s *Subnet) Troubled() []*Port {
@@ -69,7 +30,7 @@ func (s *Subnet) Troubled() []*Port {
 
 // Managers returns the ports that say IsSM, in order.
 func (s *Subnet) Managers() []*Port {
-	return s.watched(s.managers, func(p *Port) bool { return p.info.CapabilityMask()&mad.CapIsSM != 0 })
+	return s.watched(s.managers, func(p *Port) bool { return p.info.IsSM })
 }
 
 func (s *Subnet) watched(set map[*Port]bool, still func(*Port) bool) []*Port {
@@ -80,14 +41,14 @@ func (s *Subnet) watched(set map[*Port]bool, still func(*Port) bool) []*Port {
 
 // Prune forgets whatever is out of reach.
 func (s *Subnet) Prune() {
-	if !s.unpruned {
+	if !s.changes.unlinked {
 		return
 	}
 	for n := range s.allSwitches {
 		switch {
 		case !s.Reachable(&n.Ports[0]):
 			s.Remove(n)
-		case n.Switch.Hops() == mad.MaxHops: // its hosts may have been within reach before
+		case n.Switch.Hops() == wire.MaxHops: // its hosts may have been within reach before
 			for i := range n.Ports {
 				if peer := n.Ports[i].Peer; peer != nil {
 					peer.Node.touch()
@@ -95,12 +56,12 @@ func (s *Subnet) Prune() {
 			}
 		}
 	}
-	for _, n := range s.stale {
+	for _, n := range s.changes.nodes {
 		if n.Switch == nil && s.nodes[n.GUID] == n {
 			s.pruneEndPorts(n)
 		}
 	}
-	s.unpruned = false
+	s.changes.unlinked = false
 }
 
 func (s *Subnet) pruneEndPorts(n *Node) {
@@ -113,7 +74,7 @@ func (s *Subnet) pruneEndPorts(n *Node) {
 		default:
 			s.Unlink(p)
 			s.forgetGUID(p)
-			*p = Port{Node: n, Number: p.Number}
+			*p = Port{Node: n, Number: p.Number, info: unread}
 		}
 	}
 	if !kept {

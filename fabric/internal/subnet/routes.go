@@ -1,34 +1,32 @@
 package subnet
 
-import (
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
-	"github.com/heddle-sm/heddle/fabric/internal/smp"
-)
+import "github.com/heddle-sm/heddle/fabric/internal/wire"
 
-// routes is the tree of directed routes to the switches. A new cable only extends
+// routes is the tree of directed routes to the switches. A new link only extends
 // it, so that discovery does not search the whole fabric for each.
 type routes struct {
 	switches []*Node // those that the tree reaches
-	broken   bool    // a cable of the tree is gone
+	broken   bool    // a link of the tree is gone
 	grown    bool    // the tree holds, but there may be shorter routes
 }
 
 // Switches returns the reachable switches, nearest first. Later changes do not reach the slice.
 func (s *Subnet) Switches() []*Node {
-	if s.broken || s.grown {
+	if s.routes.broken || s.routes.grown {
 		s.findRoutes()
 	}
-	return s.switches
+	return s.routes.switches
 }
 
 // findRoutes gives each switch a shortest directed route.
 func (s *Subnet) findRoutes() {
-	for _, n := range s.switches {
+	for _, n := range s.routes.switches {
 		n.Switch.reached = false
 	}
-	s.routes = routes{switches: make([]*Node, 0, len(s.switches))}
+	s.routes = routes{switches: make([]*Node, 0, len(s.routes.switches))}
 	if local := s.Local.Node; local.Switch != nil {
-		local.Switch.reached, s.switches = true, append(s.switches, local)
+		local.Switch.reached = true
+		s.routes.switches = append(s.routes.switches, local)
 	} else {
 		s.reachBeyond(s.Local)
 	}
@@ -37,8 +35,8 @@ func (s *Subnet) findRoutes() {
 
 // spread extends the tree, breadth first, from the switches that joined it after the first few.
 func (s *Subnet) spread(done int) {
-	for ; done < len(s.switches); done++ {
-		ports := s.switches[done].Ports
+	for ; done < len(s.routes.switches); done++ {
+		ports := s.routes.switches[done].Ports
 		for i := range ports {
 			s.reachBeyond(&ports[i])
 		}
@@ -46,28 +44,28 @@ func (s *Subnet) spread(done int) {
 }
 
 func (s *Subnet) reachBeyond(p *Port) {
-	if !p.leadsToSwitch() || p.Peer.Node.Switch.reached || p.Node.Switch != nil && p.Node.Switch.Hops() == mad.MaxHops {
+	if !p.leadsToSwitch() || p.Peer.Node.Switch.reached || p.Node.Switch != nil && p.Node.Switch.Hops() == wire.MaxHops {
 		return
 	}
 	far := p.Peer.Node
 	far.Switch.path, far.Switch.via, far.Switch.reached = s.Beyond(p), p, true
-	s.switches = append(s.switches, far)
+	s.routes.switches = append(s.routes.switches, far)
 }
 
-// routeOver takes in the new cable at p.
+// routeOver takes in the new link at p.
 func (s *Subnet) routeOver(p *Port) {
-	if s.broken || !p.leadsToSwitch() || p != s.Local && (p.Node.Switch == nil || !p.Node.Switch.reached) {
+	if s.routes.broken || !p.leadsToSwitch() || p != s.Local && (p.Node.Switch == nil || !p.Node.Switch.reached) {
 		return
 	}
-	done := len(s.switches)
+	done := len(s.routes.switches)
 	s.reachBeyond(p)
 	s.spread(done)
-	s.grown = true
+	s.routes.grown = true
 }
 
 // Reachable reports whether a directed route leads to the port's agent.
 func (s *Subnet) Reachable(p *Port) bool {
-	if s.broken {
+	if s.routes.broken {
 		s.findRoutes()
 	}
 	switch {
@@ -76,12 +74,12 @@ func (s *Subnet) Reachable(p *Port) bool {
 	case p == s.Local, p.Peer == s.Local:
 		return true
 	}
-	return p.leadsToSwitch() && p.Peer.Node.Switch.reached && p.Peer.Node.Switch.Hops() < mad.MaxHops
+	return p.leadsToSwitch() && p.Peer.Node.Switch.reached && p.Peer.Node.Switch.Hops() < wire.MaxHops
 }
 
 // Target returns the agent that answers for a reachable port.
-func (s *Subnet) Target(p *Port) smp.Target {
-	target := smp.Target{Key: &p.Management().mkey}
+func (s *Subnet) Target(p *Port) wire.Target {
+	target := wire.Target{Key: &p.Management().mkey}
 	switch {
 	case p.Node.Switch != nil:
 		target.Path, target.Switch = p.Node.Switch.path, true
@@ -92,4 +90,9 @@ func (s *Subnet) Target(p *Port) smp.Target {
 }
 
 // Beyond returns the route through a port of a reachable switch, or the local port.
-func (s *Subnet) Beyond(p *Port) mad.Path { return s.Target(p).Path.Extend(p.Number) }
+func (s *Subnet) Beyond(p *Port) wire.Path { return s.Target(p).Path.Extend(p.Number) }
+
+// WirePort names a reachable port to the wire format.
+func (s *Subnet) WirePort(p *Port) wire.Port {
+	return wire.Port{To: s.Target(p), Number: p.Number, Node: p.Node.info, Switch: p.switchInfo(), Info: p.info, Management: p.Management().info}
+}

@@ -1,13 +1,13 @@
 // Package subnet is the sweep's working model of the fabric: what each node last
-// answered, how the nodes are cabled, and the directed route to each. It belongs
-// to one goroutine. Everyone else reads the immutable topologies made from it.
+// answered, how the nodes are linked, and the directed route to each. It belongs
+// to one goroutine. Everyone else reads the immutable Observed values made from it.
 package subnet
 
 import (
 	"iter"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // A Subnet is the nodes that can be reached from the local port.
@@ -18,18 +18,20 @@ type Subnet struct {
 	byPortGUID  map[fabric.GUID]*Port
 	allSwitches map[*Node]bool
 	names       map[fabric.GUID]string
-	routes
-	watchlist
-	unpruned   bool // a cable was removed, so some nodes may be out of reach
-	topology   *fabric.Topology
-	attributes map[fabric.GUID]*Attributes
+	routes      routes
+
+	// The few ports that every sweep attends to. Each set may hold more than it should.
+	troubled, managers map[*Port]bool
+
+	observed *Observed
+	changes  changes
 }
 
 // New returns a subnet of which nothing is known but a node name map, which may be nil.
 func New(names map[fabric.GUID]string) *Subnet {
 	return &Subnet{
 		nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}, allSwitches: map[*Node]bool{}, names: names,
-		routes: routes{broken: true}, watchlist: watchlist{troubled: map[*Port]bool{}, managers: map[*Port]bool{}},
+		routes: routes{broken: true}, troubled: map[*Port]bool{}, managers: map[*Port]bool{}, observed: new(Observed),
 	}
 }
 
@@ -39,20 +41,30 @@ func (s *Subnet) Len() int { return len(s.nodes) }
 // Node returns the node with that GUID, or nil.
 func (s *Subnet) Node(guid fabric.GUID) *Node { return s.nodes[guid] }
 
+// Port returns the port with that name, or nil.
+func (s *Subnet) Port(id fabric.PortID) *Port {
+	if n := s.nodes[id.Node]; n != nil && int(id.Number) < len(n.Ports) {
+		return &n.Ports[id.Number]
+	}
+	return nil
+}
+
 // ByPortGUID returns the port with that GUID, or nil.
 func (s *Subnet) ByPortGUID(guid fabric.GUID) *Port { return s.byPortGUID[guid] }
 
-// Add records a new node, with no cables yet.
-func (s *Subnet) Add(info *mad.NodeInfo) *Node {
-	n := &Node{subnet: s, GUID: fabric.GUID(info.NodeGUID()), Type: fabric.NodeType(info.NodeType()), Ports: make([]Port, int(info.NumPorts())+1)}
+// Add records a new node, with no links yet.
+func (s *Subnet) Add(info *wire.NodeInfo) *Node {
+	n := &Node{subnet: s, GUID: info.GUID, Type: info.Type, Ports: make([]Port, int(info.Ports)+1)}
 	for i := range n.Ports {
-		n.Ports[i] = Port{Node: n, Number: uint8(i)}
+		n.Ports[i] = Port{Node: n, Number: uint8(i), info: unread}
 	}
 	if n.Type == fabric.Switch {
-		n.Switch, s.allSwitches[n] = new(Switch), true
+		n.Switch = &Switch{info: new(wire.SwitchInfo)}
+		s.allSwitches[n] = true
 	}
 	n.SetInfo(info)
-	s.nodes[n.GUID], s.topology, s.attributes = n, nil, nil
+	s.nodes[n.GUID] = n
+	s.changes.membership = true
 	return n
 }
 
@@ -69,7 +81,7 @@ func (s *Subnet) forgetGUID(p *Port) {
 	}
 }
 
-// Remove forgets a node and its cables.
+// Remove forgets a node and its links.
 func (s *Subnet) Remove(n *Node) {
 	for i := range n.Ports {
 		s.Unlink(&n.Ports[i])
@@ -77,16 +89,16 @@ func (s *Subnet) Remove(n *Node) {
 	}
 	delete(s.nodes, n.GUID)
 	delete(s.allSwitches, n)
-	s.topology, s.attributes = nil, nil
+	s.changes.membership = true
 }
 
-// Link records a cable, in place of any that its ends had.
+// Link records a link, in place of any that its ends had.
 func (s *Subnet) Link(a, b *Port) {
 	s.Unlink(a)
 	s.Unlink(b)
 	for near, far := range bothEnds(a, b) {
-		near.Peer, near.lastPeer, near.Trouble, near.Readiness = far, far.Node, nil, Readiness{}
-		near.Node.touch()
+		near.Peer, near.lastPeer, near.Trouble = far, far.Node, nil
+		near.ForgetAcks()
 		if !near.IsAddressable() {
 			near.pkeys = nil // never read, and the switch may have been reset
 		}
@@ -95,15 +107,15 @@ func (s *Subnet) Link(a, b *Port) {
 	s.routeOver(b)
 }
 
-// Unlink forgets the port's cable, if it has one.
+// Unlink forgets the port's link, if it has one.
 func (s *Subnet) Unlink(p *Port) {
 	if p.Peer == nil {
 		return
 	}
-	s.unpruned = true
+	s.changes.unlinked = true
 	for end, far := range bothEnds(p, p.Peer) {
 		if sw := far.Node.Switch; sw != nil && sw.reached && sw.via == end {
-			s.broken = true
+			s.routes.broken = true
 		}
 		end.Peer = nil
 		end.Node.touch()
@@ -114,30 +126,13 @@ func bothEnds(a, b *Port) iter.Seq2[*Port, *Port] {
 	return func(yield func(near, far *Port) bool) { _ = yield(a, b) && yield(b, a) }
 }
 
-// CanProbe reports whether a directed route may leave by the port: adapters
+// CanProbe reports whether a directed route may leave by the port: CAs
 // forward none but their own.
 func (s *Subnet) CanProbe(p *Port) bool {
 	return p.Number != 0 && (p == s.Local || p.Node.Switch != nil)
 }
 
-// Exits yields each port that a directed route can leave by, nearest first.
-func (s *Subnet) Exits() iter.Seq[*Port] {
-	return func(yield func(*Port) bool) {
-		if s.CanProbe(s.Local) && !yield(s.Local) {
-			return
-		}
-		for _, n := range s.Switches() {
-			for i := 1; i < len(n.Ports); i++ {
-				if !yield(&n.Ports[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Addressable yields each port that needs a LID: the switches, then the end
-// ports switch by switch, so that neighbours' LIDs fall in the same table blocks.
+// Addressable yields each port that needs a LID, the switches first.
 func (s *Subnet) Addressable() iter.Seq[*Port] {
 	return func(yield func(*Port) bool) {
 		for _, n := range s.Switches() {
@@ -145,15 +140,10 @@ func (s *Subnet) Addressable() iter.Seq[*Port] {
 				return
 			}
 		}
-		if s.Local.Node.Switch == nil && !s.Local.leadsToSwitch() && !yield(s.Local) {
-			return
-		}
-		for p := range s.Exits() {
-			if p.Peer != nil && !p.leadsToSwitch() && !yield(p.Peer) {
+		for _, p := range s.byPortGUID {
+			if p.Node.Switch == nil && s.Reachable(p) && !yield(p) {
 				return
 			}
 		}
 	}
 }
-
-func (p *Port) leadsToSwitch() bool { return p.Peer != nil && p.Peer.Node.Switch != nil }

@@ -7,18 +7,37 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-// A troubled cable is tried again after a delay that doubles with each failure.
+// A troubled link is tried again after a delay that doubles with each failure.
 const (
 	firstRetry = time.Second
 	maxRetry   = 32 * time.Second
 )
 
-// Flag marks the far end of the port's cable as unwell, and leaves the cable as it is.
-func (p *Port) Flag(kind fabric.ProblemKind, format string, args ...any) {
-	p.suffer(&Trouble{Kind: kind, Message: fmt.Sprintf(format, args...)})
+// A Trouble keeps a link out of use, or marks its far end as unwell, until a
+// later look finds all well. Ports with one cause share one Trouble.
+type Trouble struct {
+	Kind    fabric.ProblemKind
+	Message string
+	// Item is the essential item whose failure is the cause. It is zero for any other cause.
+	Item    fabric.ItemOutcome
+	RetryAt time.Time
 }
 
-func (p *Port) suffer(t *Trouble) {
+// Troublef returns a new trouble.
+func Troublef(kind fabric.ProblemKind, format string, args ...any) *Trouble {
+	return &Trouble{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// A Fault is a Trouble as it stood, at the first of the ports that share it.
+type Fault struct {
+	Port    fabric.PortID
+	Kind    fabric.ProblemKind
+	Message string
+	Item    fabric.ItemOutcome
+}
+
+// Flag marks the far end of the port's link as unwell, and leaves the link as it is.
+func (p *Port) Flag(t *Trouble) {
 	delay := firstRetry << p.failures
 	if delay < maxRetry {
 		p.failures++
@@ -30,40 +49,46 @@ func (p *Port) suffer(t *Trouble) {
 // Share gives the port a trouble as it stands.
 func (p *Port) Share(t *Trouble) { p.Trouble, p.Node.subnet.troubled[p] = t, true }
 
-// Shun takes the cable at a port out of use.
-func (s *Subnet) Shun(p *Port, kind fabric.ProblemKind, format string, args ...any) {
-	t := &Trouble{Kind: kind, Message: fmt.Sprintf(format, args...)}
+// ExcludeLink takes the link at a port out of use.
+func (s *Subnet) ExcludeLink(p *Port, t *Trouble) {
 	for _, end := range []*Port{p, p.Peer} {
 		if end != nil && s.CanProbe(end) {
-			end.suffer(t)
+			end.Flag(t)
 		}
 	}
 	s.Unlink(p)
 }
 
-// Expel takes an addressable port out of the fabric: an end port alone, or a
-// switch with all its cables.
-func (s *Subnet) Expel(p *Port, kind fabric.ProblemKind, format string, args ...any) {
+// Exclude takes an addressable port out of the fabric: an end port alone, or a
+// switch with all its links.
+func (s *Subnet) Exclude(p *Port, t *Trouble) {
 	if p.Node.Switch == nil {
-		s.Shun(p, kind, format, args...)
+		s.ExcludeLink(p, t)
 		return
 	}
-	t := &Trouble{Kind: kind, Message: fmt.Sprintf(format, args...)}
 	for i := range p.Node.Ports {
 		if peer := p.Node.Ports[i].Peer; peer != nil {
-			peer.suffer(t)
+			peer.Flag(t)
 			s.Unlink(peer)
 		}
 	}
 }
 
-// Troubles returns one problem for each trouble.
-func (s *Subnet) Troubles() (problems []fabric.Problem) {
+func (s *Subnet) faults() (faults []Fault) {
 	listed := map[*Trouble]bool{}
 	for _, p := range s.Troubled() {
 		if t := p.Trouble; !listed[t] {
-			listed[t], problems = true, append(problems, fabric.Problem{Kind: t.Kind, Port: p.ID(), Message: t.Message})
+			listed[t] = true
+			faults = append(faults, Fault{p.ID(), t.Kind, t.Message, t.Item})
 		}
 	}
-	return problems
+	return faults
+}
+
+// A Failure is a request about an essential item that came to nothing. One that
+// concerns a whole switch names port 0.
+type Failure struct {
+	Port *Port
+	Item fabric.ItemKind
+	Err  error
 }

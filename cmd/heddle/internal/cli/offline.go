@@ -49,7 +49,7 @@ func routeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if r.Verdict.Sound() || s.AllowCreditLoops && r.Verdict.Delivers() {
+		if r.rejection == nil {
 			err = errors.Join(writeFile(*tablesPath, r.writeTables), writeFile(*orderPath, r.writeHostOrder))
 		} else if *tablesPath != "" || *orderPath != "" {
 			cmd.PrintErrln("heddle: no file was written, because the tables are not sound")
@@ -60,28 +60,26 @@ func routeCommand() *cobra.Command {
 }
 
 type routed struct {
-	*routing.Result
-	snapshot *fabric.Snapshot
+	snapshot  *fabric.Snapshot
+	hostOrder []routing.HostSlot
+	rejection error
 }
 
-func route(name string, s engine.Settings) (r routed, _ error) {
+func route(name string, s engine.Settings) (routed, error) {
 	t, err := input.Topology(name)
 	if err != nil {
-		return r, err
+		return routed{}, err
 	}
-	if t, err = engine.AssignLIDs(t.Renamed(s.NodeNames), s.LMC); err != nil {
-		return r, fmt.Errorf("%s: %w", name, err)
+	r, err := engine.Route(t, s)
+	if err != nil {
+		return routed{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if r.Result, err = routing.Route(t.Graph(s.Classes), s.RoutingOptions()); err != nil {
-		return r, fmt.Errorf("%s: %w", name, err)
-	}
-	r.snapshot = &fabric.Snapshot{Topology: t, Tables: r.Tables, Routing: fabric.Routing{Engine: r.Engine, Reason: r.Reason}}
-	return r, nil
+	return routed{r.Snapshot, r.HostOrder, r.Rejection}, nil
 }
 
 func (r routed) writeTables(w io.Writer) error {
 	for sw := range r.snapshot.Topology.Switches() {
-		if err := files.WriteTable(w, r.snapshot.Topology, sw, r.Tables[sw.GUID]); err != nil {
+		if err := files.WriteTable(w, r.snapshot.Topology, sw, r.snapshot.Tables[sw.GUID]); err != nil {
 			return err
 		}
 	}
@@ -90,7 +88,7 @@ func (r routed) writeTables(w io.Writer) error {
 
 func (r routed) writeHostOrder(w io.Writer) error {
 	page := view.NewPage(w)
-	page.Hostfile(server.HostOrder(0, r.HostOrder))
+	page.Hostfile(server.HostOrder(0, r.hostOrder))
 	return page.Flush()
 }
 

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// Times are 4.096 µs × 2^n. These are the values that InfiniBand sites have long run with.
+const (
+	// SwitchLifetime is how long a packet may stay in a switch.
+	SwitchLifetime = 18
+	subnetTimeout  = 18 // 1 s
+	islHOQLife     = 18
+	leafHOQLife    = 16 // shorter, so that a stalled host holds up less of the fabric
+	vlStallCount   = 7
+	errorThreshold = 8 // physical errors and overruns, before a port sends a trap
+)
+
+// planPorts decides the settings and states of a node's ports, which have their LIDs.
+func (p *Plan) planPorts(n *Node) {
+	view := n.Observed.View
+	for i := range n.Ports {
+		port, info := &n.Ports[i], n.Observed.Ports[i].Info
+		lid, addressable, linked := port.Settings.LID, n.Observed.IsAddressable(uint8(i)), !view.Ports[i].Peer.IsZero()
+		port.HasSettings, port.Settings = addressable || linked, info.Settings
+		if addressable {
+			p.address(&port.Settings, lid, p.lmcOf(n))
+			port.Reregister = n.Observed.Switch == nil && info.CanReregister
+		}
+		switch {
+		case linked:
+			port.State = fabric.Active
+			p.link(n, uint8(i))
+		case i == 0 && view.EnhancedPort0:
+			port.State = fabric.Active
+			if info.State != fabric.Active {
+				port.Settings.MTU = info.MTUCap
+			}
+		case i != 0 && n.Observed.Switch != nil && info.State > fabric.Init && p.Enforces():
+			// Whatever is behind it could not be given its keys, and so may hold any.
+			port.State = fabric.Down
+		}
+	}
+	n.view = n.plannedView()
+}
+
+func (p *Plan) address(s *wire.PortSettings, lid fabric.LID, lmc uint8) {
+	s.LID, s.LMC = lid, lmc
+	if origin := p.Observed.Topology.Origin(); !origin.IsZero() {
+		s.SMLID = p.Port(origin).Settings.LID
+	}
+	s.SMSL, s.GIDPrefix, s.SubnetTimeout = 0, p.Settings.SubnetPrefix, subnetTimeout
+	s.MKey, s.MKeyProtection, s.MKeyLease = p.Settings.MKey, p.Settings.MKeyProtection, 0
+	if s.MKey != 0 {
+		s.MKeyLease = p.Settings.MKeyLease
+	}
+}
+
+func (p *Plan) link(n *Node, number uint8) {
+	const leastMTU = 256
+	s, view := &n.Ports[number].Settings, n.Observed.View
+	near, far := n.Observed.Ports[number].Info, p.Observed.Port(view.Ports[number].Peer).Info
+	// Changing these would restart a link that carries traffic.
+	if near.State != fabric.Active && far.State != fabric.Active {
+		s.MTU = max(min(near.MTUCap, far.MTUCap), leastMTU)
+		s.VLs = max(min(near.VLCap, far.VLCap, p.Settings.MaxVLs), 1)
+	}
+	s.PhyErrorThreshold, s.OverrunThreshold = errorThreshold, errorThreshold
+	if p.Settings.QoS.Arbitrates() {
+		s.VLHighLimit = p.Settings.QoS.HighLimit
+	}
+	sw := n.Observed.Switch
+	if sw == nil {
+		return
+	}
+	s.VLStallCount, s.HOQLife = vlStallCount, islHOQLife
+	enforce := false
+	if p.facesEndPort(view, number) {
+		s.HOQLife, enforce = leafHOQLife, p.Enforces() && sw.PKeyCapacity > 0
+	}
+	s.EnforceInbound, s.EnforceOutbound = enforce && sw.EnforcesInbound, enforce && sw.EnforcesOutbound
+}
+
+// plannedView returns the observed view itself if the node has its LIDs, and its links are Active.
+func (n *Node) plannedView() *fabric.Node {
+	view := n.Observed.View
+	for i := range n.Ports {
+		port := view.Ports[i]
+		if n.Observed.IsAddressable(uint8(i)) {
+			port.LID, port.LMC = n.Ports[i].Settings.LID, n.Ports[i].Settings.LMC
+		}
+		if !port.Peer.IsZero() {
+			port.State = fabric.Active
+		}
+		if port.Equal(&view.Ports[i]) {
+			continue
+		}
+		if view == n.Observed.View {
+			view = new(*view)
+			view.Ports = slices.Clone(view.Ports)
+		}
+		view.Ports[i] = port
+	}
+	return view
+}
+
+func (p *Plan) planTopology(last *Plan) {
+	if last != nil && last.Observed.Topology == p.Observed.Topology {
+		p.Topology = last.Topology // neither LIDs nor links can have changed
+		return
+	}
+	var changing []*fabric.Node
+	for _, n := range p.Nodes {
+		if n.view != n.Observed.View {
+			changing = append(changing, n.view)
+		}
+	}
+	p.Topology = p.Observed.Topology
+	if len(changing) > 0 {
+		p.Topology, _ = p.Topology.With(changing...) // the same nodes, with the same links
+	}
+}

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// A vlShape is all that a port's VL tables depend on, beside the settings.
+type vlShape struct {
+	vls, low, high      uint8
+	mapsSLs, arbitrates bool
+}
+
+// A vlTableCache lets all ports of one shape share their tables.
+type vlTableCache map[vlShape]*wire.VLTables
+
+// planVLTables gives each linked port its SL-to-VL and arbitration tables, if the settings have any.
+func (p *Plan) planVLTables(n *Node, cache vlTableCache) {
+	qos := p.Settings.QoS
+	for i := range n.Ports {
+		if len(qos.SLToVL) == 0 || n.Observed.View.Ports[i].Peer.IsZero() {
+			continue
+		}
+		info := n.Observed.Ports[i].Info
+		shape := vlShape{
+			vls: max(n.Ports[i].Settings.VLs, 1), low: info.LowArbitration, high: info.HighArbitration,
+			mapsSLs: info.CanMapSLs, arbitrates: qos.Arbitrates() && info.VLCap > 1,
+		}
+		if n.Observed.Switch != nil {
+			shape.mapsSLs = info.VLCap > 1
+		}
+		if cache[shape] == nil {
+			cache[shape] = shape.tables(qos)
+		}
+		n.Ports[i].VLTables = cache[shape]
+	}
+}
+
+func (s vlShape) tables(qos fabric.QoS) *wire.VLTables {
+	t := &wire.VLTables{MapsSLs: s.mapsSLs, Arbitrates: s.arbitrates}
+	for sl, vl := range qos.SLToVL {
+		t.SLToVL[sl] = s.fold(vl)
+	}
+	copy(t.Low[:], s.fit(qos.Low, int(s.low)))
+	copy(t.High[:], s.fit(qos.High, int(s.high)))
+	return t
+}
+
+// fold moves a VL that the port does not have onto one that it has, since
+// packets mapped to a missing VL would be dropped.
+func (s vlShape) fold(vl uint8) uint8 {
+	if vl == fabric.DropLane {
+		return vl
+	}
+	return vl % s.vls
+}
+
+// fit folds the VLs. A table that is too long for the port gets one entry for
+// each VL, so that cutting it short starves none.
+func (s vlShape) fit(entries []fabric.LaneWeight, capacity int) (fitted []fabric.LaneWeight) {
+	at := map[uint8]int{}
+	for _, e := range entries {
+		e.Lane = s.fold(e.Lane)
+		if i, seen := at[e.Lane]; seen && len(entries) > capacity {
+			fitted[i].Weight = uint8(min(int(fitted[i].Weight)+int(e.Weight), 255))
+		} else if e.Weight > 0 {
+			at[e.Lane] = len(fitted)
+			fitted = append(fitted, e)
+		}
+	}
+	return fitted[:min(len(fitted), capacity)]
+}

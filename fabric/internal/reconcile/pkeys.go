@@ -1,0 +1,30 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+func (p port) lacksPKeys() bool {
+	return len(p.want.PKeys) > 0 && !slices.Equal(p.is.PKeys(), p.want.PKeys)
+}
+
+func (w *pass) writePKeys(ctx context.Context) error {
+	b := w.sweep.Client.Batch()
+	for _, p := range w.ports {
+		if !p.lacksPKeys() {
+			continue
+		}
+		b.WritePKeys(w.subnet.WirePort(p.is), p.is.PKeyCapacity(), p.is.PKeys(), p.want.PKeys, func(err error) {
+			if err != nil {
+				p.is.SetPKeys(nil)
+				w.fail(p.is, fabric.ItemPKeys, err)
+				return
+			}
+			p.is.SetPKeys(p.want.PKeys)
+		})
+	}
+	return b.Wait(ctx)
+}

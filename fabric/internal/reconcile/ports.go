@@ -1,0 +1,180 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// maxRefusals is how many times a port may refuse a Set that it still needs.
+const maxRefusals = 3
+
+// errLinkChanged means that a link went down between its discovery and its Set.
+var errLinkChanged = errors.New("its link keeps going down")
+
+// A portSet is one round of PortInfo Sets. Each carries the port's planned settings.
+type portSet struct {
+	item   fabric.ItemKind
+	change wire.PortChange
+	needed func(port) bool
+	// taken judges the port once it has accepted the Set, or turns out not to need it after all.
+	taken func(port) error
+}
+
+// unsetFields returns the settings that the port lacks, and has not declined.
+func (p port) unsetFields() wire.Fields {
+	if !p.want.HasSettings {
+		return 0
+	}
+	return p.want.Settings.Diff(&p.is.Info().Settings) &^ p.is.Acks.Declined
+}
+
+func (p port) lacksLID() bool {
+	return p.is.IsAddressable() && p.want.Settings.Diff(&p.is.Info().Settings)&(wire.FieldLID|wire.FieldLMC) != 0
+}
+
+// configurePorts gives each port its addresses and link parameters, and changes no state.
+func (w *pass) configurePorts(ctx context.Context) error {
+	taken := func(p port) error {
+		held := &p.is.Info().Settings
+		if p.lacksLID() {
+			return fmt.Errorf("it was given LID %d, and says it has %d with LMC %d", p.want.Settings.LID, held.LID, held.LMC)
+		}
+		if p.is.IsAddressable() {
+			*w.subnet.Target(p.is).Key = p.want.Settings.MKey
+		}
+		p.is.Acks.Configured, p.is.Acks.Declined = true, p.want.Settings.Diff(held)
+		return nil
+	}
+	for _, p := range w.ports {
+		p.is.Acks.Configured = false
+		if p.want.HasSettings && p.unsetFields() == 0 {
+			_ = taken(p) // it has its LID
+		}
+	}
+	return w.setPorts(ctx, portSet{item: fabric.ItemPortSettings, needed: func(p port) bool { return p.unsetFields() != 0 }, taken: taken})
+}
+
+func (w *pass) armPorts(ctx context.Context) error {
+	return w.advance(ctx, fabric.Armed, func(port) bool { return true })
+}
+
+func (w *pass) activateISLs(ctx context.Context) error {
+	return w.advance(ctx, fabric.Active, func(p port) bool { return p.is.IsISL() })
+}
+
+func (w *pass) activateEndPorts(ctx context.Context) error {
+	if err := w.sweep.Announce(); err != nil {
+		return err
+	}
+	err := w.advance(ctx, fabric.Active, func(p port) bool { return !p.is.IsISL() })
+	if err != nil || w.interrupted() {
+		return err
+	}
+	return w.sweep.Announce()
+}
+
+// advance takes the chosen ports one state nearer to Active.
+func (w *pass) advance(ctx context.Context, to fabric.PortState, chosen func(port) bool) error {
+	return w.setPorts(ctx, portSet{
+		item: fabric.ItemPortState, change: wire.PortChange{State: to},
+		needed: func(p port) bool { return p.want.State == fabric.Active && p.is.State() == to-1 && chosen(p) },
+		taken: func(p port) error {
+			if p.is.State() < to {
+				return fmt.Errorf("it was told to be %v, and says it is %v", to, p.is.State())
+			}
+			p.is.Acks.Registered = w.plan.Epoch // a host joins by itself when its port comes up
+			return nil
+		},
+	})
+}
+
+func (p port) mustReregister(epoch uint32) bool {
+	return p.want.Reregister && p.is.Acks.Registered != epoch && p.is.Acks.Refusals[fabric.ItemReregistration] == nil
+}
+
+// reregister asks the hosts that were already running to tell the SA again of their groups and services.
+func (w *pass) reregister(ctx context.Context) error {
+	return w.setPorts(ctx, portSet{
+		item: fabric.ItemReregistration, change: wire.PortChange{Reregister: true},
+		needed: func(p port) bool { return p.mustReregister(w.plan.Epoch) },
+		taken: func(p port) error {
+			p.is.Acks.Registered = w.plan.Epoch
+			return nil
+		},
+	})
+}
+
+func (w *pass) setPorts(ctx context.Context, s portSet) error {
+	b := w.sweep.Client.Batch()
+	for _, p := range w.ports {
+		if s.needed(p) {
+			w.setPort(b, p, &s, 1)
+		}
+	}
+	return b.Wait(ctx)
+}
+
+func (w *pass) setPort(b wire.Batch, p port, s *portSet, attempt int) {
+	change := s.change
+	change.Settings = &p.want.Settings
+	b.WritePort(w.subnet.WirePort(p.is), change, func(info *wire.PortInfo, err error) {
+		switch {
+		case err == nil:
+			w.judge(p, s, record(p, info))
+		case wire.IsRefusal(err):
+			w.askAfterRefusal(b, p, s, attempt, err)
+		default:
+			w.judge(p, s, err)
+		}
+	})
+}
+
+// askAfterRefusal reads the port. Asking for the state that a port already has is refused,
+// and a retry after a lost reply does just that. Only the port itself can say.
+func (w *pass) askAfterRefusal(b wire.Batch, p port, s *portSet, attempt int, refusal error) {
+	b.ReadPorts([]wire.Port{w.subnet.WirePort(p.is)}, func(_ int, info *wire.PortInfo, err error) {
+		if err == nil {
+			err = record(p, info)
+		}
+		switch {
+		case err != nil, !s.needed(p):
+			w.judge(p, s, err)
+		case attempt < maxRefusals:
+			w.setPort(b, p, s, attempt+1)
+		default:
+			w.judge(p, s, refusal)
+		}
+	})
+}
+
+// judge ends the requests for one port, with the error that cut them short, if any.
+func (w *pass) judge(p port, s *portSet, err error) {
+	if err == nil {
+		err = s.taken(p)
+	}
+	switch {
+	case err == nil:
+	case p.lacksLID():
+		w.fail(p.is, fabric.ItemLID, err)
+	default:
+		w.fail(p.is, s.item, err)
+	}
+}
+
+// record takes a reply into the model, unless it shows that the link has changed.
+func record(p port, info *wire.PortInfo) error {
+	// That is left for discovery to find, since the far end may be another node now.
+	if p.is.Peer != nil && (info.State < p.is.State() || info.State > fabric.Active) {
+		return errLinkChanged
+	}
+	p.is.AcknowledgeInfo(info)
+	if p.is.Acks.Configured && p.lacksLID() { // a cable has moved, and Sets went astray
+		p.is.Acks.Configured = false
+		return fmt.Errorf("it was given LID %d, and now says it has %d", p.want.Settings.LID, info.Settings.LID)
+	}
+	return nil
+}

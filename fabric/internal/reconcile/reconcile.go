@@ -1,0 +1,150 @@
+// Package reconcile brings the fabric to a verified plan, and says what came of each item.
+// It is the only code that sends configuring Sets. It sends the difference between the plan
+// and the model, and records each acknowledgement there. A wish that was not met is still
+// in the plan, and so is tried again.
+//
+//	P_Keys                    pkeys.go
+//	LIDs, settings, states    ports.go, and confirm.go between Armed and Active
+//	resets, disabled ports    links.go
+//	SL and VL tables          vl.go
+//	LFTs, MFTs                tables.go, which has lft.go and mft.go write each stage
+//	what came of it           outcome.go
+package reconcile
+
+import (
+	"context"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/verify"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// A Reconciler writes to one subnet, for one term.
+type Reconciler struct {
+	subnet    *subnet.Subnet
+	done      *plan.Plan       // the last whose every step ran
+	installed *plan.Forwarding // the last that reached every switch
+	assessor  assessor
+}
+
+// New returns a reconciler that has written nothing yet.
+func New(s *subnet.Subnet) *Reconciler { return &Reconciler{subnet: s, assessor: newAssessor(s)} }
+
+// Installed returns the last forwarding that reached every switch, or nil.
+func (r *Reconciler) Installed() *plan.Forwarding { return r.installed }
+
+// A Sweep is what the passes of one sweep share.
+type Sweep struct {
+	Client wire.Client
+	// OnStep is told the name of each step as it begins.
+	OnStep func(name string)
+	// Announce is called when the model is fit for the SA to answer from: before hosts are
+	// let in, or their first join would come from an unknown port, and again afterwards.
+	Announce func() error
+
+	// Blocks counts the LFT blocks written so far.
+	Blocks int
+	// restarted holds the ports whose links were taken down or up. Each is tried once in
+	// a sweep, lest one that ignores it hold the rest up.
+	restarted map[fabric.PortID]bool
+}
+
+// A Result says how far one pass came. Unless it is Complete, one of the next three says why not.
+type Result struct {
+	Complete bool
+	// Failures are nodes to look at again, or to leave out, before the next pass.
+	Failures []subnet.Failure
+	// Restarted are switch ports whose links may have gone down or come up.
+	Restarted []*subnet.Port
+	// Rejection is why the verifier gave out no tables.
+	Rejection error
+
+	// Tables are those that were verified, if the pass got that far.
+	Tables *verify.Tables
+	// LoopsRemoved says that a withdrawn loop test is out of every switch.
+	LoopsRemoved bool
+}
+
+// A pass is one run through the steps.
+type pass struct {
+	reconciler *Reconciler
+	subnet     *subnet.Subnet
+	sweep      *Sweep
+	verified   *verify.Verified
+	plan       *plan.Plan
+	ports      []port // those that may need something
+	result     Result
+}
+
+// A port is one in the model, with its plan.
+type port struct {
+	is   *subnet.Port
+	want *plan.Port
+}
+
+type step struct {
+	name string
+	run  func(*pass, context.Context) error
+}
+
+// steps are in the order that makes each safe: no port is armed without its keys, no route
+// is moved onto a link that would drop it, and no host is let in before it can be reached.
+var steps = []step{
+	{"remove loops", (*pass).removeLoops},
+	{"enable ports", (*pass).enablePorts},
+	{"write P_Keys", (*pass).writePKeys},
+	{"reset links", (*pass).resetLinks},
+	{"configure ports", (*pass).configurePorts},
+	{"write VL tables", (*pass).writeVLTables},
+	{"arm ports", (*pass).armPorts},
+	{"confirm links", (*pass).confirmLinks},
+	{"activate ISLs", (*pass).activateISLs},
+	{"route and verify", (*pass).awaitTables},
+	{"write tables", (*pass).writeTables},
+	{"activate hosts", (*pass).activateEndPorts},
+	{"reregister hosts", (*pass).reregister},
+	{"disable ports", (*pass).disablePorts},
+}
+
+// Run makes one pass towards a plan, which must be for the model as it is now. It stops
+// after the first step at which a node fails, so that the plan can be made again without it.
+// An error means that the sweep cannot go on.
+func (r *Reconciler) Run(ctx context.Context, sweep *Sweep, v *verify.Verified) (Result, error) {
+	p := &pass{reconciler: r, subnet: r.subnet, sweep: sweep, verified: v, plan: v.Plan(), ports: r.duePorts(v.Plan())}
+	for _, s := range steps {
+		sweep.OnStep(s.name)
+		if err := s.run(p, ctx); err != nil || p.interrupted() {
+			return p.result, err
+		}
+	}
+	r.done, p.result.Complete = p.plan, true
+	return p.result, nil
+}
+
+func (r *Reconciler) duePorts(p *plan.Plan) (ports []port) {
+	for _, n := range r.assessor.withUnmet(p, p.ChangedSince(r.done)) {
+		node := r.subnet.Node(n.GUID())
+		for i := range n.Ports {
+			if want := &n.Ports[i]; want.HasSettings || want.State != 0 {
+				ports = append(ports, port{&node.Ports[i], want})
+			}
+		}
+	}
+	return ports
+}
+
+func (w *pass) interrupted() bool {
+	return len(w.result.Failures)+len(w.result.Restarted) > 0 || w.result.Rejection != nil
+}
+
+// fail records a request that came to nothing. A node may say no to an optional item,
+// and the pass goes on without it.
+func (w *pass) fail(p *subnet.Port, item fabric.ItemKind, err error) {
+	if item.IsOptional() && wire.IsRefusal(err) {
+		p.Refuse(item, err)
+		return
+	}
+	w.result.Failures = append(w.result.Failures, subnet.Failure{Port: p, Item: item, Err: err})
+}

@@ -1,0 +1,61 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// offeredVLTables returns the planned tables, less those that the port has refused.
+func (p port) offeredVLTables() *wire.VLTables {
+	refusals := p.is.Acks.Refusals
+	if len(refusals) == 0 {
+		return p.want.VLTables
+	}
+	tables := *p.want.VLTables
+	tables.MapsSLs = tables.MapsSLs && refusals[fabric.ItemSLToVL] == nil
+	tables.Arbitrates = tables.Arbitrates && refusals[fabric.ItemVLArbitration] == nil
+	return &tables
+}
+
+func (p port) lacksVLTables() bool {
+	return p.want.VLTables != nil && (p.is.VLTables() == nil || *p.is.VLTables() != *p.offeredVLTables())
+}
+
+// writeVLTables follows configurePorts, which settles how many VLs there are.
+func (w *pass) writeVLTables(ctx context.Context) error {
+	b := w.sweep.Client.Batch()
+	for _, p := range w.ports {
+		if p.lacksVLTables() {
+			w.writeSLToVL(b, p)
+		}
+	}
+	return b.Wait(ctx)
+}
+
+func (w *pass) writeSLToVL(b wire.Batch, p port) {
+	if !p.offeredVLTables().MapsSLs {
+		w.writeVLArbitration(b, p)
+		return
+	}
+	b.WriteSLToVL(w.subnet.WirePort(p.is), p.want.VLTables, func(err error) {
+		if err != nil {
+			w.fail(p.is, fabric.ItemSLToVL, err)
+		}
+		if err == nil || wire.IsRefusal(err) {
+			w.writeVLArbitration(b, p)
+		}
+	})
+}
+
+func (w *pass) writeVLArbitration(b wire.Batch, p port) {
+	b.WriteVLArbitration(w.subnet.WirePort(p.is), p.offeredVLTables(), func(err error) {
+		if err != nil {
+			w.fail(p.is, fabric.ItemVLArbitration, err)
+		}
+		if err == nil || wire.IsRefusal(err) {
+			p.is.SetVLTables(p.offeredVLTables())
+		}
+	})
+}

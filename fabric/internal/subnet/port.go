@@ -1,0 +1,159 @@
+package subnet
+
+import (
+	"slices"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+)
+
+// unread stands for the PortInfo of every port that has not answered yet.
+var unread = new(wire.PortInfo)
+
+// A Port is one port of a node, as it last answered.
+type Port struct {
+	Node   *Node
+	Peer   *Port
+	Number uint8
+	GUID   fabric.GUID // end ports and a switch's port 0
+	Acks   Acks
+	// Trouble is what is wrong at the far end of its link. Share sets it, and anyone may clear it.
+	Trouble *Trouble
+	// LastPatientProbe is when a silent neighbour was last given its full time to answer.
+	LastPatientProbe time.Time
+
+	info     *wire.PortInfo
+	pkeys    []fabric.PKey
+	vlTables *wire.VLTables
+	mkey     uint64
+	failures uint8 // troubles in a row
+	lastPeer *Node // to name a neighbour that no longer says who it is
+}
+
+// Acks is what a port's replies to Sets have shown, and no Get could. It is all
+// forgotten when the port's link changes.
+type Acks struct {
+	Configured bool        // it has taken its settings, and has not changed since
+	Declined   wire.Fields // it accepted a Set of these, and kept its own values
+	Confirmed  bool        // its link still led to the same port once it was armed
+	Registered uint32      // the epoch in which its host last registered with the SA
+	// Refusals holds the optional items that it said no to. They are not offered again.
+	Refusals map[fabric.ItemKind]error
+}
+
+// ID returns the port's name in a topology.
+func (p *Port) ID() fabric.PortID { return fabric.PortID{Node: p.Node.GUID, Number: p.Number} }
+
+// Name returns what to call the port in a message.
+func (p *Port) Name() string { return p.Node.label().PortName(p.Number) }
+
+// NeighbourName returns what to call the node at the far end, known or not.
+func (p *Port) NeighbourName() string {
+	if p.lastPeer == nil {
+		return "the node cabled to " + p.Name()
+	}
+	return p.lastPeer.Name() + ", cabled to " + p.Name() + ","
+}
+
+// Info returns the port's PortInfo, which is zero until it has been read.
+func (p *Port) Info() *wire.PortInfo { return p.info }
+
+// State returns the port's state; zero until it has been read.
+func (p *Port) State() fabric.PortState { return p.info.State }
+
+// SetInfo records the port's reply to a Get. Whatever differs from its last reply may
+// be somebody else's doing.
+func (p *Port) SetInfo(info *wire.PortInfo) {
+	if info != p.info {
+		p.Acks.Configured = false
+	}
+	p.Acks.Declined &^= info.Settings.Diff(&p.info.Settings)
+	p.AcknowledgeInfo(info)
+}
+
+// AcknowledgeInfo records the port's reply to a Set.
+func (p *Port) AcknowledgeInfo(info *wire.PortInfo) {
+	if p.IsAddressable() && info.Settings.MKey != 0 {
+		p.mkey = info.Settings.MKey
+	}
+	if info.State == fabric.Down {
+		p.failures = 0
+	}
+	if p.IsAddressable() && info.IsSM {
+		p.Node.subnet.managers[p] = true
+	}
+	if info != p.info {
+		p.info = info
+		p.Node.touch()
+	}
+}
+
+// ForgetAcks has the port configured again, as if it were new.
+func (p *Port) ForgetAcks() {
+	p.Acks, p.vlTables = Acks{}, nil
+	p.Node.touch()
+}
+
+// Refuse records that the port said no to an optional item.
+func (p *Port) Refuse(item fabric.ItemKind, err error) {
+	if p.Acks.Refusals == nil {
+		p.Acks.Refusals = map[fabric.ItemKind]error{}
+	}
+	p.Acks.Refusals[item] = err
+}
+
+// PKeys returns the port's P_Key table, or nil if it is unknown.
+func (p *Port) PKeys() []fabric.PKey { return p.pkeys }
+
+// SetPKeys records the port's P_Key table.
+func (p *Port) SetPKeys(keys []fabric.PKey) {
+	keys = wire.TrimPKeys(keys)
+	if !slices.Equal(keys, p.pkeys) {
+		p.pkeys = append([]fabric.PKey(nil), keys...)
+		p.Node.touch()
+	}
+}
+
+// PKeyCapacity returns the size of the port's P_Key table, as far as Heddle uses it.
+func (p *Port) PKeyCapacity() int { return pkeyCapacity(p.Node.info, p.switchInfo(), p.Number) }
+
+func pkeyCapacity(node *wire.NodeInfo, sw *wire.SwitchInfo, port uint8) int {
+	const mostUsed = 1024 // CAs have 128
+	if sw == nil || port == 0 {
+		return min(node.PKeyCapacity, mostUsed)
+	}
+	return min(sw.PKeyCapacity, mostUsed)
+}
+
+func (p *Port) switchInfo() *wire.SwitchInfo {
+	if p.Node.Switch == nil {
+		return nil
+	}
+	return p.Node.Switch.info
+}
+
+// VLTables returns those that the port was last given, or nil.
+func (p *Port) VLTables() *wire.VLTables { return p.vlTables }
+
+// SetVLTables records what the port was given.
+func (p *Port) SetVLTables(tables *wire.VLTables) {
+	p.vlTables = tables
+	p.Node.touch()
+}
+
+// IsAddressable reports whether the port has a LID, keys and capabilities of its own.
+func (p *Port) IsAddressable() bool { return (p.Node.Switch != nil) == (p.Number == 0) }
+
+// Management returns the port whose keys and capabilities hold for p.
+func (p *Port) Management() *Port {
+	if p.Node.Switch != nil {
+		return &p.Node.Ports[0]
+	}
+	return p
+}
+
+// IsISL reports whether the port's link joins two switch ports.
+func (p *Port) IsISL() bool { return p.Node.Switch != nil && p.leadsToSwitch() }
+
+func (p *Port) leadsToSwitch() bool { return p.Peer != nil && p.Peer.Node.Switch != nil }

@@ -1,0 +1,90 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+func (v *Verified) checkPorts(changed []*plan.Node) error {
+	for _, n := range changed {
+		for number := range n.Ports {
+			if err := v.checkPort(n, uint8(number)); err != nil {
+				return fmt.Errorf("%s %w", n.Observed.View.PortName(uint8(number)), err)
+			}
+		}
+	}
+	if err := v.checkDisabledPorts(); err != nil || len(changed) == 0 {
+		return err
+	}
+	return v.checkLIDs()
+}
+
+func (v *Verified) checkPort(n *plan.Node, number uint8) error {
+	t, port, view := v.plan.Observed.Topology, &n.Ports[number], n.Observed.View
+	peer := view.Ports[number].Peer
+	switch {
+	case n.Observed.IsAddressable(number):
+		if n.Observed.PKeyCapacity(number) > 0 && port.PKeys == nil {
+			return errors.New("would keep whatever P_Keys it has")
+		}
+		return v.grants.check(t, view.PortID(number), port.PKeys)
+	case peer.IsZero() && port.State == fabric.Active:
+		return errors.New("would be Active with no known neighbour")
+	case v.grants.open || n.Observed.Switch == nil:
+		return nil
+	case peer.IsZero():
+		if n.Observed.Ports[number].Info.State > fabric.Init && port.State != fabric.Down {
+			return errors.New("would go on carrying the traffic of an unknown node")
+		}
+		return nil
+	case t.Node(peer.Node).Type == fabric.Switch:
+		return nil
+	}
+	if sw := n.Observed.Switch; sw.PKeyCapacity > 0 && sw.EnforcesInbound && (!port.Settings.EnforceInbound || port.PKeys == nil) {
+		return errors.New("would not hold its host to its partitions")
+	}
+	return v.grants.check(t, peer, port.PKeys)
+}
+
+func (v *Verified) checkDisabledPorts() error {
+	drains := &v.plan.Drains
+	for id, state := range drains.Physical {
+		if port := drains.InService.Port(id); state == wire.Disable && port != nil && !port.Peer.IsZero() {
+			return fmt.Errorf("%s would be disabled while it is routed", v.plan.Topology.PortName(id))
+		}
+	}
+	return nil
+}
+
+// checkLIDs proves that every addressable port has LIDs of its own, and that those are the ones routed.
+func (v *Verified) checkLIDs() error {
+	taken := make([]bool, routing.MaxUnicastLID+1)
+	for i, n := range v.plan.Nodes {
+		ports, routed := n.Ports, v.plan.Topology.Nodes()[i]
+		if n.Observed.Switch != nil {
+			ports = ports[:1]
+		}
+		for number := range ports {
+			if !n.Observed.IsAddressable(uint8(number)) {
+				continue
+			}
+			s := &ports[number].Settings
+			first, count := int(s.LID), 1<<s.LMC
+			if first == 0 || first%count != 0 || first+count > len(taken) || routed.Ports[number].LID != s.LID {
+				return fmt.Errorf("%s would have LID %d with LMC %d, which cannot be routed", routed.PortName(uint8(number)), s.LID, s.LMC)
+			}
+			for lid := first; lid < first+count; lid++ {
+				if taken[lid] {
+					return fmt.Errorf("%s would share LID %d with another port", routed.PortName(uint8(number)), lid)
+				}
+				taken[lid] = true
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package verify is the gate between deciding and writing. The reconciler takes only a
+// Verified, and only Check can make one. It judges a plan by the Intent and the topology,
+// and calls none of the code that made it.
+//
+//	LIDs, P_Keys, port states   ports.go
+//	LFTs, MFTs, loop entries    tables.go
+//	the order of writing        stages.go
+package verify
+
+import (
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// A Verified is a plan whose ports have been proved, and whose tables are given out
+// only once they have been. It belongs to one goroutine.
+type Verified struct {
+	plan   *plan.Plan
+	grants *grants
+
+	// verdict is on this plan's forwarding once Tables has been called, and until then on an earlier one's.
+	verdict verdict
+	tables  *Tables
+}
+
+// Check proves what a plan asks of the ports. Last is an earlier result or nil: what
+// the plan shares with that one is not proved again.
+func Check(p *plan.Plan, last *Verified) (*Verified, error) {
+	if last == nil {
+		last = new(Verified)
+	}
+	if last.plan == p {
+		return last, nil
+	}
+	v := &Verified{plan: p, grants: last.grants, verdict: last.verdict}
+	changed := p.ChangedSince(last.plan)
+	if last.plan == nil || last.plan.Intent != p.Intent {
+		v.grants, changed = newGrants(p.Intent.Partitions), p.Nodes
+	}
+	if err := v.checkPorts(changed); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+// Plan returns what was proved.
+func (v *Verified) Plan() *plan.Plan { return v.plan }
+
+// Tables are proved LFTs and MFTs, with a safe way to them from those that were observed.
+type Tables struct {
+	Forwarding *plan.Forwarding
+	// Stages are written in order, each acknowledged in full before the next begins.
+	Stages []Stage
+	// CreditLoop is one that the tables have and the settings allow, or nil.
+	CreditLoop error
+}
+
+// Tables waits for the plan's routing, and proves it. With an error, no table may be written.
+func (v *Verified) Tables() (*Tables, error) {
+	if v.tables != nil {
+		return v.tables, nil
+	}
+	f := v.plan.Forwarding()
+	if v.verdict.on != f {
+		v.verdict = verdict{on: f}
+		v.verdict.creditLoop, v.verdict.err = plan.Safely(func() (error, error) { return v.checkTables(f) })
+	}
+	if v.verdict.err != nil {
+		return nil, v.verdict.err
+	}
+	stages, err := plan.Safely(func() ([]Stage, error) { return v.stages(f), nil })
+	if err != nil {
+		return nil, err
+	}
+	v.tables = &Tables{Forwarding: f, Stages: stages, CreditLoop: v.verdict.creditLoop}
+	return v.tables, nil
+}
+
+// LoopRemoval returns the LFTs that take a withdrawn loop test out of the switches, and
+// change nothing else. It needs no routing, so that they can be written first.
+func (v *Verified) LoopRemoval() routing.Tables {
+	if v.plan.Loops.Withdrawn == nil {
+		return nil
+	}
+	return v.withoutLoops()
+}
+
+type verdict struct {
+	on              *plan.Forwarding
+	creditLoop, err error
+}

@@ -1,0 +1,37 @@
+package wire
+
+import (
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/transport"
+)
+
+// CounterWindow is how many requests to performance agents fly at once. They travel
+// on a data VL and have this window of their own, so slow agents hold up no sweep.
+const CounterWindow = 16
+
+// Counters are the requests that go to performance agents (PMAs).
+type Counters interface {
+	ReadCounters(p CounterPort, reply func(CounterReading, error))
+	// ClearCounters replies with what the port shows afterwards.
+	ClearCounters(p CounterPort, which fabric.CounterSet, reply func(fabric.Counts, error))
+}
+
+// A CounterPort is a port, and the PMA that answers for it.
+type CounterPort struct {
+	Agent     transport.Address
+	Switch    bool
+	Number    uint8
+	Abilities Abilities // from the agent's last reading
+	Sent      func()    // called for each MAD
+}
+
+// Abilities is what a format has learnt about a PMA. Zero is nothing.
+type Abilities uint32
+
+// A CounterReading is what one port showed.
+type CounterReading struct {
+	Counts fabric.Counts
+	// Limits holds the value at which each counter stops, or zero if it never does.
+	Limits    fabric.Counts
+	Abilities Abilities
+}

@@ -1,0 +1,150 @@
+package wire
+
+import (
+	"math/bits"
+	"strings"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// A Port names a port to a format, with what is known of it and its node.
+type Port struct {
+	To     Target
+	Number uint8
+	Node   *NodeInfo
+	Switch *SwitchInfo // nil on other nodes
+	// Info is its last answer, and Management that of the port whose capabilities hold
+	// for it: a switch's port 0, or else itself. Both are zero values until they are read.
+	Info, Management *PortInfo
+}
+
+// PortInfo is a port's answer about itself. Values that make no sense are zero.
+type PortInfo struct {
+	State    fabric.PortState
+	Disabled bool // its physical state
+
+	// What its link trained to, and what this end would allow.
+	Speed         fabric.Speed
+	Width         uint8
+	EnabledSpeeds Speeds
+	Widths        Widths // supported
+
+	MTUCap                          uint16
+	VLCap                           uint8
+	LowArbitration, HighArbitration uint8 // the entries in each table
+
+	// Capabilities. A switch shows its own on port 0.
+	IsSM, CanReregister, CanMapSLs, HasMFTTop bool
+
+	Settings PortSettings
+	Raw      Raw
+}
+
+// Speeds has bit s set for each fabric.Speed s.
+type Speeds uint16
+
+// Fastest returns zero if the set is empty.
+func (s Speeds) Fastest() fabric.Speed { return fabric.Speed(highestBit(uint16(s))) }
+
+// Widths has bit n set for a link of n lanes.
+type Widths uint16
+
+// Widest returns zero if the set is empty.
+func (w Widths) Widest() uint8 { return highestBit(uint16(w)) }
+
+func highestBit(set uint16) uint8 { return uint8(max(bits.Len16(set)-1, 0)) }
+
+// PortSettings are the fields of PortInfo that an SM writes, and that stay as written.
+type PortSettings struct {
+	// Those of an end port, or of a switch's port 0.
+	MKey, GIDPrefix                          uint64
+	LID, SMLID                               fabric.LID
+	MKeyLease                                uint16 // seconds
+	LMC, SMSL, SubnetTimeout, MKeyProtection uint8
+
+	// Those of a port with a link.
+	MTU                                     uint16 // bytes
+	VLs, VLHighLimit, HOQLife, VLStallCount uint8
+	PhyErrorThreshold, OverrunThreshold     uint8
+	EnforceInbound, EnforceOutbound         bool
+}
+
+// Fields is a set of the fields of PortSettings.
+type Fields uint32
+
+// The fields that callers ask about by name.
+const (
+	FieldLID Fields = 1 << iota
+	FieldLMC
+	FieldMKey
+	FieldGIDPrefix
+	FieldSMLID
+)
+
+// fieldNames are the specification's, in the order of Diff.
+var fieldNames = [...]string{
+	"LID", "LMC", "M_Key", "GIDPrefix", "MasterSMLID", "M_KeyLeasePeriod", "MasterSMSL", "SubnetTimeOut", "M_KeyProtectBits",
+	"NeighborMTU", "OperationalVLs", "VLHighLimit", "HOQLife", "VLStallCount", "LocalPhyErrors", "OverrunErrors",
+	"PartitionEnforcementInbound", "PartitionEnforcementOutbound",
+}
+
+// Diff returns the fields in which two settings differ.
+func (s *PortSettings) Diff(t *PortSettings) (differing Fields) {
+	for i, same := range [len(fieldNames)]bool{
+		s.LID == t.LID, s.LMC == t.LMC, s.MKey == t.MKey, s.GIDPrefix == t.GIDPrefix, s.SMLID == t.SMLID, s.MKeyLease == t.MKeyLease,
+		s.SMSL == t.SMSL, s.SubnetTimeout == t.SubnetTimeout, s.MKeyProtection == t.MKeyProtection,
+		s.MTU == t.MTU, s.VLs == t.VLs, s.VLHighLimit == t.VLHighLimit, s.HOQLife == t.HOQLife, s.VLStallCount == t.VLStallCount,
+		s.PhyErrorThreshold == t.PhyErrorThreshold, s.OverrunThreshold == t.OverrunThreshold,
+		s.EnforceInbound == t.EnforceInbound, s.EnforceOutbound == t.EnforceOutbound,
+	} {
+		if !same {
+			differing |= 1 << i
+		}
+	}
+	return differing
+}
+
+func (f Fields) String() string {
+	var names []string
+	for i, name := range fieldNames {
+		if f>>i&1 != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// A PortChange is one Set of a port. Zero values leave things as they are.
+type PortChange struct {
+	Settings   *PortSettings
+	State      fabric.PortState // Down restarts the link
+	Physical   Physical
+	Reregister bool
+}
+
+// Physical is a request to turn a port off or on.
+type Physical uint8
+
+// The requests. The zero value makes none.
+const (
+	Disable Physical = 1 + iota
+	Enable
+)
+
+// VLTables are what decides a port's use of its virtual lanes.
+type VLTables struct {
+	// SLToVL is the same for every way in. It counts only if MapsSLs is set.
+	MapsSLs bool
+	SLToVL  [16]uint8
+	// The arbitration tables, as far as the port has room. They count only if Arbitrates is set.
+	Arbitrates bool
+	Low, High  [64]fabric.LaneWeight
+}
+
+// TrimPKeys drops the empty entries at the end of a P_Key table.
+func TrimPKeys(table []fabric.PKey) []fabric.PKey {
+	for len(table) > 0 && table[len(table)-1].Partition() == 0 {
+		table = table[:len(table)-1]
+	}
+	return table
+}

@@ -1,0 +1,114 @@
+// Package wire is the seam between managing a fabric and the format of its packets.
+// Code above it speaks of nodes, ports and tables. A format, such as package
+// infiniband, turns each call into as many MADs as it needs, and may add steps of its own.
+package wire
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/routing"
+)
+
+// A Conn is the local port, speaking one format. It is safe for concurrent use.
+type Conn interface {
+	// Receive reads from the port until it is closed or lost, and returns why. It passes
+	// the SA's packets to administer, which must neither block nor keep them.
+	Receive(administer func(*transport.Packet)) error
+	// Respond answers traps and other SMs, until ctx ends.
+	Respond(ctx context.Context, r Responder)
+	NewBatch(Client) Batch
+	// AnnouncePriority tells the SM at master to look at the one at self. It gets no reply.
+	AnnouncePriority(master, self fabric.LID, mkey uint64)
+	// SendLoopPacket sends one data packet that asks for no reply.
+	SendLoopPacket(to transport.Address)
+	// Counts returns the SMPs sent and timed out so far.
+	Counts() fabric.PacketCounts
+}
+
+// A Client makes batches. The zero Term makes it read-only.
+type Client struct {
+	Conn Conn
+	// Keys are the M_Keys that ports may hold. A wrong key looks like a timeout,
+	// so retries take them in turn.
+	Keys []uint64
+	// Term lets Sets through until it ends.
+	Term context.Context
+	// Progress, if not nil, counts the requests.
+	Progress *Progress
+}
+
+// Batch returns an empty batch.
+func (c Client) Batch() Batch { return c.Conn.NewBatch(c) }
+
+// Progress counts requests, for other goroutines to watch.
+type Progress struct{ Done, Total atomic.Int64 }
+
+// A Batch pipelines requests. One goroutine adds them and calls Wait. The reply
+// functions run one at a time, and only during Wait. They may add requests, and must
+// not block. A reply's value is valid only if its error is nil, and is never changed later.
+type Batch interface {
+	Reader
+	Writer
+	Elections
+	Counters
+	// Wait runs until every request has had its reply. It fails only if the batch as
+	// a whole cannot go on; the fate of the requests without a reply is then unknown.
+	Wait(context.Context) error
+}
+
+// A Reader asks nodes what they are and what they hold.
+type Reader interface {
+	ReadNode(to Target, reply func(*NodeInfo, error))
+	ReadDescription(to Target, reply func(string, error))
+	ReadSwitch(to Target, reply func(*SwitchInfo, error))
+	// ReadPorts takes ports of one agent. One that has not changed gets Port.Info back.
+	ReadPorts(ports []Port, reply func(i int, info *PortInfo, err error))
+	// ReadPKeys returns capacity entries.
+	ReadPKeys(p Port, capacity int, reply func([]fabric.PKey, error))
+	// ReadLFT reads the first blocks of a switch's LFT.
+	ReadLFT(to Target, blocks int, reply func(block int, entries routing.Block, err error))
+	// ReadMFT reads one block from a switch with that many ports, port 0 included.
+	ReadMFT(to Target, ports, block int, reply func(*MFTBlock, error))
+}
+
+// A Writer configures nodes. Where it is told what is held, it sends only what differs;
+// nil means that nothing is known.
+type Writer interface {
+	// WriteSwitch with clearChange set also clears PortStateChange. The reply never shows that bit.
+	WriteSwitch(to Target, held *SwitchInfo, want SwitchSettings, clearChange bool, reply func(*SwitchInfo, error))
+	WritePort(p Port, change PortChange, reply func(*PortInfo, error))
+	// WritePKeys fails with ErrNotStored if the port shows other keys afterwards.
+	WritePKeys(p Port, capacity int, held, want []fabric.PKey, reply func(error))
+	// WriteLFT replies with the entries that the switch shows afterwards.
+	WriteLFT(to Target, want *routing.Table, blocks []int, reply func(block int, entries routing.Block, err error))
+	WriteMFT(to Target, ports, block int, held, want *MFTBlock, reply func(error))
+	WriteSLToVL(p Port, want *VLTables, reply func(error))
+	WriteVLArbitration(p Port, want *VLTables, reply func(error))
+}
+
+// MaxHops is the length of the longest directed route.
+const MaxHops = 63
+
+// A Path is a directed route: each byte is the port that one hop leaves by. The
+// empty path leads to the local node.
+type Path string
+
+// Extend returns the path that goes on through port.
+func (p Path) Extend(port uint8) Path { return p + Path([]byte{port}) }
+
+// A Target is the management agent (SMA) of one switch or one end port.
+type Target struct {
+	Path   Path
+	Switch bool // it can take two requests at a time, not one
+	// Key, if not nil, is the M_Key to try first. It is set to the one that worked.
+	Key *uint64
+	// Hasty gives up after one timeout for each key, for an agent that is expected to be silent.
+	Hasty bool
+}
+
+// Raw is an attribute in its format's own layout. It lets a Set keep the fields
+// that Heddle does not model, and the SA pass them on. It holds no M_Key.
+type Raw string
