@@ -51,8 +51,8 @@ func (s *soak) drain() {
 	s.change(AddDrain(fabric.Drain{Port: id}))
 }
 
-// disable takes a link down by a drain, under packet loss, and returns it to
-// service after another event.
+// disable takes a link down by a drain, and returns it to service after another
+// event, each under packet loss.
 func (s *soak) disable() {
 	link := pick(s, trunks(s.plan))
 	s.changeUnderLoss(AddDrain(fabric.Drain{Port: link, Disable: true}))
@@ -60,7 +60,7 @@ func (s *soak) disable() {
 	s.await(s.settled)
 	for _, d := range s.intents.Intent().Drains {
 		if d.Disable {
-			s.change(RemoveDrain(d.Port))
+			s.changeUnderLoss(RemoveDrain(d.Port))
 		}
 	}
 }
