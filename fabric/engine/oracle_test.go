@@ -55,7 +55,7 @@ func (o *oracle) judge() {
 	}
 }
 
-// checkLoops takes unicast and multicast apart, and leaves out drained links, as the SM's stages do.
+// checkLoops leaves out drained links, as the SM's stages do.
 func (o *oracle) checkLoops(now registers) error {
 	drained := settledSubnet{registers: now, drains: o.intents.Intent().Drains}.drained
 	r := registers{}
@@ -68,7 +68,7 @@ func (o *oracle) checkLoops(now registers) error {
 			}
 		}
 	}
-	return cmp.Or(r.forwardingLoop(), r.creditLoop(r.unicastDependencies), r.creditLoop(r.multicastDependencies))
+	return cmp.Or(r.forwardingLoop(), r.creditLoop(r.unicastDependencies, r.multicastDependencies))
 }
 
 // named puts the nodes' names in place of their GUIDs.

@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// joinAll puts every CA but the SM's in the broadcast group, and waits for its tree.
+func (l *lab) joinAll(m *manager) {
+	l.Helper()
+	for e := range l.plan.Endpoints() {
+		if e.Node.Type != fabric.Switch && e.ID() != l.plan.Origin() {
+			l.join(m, e.Node.HostName())
+		}
+	}
+	l.pass(0)
+	if l.Counts().TilesSet == 0 {
+		l.Fatal("no MFT was written")
+	}
+}
+
+func TestNewLFTsAreNeverWrittenBesideAnOldTreeThatTheyDeadlockWith(t *testing.T) {
+	for other := 1; other < 16; other++ {
+		t.Run(fmt.Sprint(other), func(t *testing.T) {
+			inLabOf(t, withSparePorts(t, "torus:4,4,1,1"), func(l *lab) {
+				l.watched()
+				m := l.up()
+				l.joinAll(m)
+				a, b := l.plan.Node(l.guid("sw0000")), l.plan.Node(l.guid(fmt.Sprintf("sw%04d", other)))
+				l.Plug(sparePort(a, 0), sparePort(b, 0))
+				l.await(m.whole)
+			})
+		})
+	}
+}
