@@ -35,3 +35,21 @@ func TestNewLFTsAreNeverWrittenBesideAnOldTreeThatTheyDeadlockWith(t *testing.T)
 		})
 	}
 }
+
+// A new master has heard no join, and the switches still hold its predecessor's trees.
+func TestARepairAfterATakeoverMindsTheTreesThatWereFound(t *testing.T) {
+	plan := topologyOf(t, "torus:4,4,1,1")
+	for _, link := range trunks(plan) {
+		t.Run(plan.PortName(link), func(t *testing.T) {
+			inLabOf(t, plan, func(l *lab) {
+				l.watched()
+				m := l.up()
+				l.joinAll(m)
+				m.stop()
+				m = l.up(on(m.disk))
+				l.Unplug(link)
+				l.await(m.whole)
+			})
+		})
+	}
+}
