@@ -18,8 +18,7 @@ import (
 // A link that the fabric adds or brings back is in Init, and carries no data until
 // a Set makes it Active. So every loop over Active links is an SM's doing.
 type oracle struct {
-	lab     *lab
-	intents *disk
+	lab *lab
 
 	mu     sync.Mutex
 	last   registers
@@ -31,7 +30,7 @@ type oracle struct {
 
 // watched has an oracle judge every Set from now on.
 func (l *lab) watched() *oracle {
-	o := &oracle{lab: l, intents: new(disk), last: l.Registers()}
+	o := &oracle{lab: l, last: l.Registers()}
 	l.OnSet(o.judge)
 	return o
 }
@@ -46,29 +45,13 @@ func (o *oracle) judge() {
 	now := registers(o.lab.Registers())
 	err := o.checkPKeys(now)
 	if err == nil && !now.forwardsLike(o.last) {
-		err = o.checkLoops(now)
+		err = cmp.Or(now.forwardingLoop(), now.creditLoop(now.unicastDependencies, now.multicastDependencies))
 	}
 	o.last = now
 	if err != nil {
 		o.failed = true
 		o.lab.Errorf("after Set %d: %v", o.lab.Counts().Sets, o.lab.named(err))
 	}
-}
-
-// checkLoops leaves out drained links, as the SM's stages do.
-func (o *oracle) checkLoops(now registers) error {
-	drained := settledSubnet{registers: now, drains: o.intents.Intent().Drains}.drained
-	r := registers{}
-	for guid, n := range now {
-		r[guid] = new(*n)
-		r[guid].Ports = slices.Clone(n.Ports)
-		for number := range n.Ports {
-			if drained(portOf(n, number)) {
-				r[guid].Ports[number].State = fabric.Down
-			}
-		}
-	}
-	return cmp.Or(r.forwardingLoop(), r.creditLoop(r.unicastDependencies, r.multicastDependencies))
 }
 
 // named puts the nodes' names in place of their GUIDs.

@@ -87,7 +87,6 @@ type soak struct {
 
 func newSoak(l *lab, chosen scenario, seed uint64) *soak {
 	s := &soak{lab: l, scenario: chosen, oracle: l.watched(), random: rand.New(rand.NewPCG(seed, 0)), intents: new(disk)}
-	s.oracle.intents = s.intents
 	for e := range l.plan.Endpoints() {
 		if e.Node.Type == fabric.Switch {
 			s.switches = append(s.switches, e.Node.GUID)

@@ -53,3 +53,24 @@ func TestARepairAfterATakeoverMindsTheTreesThatWereFound(t *testing.T) {
 		})
 	}
 }
+
+// What is drained stays Active, and forwards by the old entries until they are replaced.
+func TestADrainsStagesMindTheRoutesThatStillCrossIt(t *testing.T) {
+	plan := topologyOf(t, "fattree:4")
+	targets := trunks(plan)
+	for n := range plan.Switches() {
+		if peer := plan.Node(n.Ports[1].Peer.Node); peer.Type == fabric.Switch {
+			targets = append(targets, n.PortID(0))
+		}
+	}
+	for _, target := range targets {
+		t.Run(plan.PortName(target), func(t *testing.T) {
+			inLabOf(t, plan, func(l *lab) {
+				l.watched()
+				m := l.up()
+				m.apply(AddDrain(fabric.Drain{Port: target}))
+				m.apply(RemoveDrain(target))
+			})
+		})
+	}
+}
