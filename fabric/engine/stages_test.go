@@ -74,3 +74,20 @@ func TestADrainsStagesMindTheRoutesThatStillCrossIt(t *testing.T) {
 		})
 	}
 }
+
+// The old entries point at ports that now lead elsewhere, so they must go before the links are Active.
+func TestSwappedCablesCarryNoOldRouteIntoALoop(t *testing.T) {
+	plan := topologyOf(t, "torus:3,3,1,1")
+	links := trunks(plan)
+	for _, other := range links[1:] {
+		t.Run(plan.PortName(other), func(t *testing.T) {
+			inLabOf(t, plan, func(l *lab) {
+				l.watched()
+				m := l.up()
+				l.Plug(links[0], plan.Port(other).Peer)
+				l.Plug(other, plan.Port(links[0]).Peer)
+				l.await(m.whole)
+			})
+		})
+	}
+}
