@@ -89,8 +89,8 @@ type step struct {
 	run  func(*pass, context.Context) error
 }
 
-// steps are in the order that makes each safe: no port is armed without its keys, no route
-// is moved onto a link that would drop it, and no host is let in before it can be reached.
+// steps are in the order that makes each safe: no port is armed without its keys, no link
+// brings an old route to life, no route is moved onto a link that would drop it, and no host is let in before it can be reached.
 var steps = []step{
 	{"remove loops", (*pass).removeLoops},
 	{"enable ports", (*pass).enablePorts},
@@ -98,6 +98,7 @@ var steps = []step{
 	{"reset links", (*pass).resetLinks},
 	{"configure ports", (*pass).configurePorts},
 	{"write VL tables", (*pass).writeVLTables},
+	{"clear old routes", (*pass).clearNewISLs},
 	{"arm ports", (*pass).armPorts},
 	{"confirm links", (*pass).confirmLinks},
 	{"activate ISLs", (*pass).activateISLs},

@@ -10,9 +10,13 @@ func (w *pass) removeLoops(ctx context.Context) error {
 	if w.plan.Loops.Withdrawn == nil {
 		return nil
 	}
-	err := w.writeStage(ctx, verify.Stage{LFTs: w.verified.LoopRemoval()})
+	err := w.writeStage(ctx, w.verified.LoopRemoval())
 	w.result.LoopsRemoved = err == nil && !w.interrupted()
 	return err
+}
+
+func (w *pass) clearNewISLs(ctx context.Context) error {
+	return w.writeStage(ctx, w.verified.Clearing())
 }
 
 func (w *pass) awaitTables(context.Context) error {
@@ -33,6 +37,9 @@ func (w *pass) writeTables(ctx context.Context) error {
 }
 
 func (w *pass) writeStage(ctx context.Context, stage verify.Stage) error {
+	if len(stage.LFTs)+len(stage.MFTs) == 0 {
+		return nil
+	}
 	b := w.sweep.Client.Batch()
 	for _, n := range w.subnet.Switches() {
 		if table := stage.LFTs[n.GUID]; table != nil && !holdsLFT(n.Switch, table) {

@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"maps"
-
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -34,55 +32,36 @@ func (v *Verified) stages(f *plan.Forwarding) (stages []Stage) {
 }
 
 func (v *Verified) unicastStages(f *plan.Forwarding, trees map[fabric.GUID]wire.MFT) []routing.Tables {
-	present, routed, drained := v.plan.Observed.LFTs, routing.Tables{}, routing.Tables{}
+	present, final := v.prelude.lfts, routing.Tables{}
 	for guid, table := range f.LFTs {
-		switch {
-		case present[guid] == table:
-		case f.Result.Tables[guid] == nil:
-			drained[guid] = table
-		default:
-			routed[guid] = table
+		if present[guid] != table {
+			final[guid] = table
 		}
 	}
-	var stages []routing.Tables
-	if len(routed) > 0 {
-		if v.plan.Loops.Request != nil {
-			present = maps.Clone(present)
-			maps.Copy(present, v.withoutLoops())
-		}
-		stages = routing.TransitionBeside(f.Graph, present, f.Result.Tables, plan.TreesOf(trees).List()...)
-		for _, stage := range stages {
-			for guid := range stage {
-				routed[guid] = f.LFTs[guid]
-			}
-		}
-		// The last adds what routing does not know of: a loop test's entries, and a top.
-		stages = append(stages, routed)
+	if len(final) == 0 {
+		return nil
 	}
-	if len(drained) > 0 { // by now no route leads to them
-		stages = append(stages, drained)
+	graph, desired := f.Graph, f.Result.Tables
+	if v.plan.Drains.InService != v.plan.Topology { // old routes may still cross what is drained
+		graph, desired = v.plan.Topology.Graph(v.plan.Settings.Classes), overlay(f.LFTs, desired)
 	}
-	return stages
-}
-
-// withoutLoops returns the observed LFTs that hold a loop test's entries, cut down to the routes beneath.
-func (v *Verified) withoutLoops() routing.Tables {
-	tables, loops := routing.Tables{}, &v.plan.Loops
-	for guid := range loops.Request.Entries {
-		if held, routed := v.plan.Observed.LFTs[guid], loops.Beneath[guid]; routed != nil && held.Top() > routed.Top() {
-			e := held.Edit()
-			e.SetTop(routed.Top())
-			tables[guid] = e.Table()
+	if v.plan.Loops.Entries() != nil {
+		present = overlay(present, withoutLoops(v.plan))
+	}
+	stages := routing.TransitionBeside(graph, present, desired, plan.TreesOf(trees).List()...)
+	for _, stage := range stages {
+		for guid := range stage {
+			final[guid] = f.LFTs[guid]
 		}
 	}
-	return tables
+	return append(stages, final) // which adds what routing does not know of: a loop test's entries, and a top
 }
 
 // multicastStages returns the entries that every switch keeps throughout, and the MFTs
 // of the switches that lose some, and of those that gain some.
 func (v *Verified) multicastStages(m *plan.Multicast) (common, pruned, grown map[fabric.GUID]wire.MFT) {
 	observed := v.plan.Observed
-	if len(m.Trees)+len(observed.MFTs) == 0 {
+	if len(m.Trees)+len(v.prelude.mfts) == 0 {
 		return nil, nil, nil
 	}
 	planned := paint(m.Trees)
@@ -92,7 +71,7 @@ func (v *Verified) multicastStages(m *plan.Multicast) (common, pruned, grown map
 			continue
 		}
 		guid := n.View.GUID
-		held := observed.MFTs[guid]
+		held := v.prelude.mfts[guid]
 		for index := range min(max(m.Blocks, len(held), len(planned[guid])), n.Switch.MFTBlocks()) {
 			have, want := held.Block(index), planned[guid].Block(index)
 			if have == nil && want == nil && index >= m.Blocks {

@@ -4,19 +4,19 @@
 //
 //	LIDs, P_Keys, port states   ports.go
 //	LFTs, MFTs, loop entries    tables.go
-//	the order of writing        stages.go
+//	the order of writing        prelude.go, stages.go
 package verify
 
 import (
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
-	"github.com/heddle-sm/heddle/routing"
 )
 
 // A Verified is a plan whose ports have been proved, and whose tables are given out
 // only once they have been. It belongs to one goroutine.
 type Verified struct {
-	plan   *plan.Plan
-	grants *grants
+	plan    *plan.Plan
+	grants  *grants
+	prelude prelude
 
 	// verdict is on this plan's forwarding once Tables has been called, and until then on an earlier one's.
 	verdict verdict
@@ -40,6 +40,7 @@ func Check(p *plan.Plan, last *Verified) (*Verified, error) {
 	if err := v.checkPorts(changed); err != nil {
 		return nil, err
 	}
+	v.prelude = makePrelude(p)
 	return v, nil
 }
 
@@ -76,14 +77,13 @@ func (v *Verified) Tables() (*Tables, error) {
 	return v.tables, nil
 }
 
-// LoopRemoval returns the LFTs that take a withdrawn loop test out of the switches, and
-// change nothing else. It needs no routing, so that they can be written first.
-func (v *Verified) LoopRemoval() routing.Tables {
-	if v.plan.Loops.Withdrawn == nil {
-		return nil
-	}
-	return v.withoutLoops()
-}
+// LoopRemoval takes a withdrawn loop test out of the switches, and changes nothing else.
+// It needs no routing, and is written first.
+func (v *Verified) LoopRemoval() Stage { return v.prelude.loopRemoval }
+
+// Clearing removes the entries that lead to ISLs which are not Active yet. It needs no
+// routing, and is written before they are.
+func (v *Verified) Clearing() Stage { return v.prelude.clearing }
 
 type verdict struct {
 	on              *plan.Forwarding
