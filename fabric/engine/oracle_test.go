@@ -20,9 +20,12 @@ import (
 type oracle struct {
 	lab *lab
 
-	mu     sync.Mutex
-	last   registers
-	failed bool
+	mu       sync.Mutex
+	last     registers
+	searched registers // the last that were searched for loops
+	failed   bool
+	// contested is set while two masters may be writing at once, whose LFTs no stages can keep apart.
+	contested bool
 	// tenants holds each list of members that an SM may be acting on, newest last.
 	// It is empty while no partition is defined.
 	tenants [][]fabric.PortID
@@ -44,7 +47,8 @@ func (o *oracle) judge() {
 	}
 	now := registers(o.lab.Registers())
 	err := o.checkPKeys(now)
-	if err == nil && !now.forwardsLike(o.last) {
+	if err == nil && !o.contested && !now.forwardsLike(o.searched) {
+		o.searched = now
 		err = cmp.Or(now.forwardingLoop(), now.creditLoop(now.unicastDependencies, now.multicastDependencies))
 	}
 	o.last = now
@@ -64,6 +68,12 @@ func (l *lab) named(err error) error {
 		pairs = append(pairs, n.GUID.String(), n.Name())
 	}
 	return errors.New(strings.NewReplacer(pairs...).Replace(err.Error()))
+}
+
+func (o *oracle) setContested(contested bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.contested = contested
 }
 
 // askFor notes the tenant's next members, before any SM can hear of them.

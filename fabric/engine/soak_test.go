@@ -101,6 +101,7 @@ func newSoak(l *lab, chosen scenario, seed uint64) *soak {
 	if chosen.routing == routing.MinHop {
 		s.cut() // so that it starts with routes that can be written
 	}
+	s.oracle.setContested(true) // SMs that start together may each find no other
 	for i, home := range homes {
 		s.managers[i] = l.start(at(home), s.configured(), priority(uint8(s.random.IntN(2))))
 	}
@@ -131,6 +132,7 @@ func (s *soak) run() {
 		{"add", s.addLink},
 	}
 	s.await(s.settled)
+	s.oracle.setContested(false)
 	s.joinSome()
 	s.await(s.settled)
 	s.OnSet(s.afterSet)
