@@ -2,12 +2,12 @@
 // stores nothing and reads no clock. Bring-up, repair, takeover, the loop test, dry runs
 // and offline routing all call it, so none can disagree with another.
 //
-//	LIDs                    lids.go
-//	P_Keys                  pkeys.go
+//	LIDs                    lids.go, by the rules of package lids
+//	P_Keys                  pkeys.go, by the rules of package partition
 //	port settings, states   ports.go
 //	SL and VL tables        vl.go
 //	drains, disabled ports  drains.go
-//	LFTs                    forwarding.go, and loops.go for a loop test's entries
+//	LFTs                    routes.go calls routing; forwarding.go adds drained switches and loops.go's entries
 //	MFTs                    multicast.go
 package plan
 
@@ -99,7 +99,8 @@ type Port struct {
 	// Settings count if the port has a LID or a link. Fields that do not apply to it are as observed.
 	HasSettings bool
 	Settings    wire.PortSettings
-	// State is Active, or Down to send the link back to Init.
+	// State is Active, which the reconciler reaches through Armed, or Down to send the link
+	// back to Init. Whether the port is disabled is in Drains.Physical.
 	State fabric.PortState
 	// Reregister says that a host which was already running can be told to register again.
 	Reregister bool

@@ -105,7 +105,7 @@ func attributesOf(n *fabric.Node, manager fabric.PortID) *subnet.NodeState {
 		if n.PortID(uint8(i)) == manager {
 			info.SetCapabilityMask(mad.CapExtendedSpeeds | mad.CapIsSM)
 		}
-		a.Ports = append(a.Ports, subnet.PortState{Info: &wire.PortInfo{Raw: wire.Raw(info[:])}, PKeys: port.PKeys})
+		a.Ports = append(a.Ports, subnet.ObservedPort{Info: &wire.PortInfo{Raw: wire.Raw(info[:])}, PKeys: port.PKeys})
 	}
 	return a
 }

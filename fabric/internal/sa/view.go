@@ -35,7 +35,7 @@ func ViewOf(snapshot *fabric.Snapshot, observed *subnet.Observed) *View {
 			v.MulticastCapacity = min(n.Switch.MFTCapacity, cmp.Or(v.MulticastCapacity, math.MaxInt))
 		}
 	}
-	given := func(id fabric.PortID) (_ *subnet.PortState, ok bool) {
+	given := func(id fabric.PortID) (_ *subnet.ObservedPort, ok bool) {
 		if port := observed.Topology.Port(id); port == nil || port.Peer.IsZero() {
 			return nil, false
 		}

@@ -29,11 +29,11 @@ type NodeState struct {
 	View   *fabric.Node
 	Info   *wire.NodeInfo
 	Switch *wire.SwitchInfo // nil on other nodes
-	Ports  []PortState      // by number
+	Ports  []ObservedPort   // by number
 }
 
-// A PortState is what one port last answered.
-type PortState struct {
+// An ObservedPort is what one port last answered.
+type ObservedPort struct {
 	Info *wire.PortInfo // zero if it was never read
 	// PKeys is the P_Key table without the empty entries at its end, or nil if it is unknown.
 	PKeys    []fabric.PKey
@@ -65,8 +65,8 @@ func (o *Observed) Node(guid fabric.GUID) *NodeState {
 	return nil
 }
 
-// Port returns the state of a port of the topology.
-func (o *Observed) Port(id fabric.PortID) *PortState { return &o.Node(id.Node).Ports[id.Number] }
+// Port returns what a port of the topology last answered.
+func (o *Observed) Port(id fabric.PortID) *ObservedPort { return &o.Node(id.Node).Ports[id.Number] }
 
 // Affected marks, by place in Nodes, those that have changed since old and their neighbours.
 // With a nil old, that is all of them.

@@ -13,14 +13,14 @@ func (n *Node) makeState() *NodeState {
 		GUID: n.GUID, System: n.info.System, Type: n.Type, Description: n.description,
 		VendorID: n.info.VendorID, DeviceID: n.info.DeviceID, Ports: make([]fabric.Port, len(n.Ports)),
 	}
-	state := &NodeState{Info: n.info, Ports: make([]PortState, len(n.Ports))}
+	state := &NodeState{Info: n.info, Ports: make([]ObservedPort, len(n.Ports))}
 	if n.Switch != nil {
 		state.Switch = n.Switch.info
 		view.EnhancedPort0, view.TableCapacity = state.Switch.EnhancedPort0, state.Switch.LFTCapacity
 	}
 	for i := range n.Ports {
 		p := &n.Ports[i]
-		view.Ports[i], state.Ports[i] = p.makeView(), PortState{p.info, p.pkeys, p.vlTables}
+		view.Ports[i], state.Ports[i] = p.makeView(), ObservedPort{p.info, p.pkeys, p.vlTables}
 	}
 	state.View = view.Renamed(n.subnet.names)
 	return state
@@ -47,7 +47,7 @@ func (p *Port) makeView() fabric.Port {
 func FromTopology(t *fabric.Topology) *Observed {
 	o := &Observed{Topology: t}
 	o.setNodes(func(view *fabric.Node) *NodeState {
-		state := &NodeState{View: view, Info: &wire.NodeInfo{GUID: view.GUID, Type: view.Type}, Ports: make([]PortState, len(view.Ports))}
+		state := &NodeState{View: view, Info: &wire.NodeInfo{GUID: view.GUID, Type: view.Type}, Ports: make([]ObservedPort, len(view.Ports))}
 		if view.Type == fabric.Switch {
 			state.Switch = &wire.SwitchInfo{LFTCapacity: cmp.Or(view.TableCapacity, int(routing.MaxUnicastLID)+1), EnhancedPort0: view.EnhancedPort0}
 		}

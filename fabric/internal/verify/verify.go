@@ -1,8 +1,9 @@
 // Package verify is the gate between deciding and writing. The reconciler takes only a
-// Verified, and only Check can make one. It judges a plan by the Intent and the topology,
-// and calls none of the code that made it.
+// Verified, and only Check can make one. It judges a plan by the Intent and the topology.
+// Routes are walked by routing's own verifier, whose verdict comes with routing's Result.
+// It also makes the tables that lie on the way to the planned ones.
 //
-//	LIDs, P_Keys, port states   ports.go
+//	LIDs, P_Keys, port states   ports.go, and grants.go for who may hold a key
 //	LFTs, MFTs, loop entries    tables.go
 //	the order of writing        prelude.go, stages.go
 package verify
