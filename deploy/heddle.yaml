@@ -9,13 +9,13 @@
 #read-only: false
 # Bring the fabric up and exit. Not for the service.
 #once: false
-# From 0 to 15. The manager with the highest is master.
+# From 0 to 15. The SM with the highest is master.
 #priority: 0
 # The first half of every port's GID.
 #subnet-prefix: 0xfe80000000000000
 # A file that gives nodes better names, as for ibnetdiscover.
 #node-name-map: ""
-# How often each switch is asked for changes that no trap announced.
+# The light sweep: how often each switch is asked for changes that no trap announced.
 #poll-interval: 10s
 # How often each switch and its neighbours are read in full.
 #audit-interval: 10m
@@ -26,28 +26,28 @@
 
 # One of auto, fattree, general, minhop, updown, dor and file.
 #routing: auto
-# The file or folder of tables for `routing: file`.
+# The file or folder of LFTs for `routing: file`.
 #routing-file: ""
 # Each end port gets 2^lmc LIDs, and as many paths. From 0 to 7.
 #lmc: 0
 # OpenSM's guid2lid, so that ports keep their LIDs when Heddle first meets them.
 #lids: ""
-# Files of GUIDs, one a line: the top switches, compute ports and I/O ports. Unset, Heddle works them out.
+# Files of GUIDs, one a line: the root switches, compute ports and I/O ports. Unset, Heddle works them out.
 #root-guids: ""
 #compute-guids: ""
 #io-guids: ""
-# Write tables even if they can deadlock the fabric.
+# Write LFTs and MFTs even if they have a credit loop, which can deadlock the fabric.
 #allow-credit-loops: false
 
-## Partitions and lanes
+## Partitions, SLs and VLs
 
 # A file in OpenSM's format, such as /etc/heddle/partitions.conf. `systemctl reload heddle` reads it again.
 #partitions: ""
-# The most data lanes on a cable: 1, 2, 4, 8 or 15.
+# The most data VLs on a link: 1, 2, 4, 8 or 15.
 #max-vls: 15
-# The lane of each of the 16 service levels, such as "0,1,2,3,0,1,2,3,0,1,2,3,0,1,2,15". Lane 15 drops.
+# The VL of each of the 16 SLs, such as "0,1,2,3,0,1,2,3,0,1,2,3,0,1,2,15". VL 15 drops.
 #sl-to-vl: ""
-# The arbitration tables, as LANE:WEIGHT, such as "0:64,1:128".
+# The VL arbitration tables, as VL:WEIGHT, such as "0:64,1:128".
 #vl-arbitration-high: ""
 #vl-arbitration-low: ""
 # A low-priority packet goes after this many times 4 KiB of high priority. With 255 none does.
@@ -55,15 +55,15 @@
 
 ## Keys: 64 bits each, in decimal or with 0x. Keep this file readable by root alone.
 
-# Managers must share it to elect one master. Unset, it is OpenSM's default.
+# SMs must share it to elect one master. Unset, it is OpenSM's default.
 #sm-key: ""
-# A subnet administration request with this key sees every partition. Unset, none does.
+# An SA request with this key sees every partition. Unset, none does.
 #sa-key: ""
 # Protects the ports' configuration.
 #m-key: ""
 # From 0 to 3. From 1 the M_Key is hidden, and from 2 reading needs it too.
 #m-key-protection: 0
-# How long a port stays protected without its manager. 0 is for ever.
+# How long a port stays protected without its SM. 0 is for ever.
 #m-key-lease: 1m
 
 ## The API. Any address but loopback needs TLS.
