@@ -113,10 +113,10 @@ func TestATroubledLinkIsRetriedEverMoreSlowly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, switches := line(1)
 		port := &switches[0].Ports[1]
-		for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 32} {
+		for _, seconds := range []float64{1, 2, 4, 8, 16, 32, 32} {
 			s.ExcludeLink(port, Troublef(fabric.SilentNode, "no answer"))
-			if wait := time.Until(port.Trouble.RetryAt); wait != seconds*time.Second {
-				t.Errorf("waits %v, want %v", wait, seconds*time.Second)
+			if wait := time.Until(port.Trouble.RetryAt); wait.Seconds() != seconds {
+				t.Errorf("waits %v, want %v s", wait, seconds)
 			}
 		}
 	})

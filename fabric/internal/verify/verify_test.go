@@ -71,11 +71,11 @@ func withEntry(table *routing.Table, lid fabric.LID, port uint8) *routing.Table 
 	return e.Table()
 }
 
-// addLoop plans a loop test with one entry.
-func (s *specimen) addLoop(lid fabric.LID) {
+// addLoop plans a loop test with one entry, for LID 1000.
+func (s *specimen) addLoop() {
 	s.in.Last, s.in.Installed = s.Plan, s.Forwarding()
 	s.in.Loops = &plan.LoopRequest{
-		Basis: &fabric.Snapshot{Topology: s.Observed.Topology, Intent: s.Intent}, Entries: routing.Tables{s.leaf(): withEntry(nil, lid, 3)},
+		Basis: &fabric.Snapshot{Topology: s.Observed.Topology, Intent: s.Intent}, Entries: routing.Tables{s.leaf(): withEntry(nil, 1000, 3)},
 	}
 	s.replan()
 	if s.Loops.Withdrawn != nil {
@@ -101,7 +101,7 @@ func TestAGoodPlanPassesWithOrWithoutALoopTest(t *testing.T) {
 	if err := s.verdict(); err != nil {
 		t.Error(err)
 	}
-	s.addLoop(1000)
+	s.addLoop()
 	if err := s.verdict(); err != nil || s.Forwarding().LFTs[s.leaf()].Port(1000) != 3 {
 		t.Errorf("with a loop test: %v", err)
 	}
@@ -146,7 +146,7 @@ func TestASpoiltPlanIsRefused(t *testing.T) {
 		}},
 		{"an LFT beyond the switch's capacity", "has room for 8 LIDs", func(s *specimen) { s.Observed.Node(s.leaf()).Switch.LFTCapacity = 8 }},
 		{"a loop test's entry on a real LID", "block 0", func(s *specimen) {
-			s.addLoop(1000)
+			s.addLoop()
 			lid, tables := s.Port(s.host("node00003")).Settings.LID, s.Forwarding().LFTs
 			s.Loops.Request.Entries[s.leaf()] = withEntry(s.Loops.Request.Entries[s.leaf()], lid, 3)
 			tables[s.leaf()] = withEntry(tables[s.leaf()], lid, 3)
@@ -155,10 +155,10 @@ func TestASpoiltPlanIsRefused(t *testing.T) {
 			s.in.Memory.LIDs = map[fabric.GUID]fabric.LID{s.Topology.Port(s.host("node00008")).GUID: 1000}
 			s.in.Intent = &fabric.Intent{Partitions: s.Intent.Partitions, Drains: []fabric.Drain{{Port: s.facing("node00008"), Force: true}}}
 			s.replan()
-			s.addLoop(1000)
+			s.addLoop()
 		}},
 		{"an entry that no loop test declared", "block 15", func(s *specimen) {
-			s.addLoop(1000)
+			s.addLoop()
 			tables := s.Forwarding().LFTs
 			tables[s.leaf()] = withEntry(tables[s.leaf()], 999, 3)
 		}},
