@@ -16,11 +16,15 @@ import (
 	"github.com/heddle-sm/heddle/fabric/files"
 )
 
-// The limits of a plan. A subnet that uses every LID has about 150,000 cables.
+// MaxPlanBytes is the size of the largest plan that is read.
+const MaxPlanBytes = 64 << 20
+
+// The other limits of a plan. A subnet that uses every LID has about 150,000 cables.
 const (
-	maxPlanBytes  = 128 << 20
-	maxCables     = 1_000_000
+	maxCables     = 250_000
+	maxLines      = 1 << 20 // the rows of a spreadsheet, which may save its blank ones
 	maxTitleLines = 100
+	maxTitleBytes = 1 << 20 // before a topology's first node
 	maxRowBytes   = 64 << 10
 	maxNameBytes  = 1024
 )
@@ -30,20 +34,16 @@ var topologyLine = regexp.MustCompile(`(?im)^\W*(?:(?:switch|h?ca|rt)\s+\d+\s*["
 // ReadPlan reads a spreadsheet's CSV, or else a topology file. An error has the form name:line: cause.
 func ReadPlan(name string, r io.Reader) (Plan, error) {
 	plan := Plan{Name: name}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxPlanBytes+1))
-	switch {
-	case err != nil:
+	text, err := readText(r)
+	if err != nil {
 		return Plan{}, plan.errorAt(0, err)
-	case len(data) > maxPlanBytes:
-		return Plan{}, plan.errorAt(0, fmt.Errorf("the file has more than %d MiB, which is the limit", maxPlanBytes>>20))
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data))
 	sheet, err := plan.findHeadings(text)
 	switch {
 	case err != nil:
 	case sheet != nil:
 		err = plan.readRows(sheet)
-	case topologyLine.MatchString(text):
+	case topologyLine.MatchString(text[:min(len(text), maxTitleBytes)]):
 		var t *fabric.Topology
 		t, err = files.ReadTopology(name, strings.NewReader(text))
 		if err == nil {
@@ -58,6 +58,32 @@ func ReadPlan(name string, r io.Reader) (Plan, error) {
 		return Plan{}, err
 	}
 	return plan, nil
+}
+
+// readText returns the file as UTF-8 with plain line endings. It stops at a limit, before any row costs memory.
+func readText(r io.Reader) (string, error) {
+	file := &io.LimitedReader{R: r, N: MaxPlanBytes + 1}
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	var pieces []string
+	var size, feeds, returns int
+	for buffer := make([]byte, 4096); ; {
+		n, err := decoded.Read(buffer)
+		piece := string(buffer[:n])
+		pieces = append(pieces, piece)
+		size, feeds, returns = size+n, feeds+strings.Count(piece, "\n"), returns+strings.Count(piece, "\r")
+		switch {
+		case file.N == 0 || size > MaxPlanBytes:
+			return "", fmt.Errorf("the file has more than %d MiB, which is the limit", MaxPlanBytes>>20)
+		case max(feeds, returns) > maxLines:
+			return "", fmt.Errorf("the file has more than %d lines, which is the limit", maxLines)
+		case errors.Is(err, io.EOF):
+			// Unlike a Replacer, these copy nothing where they find nothing.
+			text := strings.ReplaceAll(strings.Join(pieces, ""), "\r\n", "\n")
+			return strings.ReplaceAll(strings.ReplaceAll(text, "\r", "\n"), "\u00a0", " "), nil
+		case err != nil:
+			return "", err
+		}
+	}
 }
 
 // place names a line of the plan, or with zero all of it.
@@ -83,8 +109,8 @@ type sheet struct {
 	body      string
 }
 
-func rowsOf(text string, separator rune) *csv.Reader {
-	rows := csv.NewReader(strings.NewReader(text))
+func rowsOf(text io.Reader, separator rune) *csv.Reader {
+	rows := csv.NewReader(text)
 	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	return rows
 }
@@ -93,7 +119,7 @@ func rowsOf(text string, separator rune) *csv.Reader {
 func (p *Plan) findHeadings(text string) (*sheet, error) {
 	for line := 1; line <= maxTitleLines && text != ""; line++ {
 		for _, separator := range ",;\t|" {
-			rows := rowsOf(text[:min(len(text), maxRowBytes)], separator)
+			rows := rowsOf(strings.NewReader(text[:min(len(text), maxRowBytes)]), separator)
 			row, err := rows.Read()
 			if err != nil || text[0] == '\n' {
 				continue
@@ -119,8 +145,14 @@ func (p *Plan) readRows(s *sheet) error {
 			return p.errorAt(line, fmt.Errorf("the row is longer than %d bytes, which is the limit", maxRowBytes))
 		}
 	}
-	used := map[End]Cable{}
-	for rows := rowsOf(s.body, s.separator); ; {
+	used := map[End]int{}
+	// Quotation marks can join any number of lines into one row, whose cells would cost forty times their size.
+	body := &io.LimitedReader{R: strings.NewReader(s.body)}
+	for rows := rowsOf(body, s.separator); ; {
+		ahead := s.body[rows.InputOffset():]
+		blank := int64(len(ahead) - len(strings.TrimLeft(ahead, "\n")))
+		start := rows.InputOffset() + blank
+		body.N = blank + 2*maxRowBytes // with room for the reader's buffer
 		row, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -129,6 +161,9 @@ func (p *Plan) readRows(s *sheet) error {
 			return p.errorAt(0, err)
 		}
 		line, _ := rows.FieldPos(0)
+		if rows.InputOffset()-start > maxRowBytes {
+			return p.errorAt(s.line+line, fmt.Errorf("the row is longer than %d bytes, which is the limit: is a quotation mark never closed?", maxRowBytes))
+		}
 		if last := row[len(row)-1]; strings.Contains(last, "\n") && strings.ContainsRune(last, s.separator) && rows.InputOffset() == int64(len(s.body)) && !strings.HasSuffix(strings.TrimSpace(s.body), `"`) {
 			return p.errorAt(s.line+line, errors.New("a quotation mark is never closed"))
 		}
@@ -150,8 +185,8 @@ func (p *Plan) readRows(s *sheet) error {
 	return nil
 }
 
-// add refuses a port that has a cable already, unless it is this one listed from its other end.
-func (p *Plan) add(c Cable, used map[End]Cable) error {
+// add refuses a port that has a cable already, unless it is this one listed from its other end. Used indexes p.Cables.
+func (p *Plan) add(c Cable, used map[End]int) error {
 	identity := func(e End) End {
 		if e.GUID != 0 {
 			return End{GUID: e.GUID, Port: e.Port}
@@ -159,18 +194,18 @@ func (p *Plan) add(c Cable, used map[End]Cable) error {
 		return End{Name: key(e.Name), Port: e.Port}
 	}
 	a, b := identity(c.A), identity(c.B)
-	if earlier, ok := used[a]; ok && identity(earlier.A) == b && identity(earlier.B) == a {
+	if i, ok := used[a]; ok && identity(p.Cables[i].A) == b && identity(p.Cables[i].B) == a {
 		return nil
-	}
-	for _, e := range []End{c.A, c.B} {
-		if earlier, ok := used[identity(e)]; ok {
-			return fmt.Errorf("%v already has a cable, on line %d", e, earlier.Line)
-		}
-		used[identity(e)] = c
 	}
 	if len(p.Cables) == maxCables {
 		return fmt.Errorf("the plan has more than %d cables, which is the limit", maxCables)
 	}
 	p.Cables = append(p.Cables, c)
+	for _, e := range []End{c.A, c.B} {
+		if i, ok := used[identity(e)]; ok {
+			return fmt.Errorf("%v already has a cable, on line %d", e, p.Cables[i].Line)
+		}
+		used[identity(e)] = len(p.Cables) - 1
+	}
 	return nil
 }
