@@ -43,7 +43,7 @@ func TestSlurm(t *testing.T) {
 	}{
 		"ranges": {
 			[]string{"MF0;a b:MQM/U1>n9|n10|n11.site.org HCA-1|m01|m02|m04|m|m3|Mellanox Technologies Aggregation Node|localhost mlx5_0|x,y\\"},
-			"# Left out, with no host name: localhost mlx5_0 (0x000000000000000b)\n# Left out, with no host name: x,y\\ (0x000000000000000c)\n" +
+			"# Left out, with no host name: localhost mlx5_0 (0x000000000000000b)\n# Left out, with no host name: x_y_ (0x000000000000000c)\n" +
 				"SwitchName=a-b Nodes=m,m[3,01-02,04],n[9-11]\n",
 		},
 		"rails": {

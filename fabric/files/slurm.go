@@ -24,8 +24,8 @@ func WriteSlurm(to io.Writer, t *fabric.Topology) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprint(w, "# topology.conf, for TopologyPlugin=topology/tree\n")
 	for _, n := range tree.nameless {
-		// The GUID comes last, because Slurm joins the next line to one that ends in a backslash.
-		fmt.Fprintf(w, "# Left out, with no host name: %s (%v)\n", n.Name(), n.GUID)
+		// Scripts search this file, and Slurm acts on a backslash even here.
+		fmt.Fprintf(w, "# Left out, with no host name: %s (%v)\n", notInComment.ReplaceAllString(n.Name(), "_"), n.GUID)
 	}
 	for _, s := range tree.lines {
 		if len(s.children) == 0 {
@@ -42,19 +42,14 @@ func WriteSlurm(to io.Writer, t *fabric.Topology) error {
 }
 
 var (
-	validHost = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,62}$`)
-	// What an HCA is called until its host names it.
-	factoryName = regexp.MustCompile(`(?i)^(?:localhost\b|MT\d{4,5} |(?:Mellanox|NVIDIA|QLogic) .*(?:Tech|HCA|Adapter)|(?:mlx\d|hfi1)_\d+$|HCA-\d+$)`)
-	notInName   = regexp.MustCompile(`[^\w-]+`)
-	numbered    = regexp.MustCompile(`^(.*\D)(\d{1,9})$`)
+	notInComment = regexp.MustCompile(`[^\w .-]`)
+	notInName    = regexp.MustCompile(`[^\w-]+`)
+	numbered     = regexp.MustCompile(`^(.*\D)(\d{1,9})$`)
 )
 
 // slurmHost returns the short host name, by which Slurm knows a node, or nothing.
 func slurmHost(n *fabric.Node) string {
-	host, _, _ := strings.Cut(n.HostName(), ".")
-	if !validHost.MatchString(host) || factoryName.MatchString(strings.TrimSpace(n.Description)) {
-		return ""
-	}
+	host, _, _ := strings.Cut(SchedulerHost(n.Description), ".")
 	return host
 }
 

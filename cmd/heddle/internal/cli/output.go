@@ -51,7 +51,7 @@ func (o *output) json(reply proto.Message, indent string) error {
 	if err != nil {
 		return err
 	}
-	out := json.NewEncoder(o.cmd.OutOrStdout()) // protojson's own spacing varies on purpose
+	out := json.NewEncoder(view.JSONWriter{To: o.cmd.OutOrStdout()}) // protojson's own spacing varies on purpose
 	out.SetEscapeHTML(false)
 	out.SetIndent("", indent)
 	return out.Encode(json.RawMessage(text))

@@ -16,6 +16,7 @@ import (
 	api "github.com/heddle-sm/heddle/api/client"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/settings"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/server"
@@ -56,7 +57,7 @@ func serveCommand() *cobra.Command {
 		}
 		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
 		if asJSON {
-			o.Log = slog.New(slog.NewJSONHandler(o.Progress, &slog.HandlerOptions{Level: level}))
+			o.Log = slog.New(slog.NewJSONHandler(view.JSONWriter{To: o.Progress}, &slog.HandlerOptions{Level: level}))
 		} else {
 			o.Log = slog.New(slog.NewTextHandler(o.Progress, &slog.HandlerOptions{Level: level}))
 		}

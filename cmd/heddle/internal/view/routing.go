@@ -7,6 +7,7 @@ import (
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/files"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -73,7 +74,7 @@ func (p *Page) SwitchRouting(r *pb.SwitchRouting) {
 func (p *Page) Hostfile(order *pb.HostOrder) {
 	listed := map[string]bool{"": true} // the empty slots
 	for _, slot := range order.GetSlots() {
-		host := cmp.Or((&fabric.Node{Description: slot.GetDescription()}).HostName(), slot.GetPortGuid())
+		host := cmp.Or(files.SchedulerHost(slot.GetDescription()), slot.GetPortGuid())
 		if !listed[host] {
 			listed[host] = true
 			p.row(host)

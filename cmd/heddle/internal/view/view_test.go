@@ -15,8 +15,7 @@ func TestFabricTextStaysText(t *testing.T) {
 	p.Node(&pb.Node{Description: hostile})
 	p.Event(&pb.Event{Message: hostile})
 	p.HostSlots(&pb.HostOrder{Slots: []*pb.HostSlot{{PortGuid: "0x1", Description: hostile}}})
-	p.Hostfile(&pb.HostOrder{Slots: []*pb.HostSlot{{Description: hostile}}})
-	if err := p.Flush(); err != nil || strings.Count(out.String(), `a\x1b[2J\tb\nc\u009b`) != 5 {
+	if err := p.Flush(); err != nil || strings.Count(out.String(), `a\x1b[2J\tb\nc\u009b`) != 4 {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 }
