@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -71,18 +72,39 @@ func (a Access) find(authorization string) (_ store.Token, ok bool) {
 	return a.Tokens.Find(strings.TrimSpace(secret))
 }
 
-// remoteHeader carries an HTTP client's address. It is believed only on the gateway's own connection.
-const remoteHeader = "heddle-remote-address"
+// These headers carry an HTTP client's address and connection. They are believed only on the gateway's own connection.
+const (
+	remoteHeader     = "heddle-remote-address"
+	connectionHeader = "heddle-connection"
+)
+
+func connectionOf(r *http.Request) string {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	return connectionName(local, r.RemoteAddr)
+}
+
+// originOf returns the client's address and the name of its connection.
+func originOf(ctx context.Context, header metadata.MD) (remote, connection string) {
+	from, ok := peer.FromContext(ctx)
+	switch {
+	case !ok:
+		return "", ""
+	case from.Addr.Network() == gatewayNetwork:
+		return strings.Join(header.Get(remoteHeader), ","), strings.Join(header.Get(connectionHeader), ",")
+	}
+	return from.Addr.String(), connectionName(from.LocalAddr, from.Addr.String())
+}
 
 // credentialsOf returns what an HTTP request's RPC is to be judged by. The gateway adds the Authorization header itself.
 func credentialsOf(_ context.Context, r *http.Request) metadata.MD {
-	return metadata.Pairs(remoteHeader, r.RemoteAddr)
+	return metadata.Pairs(remoteHeader, r.RemoteAddr, connectionHeader, connectionOf(r))
 }
 
 // A gate admits RPCs before their requests are read, and bounds how many are under way.
 type gate struct {
 	Access
-	roles map[string]store.Role
+	connections *connections
+	roles       map[string]store.Role
 	// Each role has places of its own, so that no crowd of a lesser one can keep it out.
 	places map[store.Role]chan struct{}
 	// reserve lets an operator's token read when viewers fill their places. It is apart from the
@@ -90,8 +112,8 @@ type gate struct {
 	reserve chan struct{}
 }
 
-func newGate(a Access) *gate {
-	return &gate{a, roles(), map[store.Role]chan struct{}{
+func newGate(a Access, open *connections) *gate {
+	return &gate{a, open, roles(), map[store.Role]chan struct{}{
 		anyone: make(chan struct{}, maxProbes), store.Viewer: make(chan struct{}, maxCalls), store.Operator: make(chan struct{}, maxChanges),
 	}, make(chan struct{}, reservedReads)}
 }
@@ -101,12 +123,7 @@ func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error
 	if !declared {
 		return nil, status.Errorf(codes.Unimplemented, "there is no RPC called %.100q", call.FullMethodName)
 	}
-	var remote string
-	if from, ok := peer.FromContext(ctx); ok && from.Addr.Network() == gatewayNetwork {
-		remote = strings.Join(call.Header.Get(remoteHeader), ",")
-	} else if ok {
-		remote = from.Addr.String()
-	}
+	remote, connection := originOf(ctx, call.Header)
 	authorization := strings.Join(call.Header.Get("authorization"), ",")
 	c, err := g.admit(authorization, remote, need)
 	if err != nil {
@@ -121,6 +138,7 @@ func (g *gate) open(ctx context.Context, call *tap.Info) (context.Context, error
 		case places <- struct{}{}:
 			ctx = withWatchdog(ctx)
 			context.AfterFunc(ctx, func() { <-places })
+			context.AfterFunc(ctx, g.connections.hold(connection))
 			return context.WithValue(ctx, callerKey{}, c), nil
 		default:
 		}

@@ -58,7 +58,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 }
 
 func TestTheGateRefusesWhatIsNotDeclaredOrClaimsToBeLocal(t *testing.T) {
-	g := newGate(Access{LocalOperators: true})
+	g := newGate(Access{LocalOperators: true}, nil)
 	open := func(from, method string) codes.Code {
 		ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: must(net.ResolveTCPAddr("tcp", from))})
 		_, err := g.open(ctx, &tap.Info{FullMethodName: method, Header: metadata.Pairs(remoteHeader, nearby)})
@@ -78,7 +78,7 @@ func TestTheGateRefusesWhatIsNotDeclaredOrClaimsToBeLocal(t *testing.T) {
 func TestNoCrowdOfReadersKeepsAnOperatorOut(t *testing.T) {
 	tokens := store.OpenTokens(t.TempDir())
 	viewer, operator := must(tokens.Add(store.Token{Name: "grafana", Role: store.Viewer})), must(tokens.Add(store.Token{Name: "admin", Role: store.Operator}))
-	g := newGate(Access{Tokens: tokens})
+	g := newGate(Access{Tokens: tokens}, nil)
 	ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: must(net.ResolveTCPAddr("tcp", nearby))})
 	for _, c := range []struct {
 		token, method string

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
@@ -22,7 +23,6 @@ import (
 )
 
 const (
-	maxPlanSize = 64 << 20
 	planTimeout = time.Minute
 	chunkSize   = 64 << 10
 )
@@ -74,42 +74,57 @@ func (p point) GetGeneration() uint64         { return p.generation }
 func (p point) GetAt() *timestamppb.Timestamp { return p.at }
 
 func (s *cablingService) plan(ctx context.Context, first *pb.CheckCablingRequest, stream planStream) (cabling.Plan, error) {
-	if earlier := (point{first.GetPlanGeneration(), first.GetPlanAt()}); !isLatest(earlier) {
-		if len(first.GetPlan()) > 0 {
-			return cabling.Plan{}, invalid("give a plan, or an earlier snapshot, not both")
-		}
-		snapshot, err := s.snapshot(ctx, earlier)
-		if err != nil {
-			return cabling.Plan{}, err
-		}
-		return cabling.PlanOf(snapshot.Topology), nil
-	}
 	// Recv has no deadline of its own. It fails, and so the goroutine ends, when this call returns.
-	text, received := bytes.NewBuffer(first.GetPlan()), make(chan error, 1)
-	go func() { received <- receivePlan(stream, text) }()
-	select {
-	case err := <-received:
-		if err != nil {
-			return cabling.Plan{}, err
-		}
-	case <-time.After(planTimeout):
-		return cabling.Plan{}, status.Errorf(codes.DeadlineExceeded, "the plan did not arrive within %v", planTimeout)
+	text, sender := io.Pipe()
+	defer text.Close()
+	go func() { sender.CloseWithError(receivePlan(first, stream, sender)) }()
+	late := time.AfterFunc(planTimeout, func() {
+		sender.CloseWithError(status.Errorf(codes.DeadlineExceeded, "the plan did not arrive within %v", planTimeout))
+	})
+	defer late.Stop()
+
+	earlier := point{first.GetPlanGeneration(), first.GetPlanAt()}
+	if isLatest(earlier) {
+		plan, err := cabling.ReadPlan(fabric.Printable(cmp.Or(first.GetPlanName(), "plan")), text)
+		return plan, withCode(err, codes.InvalidArgument)
 	}
-	plan, err := cabling.ReadPlan(fabric.Printable(cmp.Or(first.GetPlanName(), "plan")), text)
-	return plan, withCode(err, codes.InvalidArgument)
+	_, err := text.Read(make([]byte, 1))
+	if err == nil {
+		return cabling.Plan{}, invalid("give a plan, or an earlier snapshot, not both")
+	} else if !errors.Is(err, io.EOF) {
+		return cabling.Plan{}, err
+	}
+	snapshot, err := s.snapshot(ctx, earlier)
+	if err != nil {
+		return cabling.Plan{}, err
+	}
+	return cabling.PlanOf(snapshot.Topology), nil
 }
 
-func receivePlan(stream planStream, text *bytes.Buffer) error {
-	for text.Len() <= maxPlanSize {
-		piece, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+// receivePlan writes the plan's pieces, and returns io.EOF after the last.
+func receivePlan(first *pb.CheckCablingRequest, stream planStream, text io.Writer) (err error) {
+	for piece := first; err == nil; piece, err = stream.Recv() {
+		if name, ok := changedField(first, piece); ok {
+			return invalid("%s differs from that of the first message, which is the one that counts", name)
+		}
+		if len(piece.GetPlan()) == 0 {
+			continue
+		}
+		if _, err := text.Write(piece.GetPlan()); err != nil {
 			return err
 		}
-		text.Write(piece.GetPlan())
 	}
-	return invalid("the plan is over %d MiB", maxPlanSize>>20)
+	return err
+}
+
+// changedField returns a field other than the plan that a later message sets to something new.
+func changedField(first, later *pb.CheckCablingRequest) (name protoreflect.Name, ok bool) {
+	for field, value := range later.ProtoReflect().Range {
+		if field.Name() != "plan" && !value.Equal(first.ProtoReflect().Get(field)) {
+			return field.Name(), true
+		}
+	}
+	return "", false
 }
 
 func findingCables(links []cabling.Link) (ends []*pb.CableEnds) {

@@ -2,7 +2,9 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"io"
+	"mime"
 	"net/http"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -18,12 +20,15 @@ const (
 	csvType  = "text/csv"
 )
 
-func isFile(mediaType string) bool { return mediaType == fileType || mediaType == csvType }
+func isFile(header string) bool {
+	mediaType, _, _ := mime.ParseMediaType(header)
+	return mediaType == fileType || mediaType == csvType
+}
 
-func fileOptions(json *runtime.JSONPb) []runtime.ServeMuxOption {
+func fileOptions(others printableJSON) []runtime.ServeMuxOption {
 	return []runtime.ServeMuxOption{
-		runtime.WithMarshalerOption(fileType, fileMarshaler{json}),
-		runtime.WithMarshalerOption(csvType, fileMarshaler{json}),
+		runtime.WithMarshalerOption(fileType, fileMarshaler{others}),
+		runtime.WithMarshalerOption(csvType, fileMarshaler{others}),
 		runtime.WithMiddlewares(followDownload),
 		runtime.WithForwardResponseOption(noteChunk),
 		runtime.WithStreamErrorHandler(abortDownload),
@@ -31,7 +36,7 @@ func fileOptions(json *runtime.JSONPb) []runtime.ServeMuxOption {
 }
 
 // A fileMarshaler passes the bytes of files as they are, and all else as JSON.
-type fileMarshaler struct{ *runtime.JSONPb }
+type fileMarshaler struct{ printableJSON }
 
 func (m fileMarshaler) ContentType(v any) string {
 	if _, ok := v.(*pb.Chunk); ok {
@@ -45,25 +50,32 @@ func (m fileMarshaler) Marshal(v any) ([]byte, error) {
 	if chunk, ok := item["result"].(*pb.Chunk); ok {
 		return chunk.GetData(), nil
 	}
-	text, err := m.JSONPb.Marshal(v)
+	text, err := m.printableJSON.Marshal(v)
 	return append(text, '\n'), err
 }
 
 func (fileMarshaler) Delimiter() []byte { return nil }
 
 func (m fileMarshaler) NewDecoder(r io.Reader) runtime.Decoder {
-	json := m.JSONPb.NewDecoder(r)
-	return runtime.DecoderFunc(func(v any) (err error) {
-		piece, ok := v.(*pb.CheckCablingRequest)
-		if !ok {
-			return json.Decode(v)
-		}
-		piece.Plan, err = io.ReadAll(io.LimitReader(r, chunkSize))
-		if err == nil && len(piece.GetPlan()) == 0 {
-			return io.EOF
-		}
-		return err
-	})
+	return fileDecoder{runtime.DecoderWrapper{Decoder: json.NewDecoder(r)}, r}
+}
+
+// A fileDecoder keeps the Token method of JSON's, with which the gateway finds text after a request.
+type fileDecoder struct {
+	runtime.DecoderWrapper
+	body io.Reader
+}
+
+func (d fileDecoder) Decode(v any) (err error) {
+	piece, ok := v.(*pb.CheckCablingRequest)
+	if !ok {
+		return d.DecoderWrapper.Decode(v)
+	}
+	piece.Plan, err = io.ReadAll(io.LimitReader(d.body, chunkSize))
+	if err == nil && len(piece.GetPlan()) == 0 {
+		return io.EOF
+	}
+	return err
 }
 
 // downloadKey holds whether any of a file has been sent, if the client asked for one.

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
 )
 
 // gatewayWindow bounds what a stalled REST stream keeps in memory.
@@ -28,26 +29,34 @@ const gatewayNetwork = "bufconn"
 // written, and only absent messages are left out.
 func JSON() protojson.MarshalOptions { return protojson.MarshalOptions{EmitDefaultValues: true} }
 
+// printableJSON makes replies safe for the terminal that curl prints them on.
+type printableJSON struct{ *runtime.JSONPb }
+
+func (m printableJSON) Marshal(v any) ([]byte, error) {
+	text, err := m.JSONPb.Marshal(v)
+	return fabric.PrintableJSON(text), err
+}
+
 func dialGateway(pipe *bufconn.Listener) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:///gateway",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return pipe.DialContext(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithStaticStreamWindowSize(gatewayWindow),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-		grpc.WithUnaryInterceptor(checkCallQuery),
-		grpc.WithStreamInterceptor(checkStreamQuery),
+		grpc.WithUnaryInterceptor(checkCall),
+		grpc.WithStreamInterceptor(checkStream),
 	)
 }
 
 func newGateway(ctx context.Context, conn *grpc.ClientConn) (*runtime.ServeMux, error) {
-	json := &runtime.JSONPb{MarshalOptions: JSON()}
+	json := printableJSON{&runtime.JSONPb{MarshalOptions: JSON()}}
 	mux := runtime.NewServeMux(append(fileOptions(json),
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, json),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllCharacters),
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }), // or a client could set remoteHeader
 		runtime.WithMetadata(credentialsOf),
-		runtime.WithMiddlewares(rememberQuery),
+		runtime.WithMiddlewares(rememberRequest),
 		runtime.WithRoutingErrorHandler(noRoute),
 	)...)
 	err := errors.Join(

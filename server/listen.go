@@ -9,18 +9,18 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-
-	"golang.org/x/net/netutil"
 )
 
 // Listeners are the server's two sockets.
 type Listeners struct {
 	HTTP, GRPC   net.Listener
 	certificates *certificates // nil without TLS
+	connections  *connections
 }
 
 // Listen opens both sockets. Port 0 picks a free port. Any address but loopback needs TLS.
 func Listen(httpAddress, grpcAddress string, files TLSFiles, log *slog.Logger) (l Listeners, err error) {
+	l.connections = newConnections(idleLimit())
 	if files != (TLSFiles{}) {
 		l.certificates, err = loadCertificates(files, log)
 		if err != nil {
@@ -62,7 +62,7 @@ func (l Listeners) listen(text, protocol string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	socket = netutil.LimitListener(socket, maxConnections)
+	socket = trackedListener{socket, l.connections}
 	if l.certificates != nil {
 		socket = tls.NewListener(socket, l.certificates.config(protocol))
 	}

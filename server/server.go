@@ -28,19 +28,20 @@ import (
 )
 
 const (
-	maxConnections = 512 // on each listener, and streams on each connection
-	maxCalls       = 512 // under way, over all connections
-	maxChanges     = 64  // and that many more that need an operator
-	reservedReads  = 64  // and reads with an operator's token
-	maxProbes      = 64  // and health checks, which anyone may make
-	maxScrapes     = 2
-	maxHeaderSize  = 64 << 10
-	maxRequestSize = 512 << 10
-	readTimeout    = 10 * time.Second
-	stallTimeout   = time.Minute // for each write or message, so that a stream can last
-	idleTimeout    = 2 * time.Minute
-	callTimeout    = 10 * time.Minute
-	shutdownGrace  = 2 * time.Second
+	maxIdleConnections = 1024 // over both listeners
+	maxStreams         = 512  // on each connection
+	maxCalls           = 512  // under way, over all connections
+	maxChanges         = 64   // and that many more that need an operator
+	reservedReads      = 64   // and reads with an operator's token
+	maxProbes          = 64   // and health checks, which anyone may make
+	maxScrapes         = 2
+	maxHeaderSize      = 64 << 10
+	maxRequestSize     = 512 << 10
+	readTimeout        = 10 * time.Second
+	stallTimeout       = time.Minute // for each write or message, so that a stream can last
+	idleTimeout        = 2 * time.Minute
+	callTimeout        = 10 * time.Minute
+	shutdownGrace      = 2 * time.Second
 )
 
 // A Manager is the engine, as the API sees it.
@@ -75,7 +76,7 @@ type Config struct {
 // gives the requests under way a moment to finish, and closes the listeners.
 func Serve(ctx context.Context, c Config, on Listeners) error {
 	group, ctx := errgroup.WithContext(ctx)
-	rpc := newGRPCServer(c, ctx.Done())
+	rpc := newGRPCServer(c, on.connections, ctx.Done())
 
 	// The gateway is a client like any other, so that interceptors and streams work.
 	pipe := bufconn.Listen(gatewayWindow)
@@ -120,9 +121,9 @@ func shutDown(web *http.Server, rpc *grpc.Server) {
 	rpc.GracefulStop()
 }
 
-func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
+func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.Server {
 	recovered := recovery.WithRecoveryHandler(func(fault any) error { return panicked(c.Log, fault) })
-	from, gate := source{c.Manager, c.History}, newGate(c.Access)
+	from, gate := source{c.Manager, c.History}, newGate(c.Access, open)
 	audit := auditor{from, gate.roles}
 	s := grpc.NewServer(
 		grpc.InTapHandle(gate.open),
@@ -131,7 +132,7 @@ func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 		grpc.StaticStreamWindowSize(maxHeaderSize), // what a stream can hold unread
 		grpc.MaxRecvMsgSize(maxRequestSize),
 		grpc.MaxHeaderListSize(2*maxHeaderSize),
-		grpc.MaxConcurrentStreams(maxConnections),
+		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.ConnectionTimeout(readTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
@@ -153,7 +154,7 @@ func newGRPCServer(c Config, stopping <-chan struct{}) *grpc.Server {
 	if c.Simulation != nil {
 		pb.RegisterSimulatorServiceServer(s, &simulatorService{source: from, Simulation: c.Simulation})
 	}
-	grpc_health_v1.RegisterHealthServer(s, health.NewServer())
+	grpc_health_v1.RegisterHealthServer(s, healthService{health.NewServer(), c.Manager})
 	reflection.Register(s)
 	return s
 }

@@ -74,6 +74,7 @@ func table(ports ...uint8) *routing.Table {
 type rig struct {
 	t       *testing.T
 	latest  atomic.Pointer[fabric.Snapshot]
+	role    atomic.Pointer[fabric.Role] // nil for master
 	history *store.History
 	url     string
 	conn    *grpc.ClientConn
@@ -84,7 +85,8 @@ func (r *rig) Snapshot() *fabric.Snapshot { return r.latest.Load() }
 
 func (r *rig) Status() fabric.Status {
 	if s := r.Snapshot(); s != nil {
-		return fabric.Status{Self: fabric.Manager{Role: fabric.Master}, Up: true, Snapshot: s, Problems: s.Problems}
+		role := *cmp.Or(r.role.Load(), new(fabric.Master))
+		return fabric.Status{Self: fabric.Manager{Role: role}, Up: role == fabric.Master, Snapshot: s, Problems: s.Problems}
 	}
 	return fabric.Status{Self: fabric.Manager{Role: fabric.Discovering}}
 }
@@ -109,11 +111,14 @@ func (r *rig) publish(s *fabric.Snapshot) {
 }
 
 func start(t *testing.T, snapshots ...*fabric.Snapshot) *rig {
+	return startOn(t, must(Listen("127.0.0.1:0", "localhost:0", TLSFiles{}, nil)), snapshots...)
+}
+
+func startOn(t *testing.T, on Listeners, snapshots ...*fabric.Snapshot) *rig {
 	r := &rig{t: t, history: must(store.OpenHistory(t.TempDir(), store.Retention{MaxBytes: 1 << 30, MaxAge: math.MaxInt64}))}
 	for _, s := range snapshots {
 		r.publish(s)
 	}
-	on := must(Listen("127.0.0.1:0", "localhost:0", TLSFiles{}, nil))
 	r.url = "http://" + on.HTTP.Addr().String()
 	r.conn = must(grpc.NewClient("passthrough:///"+on.GRPC.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
 	ctx, cancel := context.WithCancel(context.Background())

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -16,8 +17,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
-	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/cabling"
 	"github.com/heddle-sm/heddle/server/console"
+	"github.com/heddle-sm/heddle/server/internal/strict"
 	"github.com/heddle-sm/heddle/server/internal/ufm"
 	"github.com/heddle-sm/heddle/store"
 )
@@ -38,17 +40,19 @@ func newSite(ctx context.Context, conn *grpc.ClientConn, c Config, on Listeners)
 	// These tell nothing of the fabric, and so need no token.
 	s.pages.Handle("GET /{$}", console.Handler())
 	s.pages.Handle("GET /console/", console.Handler())
-	s.pages.HandleFunc("GET /openapi.json", page("application/json", pb.OpenAPI()))
-	s.pages.HandleFunc("GET /healthz", page("text/plain; charset=utf-8", "ok\n"))
-	s.pages.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { readiness(w, c.Manager.Status()) })
+	s.pages.Handle("GET /openapi.json", s.taking(page("application/json", pb.OpenAPI())))
+	s.pages.Handle("GET /masterz", s.taking(probe(c.Manager, mastery, "not the master")))
+	// Probers that are already set up may add parameters to get past caches.
+	s.pages.Handle("GET /healthz", page("text/plain; charset=utf-8", "ok\n"))
+	s.pages.Handle("GET /readyz", probe(c.Manager, readiness, "not ready"))
 
-	metrics := c.Metrics.handler(c.Manager, c.Counters)
+	metrics := s.taking(s.holding(c.Metrics.handler(c.Manager, c.Counters)), "name[]")
 	s.pages.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		if _, err := c.Access.admit(r.Header.Get("Authorization"), r.RemoteAddr, store.Viewer); err != nil {
 			s.refuse(w, r, err)
-		} else {
-			metrics.ServeHTTP(w, r)
+			return
 		}
+		metrics.ServeHTTP(w, r)
 	})
 	s.pages.Handle("/ufmRest/", ufm.Handler(ufm.Config{
 		Partitions: pb.NewPartitionServiceClient(conn), Status: pb.NewStatusServiceClient(conn),
@@ -61,13 +65,33 @@ func newSite(ctx context.Context, conn *grpc.ClientConn, c Config, on Listeners)
 	return s, nil
 }
 
+// taking refuses a body, and every parameter but those named.
+func (s *site) taking(serve http.Handler, parameters ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := cmp.Or(strict.Only(r, parameters...), strict.NoBody(r)); err != nil {
+			s.refuse(w, r, err)
+		} else {
+			serve.ServeHTTP(w, r)
+		}
+	}
+}
+
+// holding is for a handler that bounds its own requests, as the gate does those of the others.
+func (s *site) holding(serve http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		release := s.on.connections.hold(connectionOf(r))
+		defer release()
+		serve.ServeHTTP(w, r)
+	}
+}
+
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	limit := int64(maxRequestSize)
 	if r.URL.Path == "/v1/cabling:check" {
 		limit *= 2 // base64
 		if isFile(r.Header.Get("Content-Type")) {
-			limit = 2 * maxPlanSize // it is passed on in pieces, and the service has the limit
+			limit = cabling.MaxPlanBytes // it is passed on in pieces
 		}
 	}
 	r.Body, w = http.MaxBytesReader(w, r.Body, limit), timedWriter{w}
@@ -88,14 +112,15 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	runtime.HTTPError(r.Context(), s.gateway, &runtime.JSONPb{}, w, r, err)
+	runtime.HTTPError(r.Context(), s.gateway, printableJSON{&runtime.JSONPb{}}, w, r, err)
 }
 
 // checkOrigin keeps web pages out. A page on another site sends its Origin, and
 // one that has pointed its own name at this machine sends that name as Host.
 func (s *site) checkOrigin(r *http.Request) error {
 	host := (&url.URL{Host: r.Host}).Hostname()
-	if _, local := loopback(host); !local && !s.on.certificates.cover(host) {
+	balancer := r.URL.Path == "/masterz" // which names a server by its address, or not at all
+	if _, local := loopback(host); !local && !balancer && !s.on.certificates.cover(host) {
 		return status.Errorf(codes.PermissionDenied, "the Host header, %.100q, is neither loopback nor a name in the server's certificate", r.Host)
 	}
 	for _, origin := range r.Header.Values("Origin") {
@@ -111,15 +136,6 @@ func page(contentType, body string) http.HandlerFunc {
 		w.Header().Set("Content-Type", contentType)
 		_, _ = io.WriteString(w, body) // the client has gone
 	}
-}
-
-// readiness passes an SM that is doing its part, whichever that is.
-func readiness(w http.ResponseWriter, s fabric.Status) {
-	if s.Up || s.Self.Role == fabric.Standby || s.Self.Role == fabric.Observer && s.Snapshot != nil {
-		page("text/plain; charset=utf-8", "ok\n")(w, nil)
-		return
-	}
-	http.Error(w, "not ready: see /v1/status", http.StatusServiceUnavailable)
 }
 
 // A timedWriter drops a client that has stopped reading.

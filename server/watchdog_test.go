@@ -33,7 +33,7 @@ func inMemory(t *testing.T, test func(context.Context, *testing.T, *rig)) {
 				_, err := io.CopyN(w, rand.Reader, 16*gatewayWindow)
 				return err
 			},
-		}, nil)
+		}, nil, nil)
 		go func() { _ = rpc.Serve(pipe) }()
 		defer rpc.Stop()
 		r.conn = must(dialGateway(pipe))

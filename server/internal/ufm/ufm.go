@@ -4,7 +4,6 @@
 package ufm
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
+	"github.com/heddle-sm/heddle/fabric"
 )
 
 // Config is what the routes are served from.
@@ -34,13 +34,13 @@ type route func(context.Context, *http.Request) (reply any, _ error)
 func Handler(c Config) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]route{
-		"GET /app/ufm_version":                         c.version,
-		"GET /resources/pkeys":                         c.list,
-		"GET /resources/pkeys/{pkey}":                  c.get,
+		"GET /app/ufm_version":                         bare(c.version),
+		"GET /resources/pkeys":                         withGUIDsData(c.list),
+		"GET /resources/pkeys/{pkey}":                  withGUIDsData(c.get),
 		"POST /resources/pkeys":                        withBody(c.add),
 		"PUT /resources/pkeys":                         withBody(c.replace),
-		"DELETE /resources/pkeys/{pkey}":               c.delete,
-		"DELETE /resources/pkeys/{pkey}/guids/{guids}": c.removeListed,
+		"DELETE /resources/pkeys/{pkey}":               bare(c.delete),
+		"DELETE /resources/pkeys/{pkey}/guids/{guids}": bare(c.removeListed),
 		"POST /actions/remove_guids_from_pkey":         withBody(c.remove),
 	} {
 		pattern = strings.Replace(pattern, " ", " /ufmRest", 1)
@@ -62,32 +62,8 @@ func (c Config) handle(serve route) http.HandlerFunc {
 			w.WriteHeader(runtime.HTTPStatusFromCode(status.Code(err)))
 			reply = map[string]string{"error": status.Convert(err).Message()}
 		}
-		_ = json.NewEncoder(w).Encode(reply) // the client has gone
-	}
-}
-
-// An edit is the body of a request that changes a partition.
-type edit struct {
-	PKey       string   `json:"pkey"`
-	GUIDs      []string `json:"guids"`
-	Index0     *bool    `json:"index0"`
-	IPOverIB   *bool    `json:"ip_over_ib"`
-	Membership string   `json:"membership"`
-}
-
-func withBody(apply func(context.Context, edit) (*pb.ChangeResult, error)) route {
-	return func(ctx context.Context, r *http.Request) (any, error) {
-		var e edit
-		body := json.NewDecoder(r.Body)
-		body.DisallowUnknownFields()
-		if err := body.Decode(&e); err != nil {
-			return nil, status.Errorf(codes.InvalidArgument, "the body: %.200v", err)
-		}
-		e.Membership = cmp.Or(strings.ToLower(e.Membership), "full")
-		if e.Membership != "full" && e.Membership != "limited" {
-			return nil, status.Errorf(codes.InvalidArgument, "membership is %.20q: want full or limited", e.Membership)
-		}
-		return done(apply(ctx, e))
+		text, _ := json.Marshal(reply)                           // it holds only strings and booleans
+		_, _ = w.Write(append(fabric.PrintableJSON(text), '\n')) // the client has gone
 	}
 }
 
@@ -104,7 +80,7 @@ func key(text string) string { return "0x" + strings.TrimPrefix(strings.ToLower(
 
 func (e edit) members() (members []*pb.Member) {
 	for _, guid := range e.GUIDs {
-		members = append(members, &pb.Member{Guid: guid, Full: e.Membership == "full"})
+		members = append(members, &pb.Member{Guid: guid, Full: e.Membership != "limited"})
 	}
 	return members
 }
@@ -120,6 +96,9 @@ func (c Config) replace(ctx context.Context, e edit) (*pb.ChangeResult, error) {
 }
 
 func (c Config) remove(ctx context.Context, e edit) (*pb.ChangeResult, error) {
+	if e.Index0 != nil || e.IPOverIB != nil || e.Membership != "" {
+		return nil, status.Error(codes.InvalidArgument, "removing GUIDs takes only pkey and guids: leave out index0, ip_over_ib and membership")
+	}
 	return c.Partitions.RemoveMembers(ctx, &pb.RemoveMembersRequest{Pkey: key(e.PKey), Members: e.members()})
 }
 
@@ -146,10 +125,6 @@ type member struct {
 	GUID       string `json:"guid"`
 	Membership string `json:"membership"`
 	Index0     bool   `json:"index0"`
-}
-
-func wantsGUIDs(r *http.Request) bool {
-	return strings.EqualFold(r.URL.Query().Get("guids_data"), "true")
 }
 
 // describe leaves out the members that are named by host or by set, which UFM has no form for.
