@@ -21,6 +21,14 @@ type Access struct {
 	Tokens *store.Tokens // nil for none
 	// LocalOperators makes a caller on loopback with no token an operator, and not a viewer.
 	LocalOperators bool
+	// Shared, unless it is nil, decides on every token but operator.token.
+	Shared SharedTokens
+}
+
+// SharedTokens are those that several SMs have in common.
+type SharedTokens interface {
+	// Find does not wait. It fails if it cannot tell whether the token has been revoked.
+	Find(secret string) (_ store.Token, ok bool, _ error)
 }
 
 // A caller is who sent a request.
@@ -45,7 +53,10 @@ func (a Access) admit(authorization, remote string, need store.Role) (caller, er
 	case need == anyone:
 		return c, nil
 	case authorization != "":
-		token, known := a.find(authorization)
+		token, known, err := a.find(authorization)
+		if err != nil {
+			return c, status.Errorf(codes.Unavailable, "%v: only the server's own %s works for now", err, store.OperatorTokenFile)
+		}
 		if !known {
 			return c, status.Error(codes.Unauthenticated, "the token is not one of this server's")
 		}
@@ -64,12 +75,19 @@ func (a Access) admit(authorization, remote string, need store.Role) (caller, er
 	return c, nil
 }
 
-func (a Access) find(authorization string) (_ store.Token, ok bool) {
+func (a Access) find(authorization string) (token store.Token, ok bool, _ error) {
 	scheme, secret, _ := strings.Cut(authorization, " ")
-	if a.Tokens == nil || !strings.EqualFold(scheme, "Bearer") {
-		return store.Token{}, false
+	if !strings.EqualFold(scheme, "Bearer") {
+		return store.Token{}, false, nil
 	}
-	return a.Tokens.Find(strings.TrimSpace(secret))
+	secret = strings.TrimSpace(secret)
+	if a.Tokens != nil {
+		token, ok = a.Tokens.Find(secret)
+	}
+	if a.Shared == nil || ok && token.Name == store.OperatorName {
+		return token, ok, nil
+	}
+	return a.Shared.Find(secret)
 }
 
 // These headers carry an HTTP client's address and connection. They are believed only on the gateway's own connection.

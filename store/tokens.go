@@ -23,7 +23,8 @@ const (
 	// or removing one is then atomic, and needs no lock.
 	tokensFolder = "tokens"
 
-	operatorName = "operator"
+	// OperatorName is the name of the token in OperatorTokenFile.
+	OperatorName = "operator"
 	maxTokens    = 1024
 )
 
@@ -42,6 +43,18 @@ type Token struct {
 	Role Role
 }
 
+// A HashedToken is a token as it is stored.
+type HashedToken struct {
+	Token
+	Hash string // see HashSecret
+}
+
+// HashSecret returns the secret's SHA-256 in hexadecimal. Secrets are random, and so need no salt.
+func HashSecret(secret string) string {
+	hash := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(hash[:])
+}
+
 // Tokens are those of one data folder. They are read from the disk at each use, so
 // one that is removed stops working at once.
 type Tokens struct {
@@ -56,13 +69,13 @@ func OpenTokens(dir string) *Tokens { return &Tokens{dir: dir} }
 
 // EnsureOperator writes operator.token, unless it is there.
 func (t *Tokens) EnsureOperator() error {
-	if err := writeNew(filepath.Join(t.dir, OperatorTokenFile), newSecret()); !errors.Is(err, fs.ErrExist) {
+	if err := writeNew(filepath.Join(t.dir, OperatorTokenFile), randomSecret()); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-func newSecret() string { return "heddle_" + rand.Text() }
+func randomSecret() string { return "heddle_" + rand.Text() }
 
 func writeNew(path, line string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -77,31 +90,39 @@ func writeNew(path, line string) error {
 	return nil
 }
 
-// Add makes a token, and returns its secret.
-func (t *Tokens) Add(token Token) (secret string, _ error) {
-	existing, err := t.List()
+// NewSecret returns a secret for the token, if that can join the existing ones.
+func NewSecret(token Token, existing []Token) (string, error) {
 	switch {
-	case err != nil:
-		return "", err
 	case !regexp.MustCompile(`^\w[\w@-]{0,63}$`).MatchString(token.Name):
 		return "", fmt.Errorf("%.80q is not a token's name: want up to 64 letters, digits, _, - and @", token.Name)
 	case token.Role != Viewer && token.Role != Operator:
 		return "", fmt.Errorf("%.20q is not a role: want viewer or operator", token.Role)
-	case token.Name == operatorName || slices.ContainsFunc(existing, func(other Token) bool { return other.Name == token.Name }):
+	case token.Name == OperatorName || slices.ContainsFunc(existing, func(other Token) bool { return other.Name == token.Name }):
 		return "", fmt.Errorf("there is already a token called %s", token.Name)
 	case len(existing) >= maxTokens:
 		return "", fmt.Errorf("there are %d tokens, which is the limit", maxTokens)
 	}
+	return randomSecret(), nil
+}
+
+// Add makes a token, and returns its secret.
+func (t *Tokens) Add(token Token) (secret string, _ error) {
+	existing, err := t.List()
+	if err != nil {
+		return "", err
+	}
+	secret, err = NewSecret(token, existing)
+	if err != nil {
+		return "", err
+	}
 	if err := os.Mkdir(filepath.Join(t.dir, tokensFolder), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	secret = newSecret()
-	hash := sha256.Sum256([]byte(secret))
-	return secret, writeNew(t.path(token), hex.EncodeToString(hash[:]))
+	return secret, writeNew(t.path(token), HashSecret(secret))
 }
 
 func (t *Tokens) path(token Token) string {
-	if token.Name == operatorName {
+	if token.Name == OperatorName {
 		return filepath.Join(t.dir, OperatorTokenFile)
 	}
 	return filepath.Join(t.dir, tokensFolder, token.Name+"."+string(token.Role))
@@ -116,17 +137,36 @@ func (t *Tokens) Remove(name string) error {
 	return errors.Join(err, fmt.Errorf("there is no token called %.80q in %s", name, t.dir))
 }
 
+// Discard removes a token's file, unless another process has.
+func (t *Tokens) Discard(token Token) error {
+	if err := os.Remove(t.path(token)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Hashed returns every token but operator.token, less any whose file cannot be read.
+func (t *Tokens) Hashed() (hashed []HashedToken, _ error) {
+	tokens, err := t.List()
+	for _, token := range tokens {
+		if hash, ok := t.hash(token); ok && token.Name != OperatorName {
+			hashed = append(hashed, HashedToken{token, hex.EncodeToString(hash[:])})
+		}
+	}
+	return hashed, err
+}
+
 // List returns the tokens, the operator's first.
 func (t *Tokens) List() (tokens []Token, _ error) {
 	if _, err := os.Stat(filepath.Join(t.dir, OperatorTokenFile)); err == nil {
-		tokens = append(tokens, Token{operatorName, Operator})
+		tokens = append(tokens, Token{OperatorName, Operator})
 	}
 	entries, err := os.ReadDir(filepath.Join(t.dir, tokensFolder))
 	if errors.Is(err, fs.ErrNotExist) {
 		_, err = os.Stat(t.dir)
 	}
 	for _, entry := range entries {
-		if name, role, _ := strings.Cut(entry.Name(), "."); name != operatorName && (Role(role) == Viewer || Role(role) == Operator) {
+		if name, role, _ := strings.Cut(entry.Name(), "."); name != OperatorName && (Role(role) == Viewer || Role(role) == Operator) {
 			tokens = append(tokens, Token{name, Role(role)})
 		}
 	}
@@ -138,7 +178,7 @@ func (t *Tokens) hash(token Token) (hash [sha256.Size]byte, ok bool) {
 	const shortestSecret = 16
 	text, err := os.ReadFile(t.path(token))
 	text = bytes.TrimSpace(text)
-	if token.Name == operatorName {
+	if token.Name == OperatorName {
 		return sha256.Sum256(text), err == nil && len(text) >= shortestSecret
 	}
 	digits, err := hex.AppendDecode(nil, text)

@@ -82,8 +82,12 @@ func noteCause(ctx context.Context, method string, request, reply any, conn *grp
 	return err
 }
 
-// request bounds one call to etcd.
 func (s *Intents) request(ctx context.Context, call func(context.Context) error) error {
+	return request(ctx, s.client, call)
+}
+
+// request bounds one call to etcd.
+func request(ctx context.Context, client *clientv3.Client, call func(context.Context) error) error {
 	var cause string
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, causeKey{}, &cause), requestTimeout)
 	defer cancel()
@@ -94,5 +98,5 @@ func (s *Intents) request(ctx context.Context, call func(context.Context) error)
 	if cause == "" {
 		cause = err.Error()
 	}
-	return fmt.Errorf("%w at %s: %s", ErrAway, strings.Join(s.client.Endpoints(), ","), cause)
+	return fmt.Errorf("%w at %s: %s", ErrAway, strings.Join(client.Endpoints(), ","), cause)
 }

@@ -1,4 +1,4 @@
-// Package etcd keeps one Intent for all of a fabric's SMs, in one key of etcd.
+// Package etcd keeps what all of a fabric's SMs share, such as the Intent and the tokens, each in one key of etcd.
 package etcd
 
 import (
@@ -96,7 +96,7 @@ func Open(ctx context.Context, c Config) (*Intents, error) {
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	changed := make(chan struct{}, 1)
-	s.stopped.Go(func() { s.watch(ctx, changed) })
+	s.stopped.Go(func() { watchKey(ctx, client, s.key, changed) })
 	s.stopped.Go(func() { s.follow(ctx, changed) })
 	return s, nil
 }
@@ -149,11 +149,11 @@ func (s *Intents) SaveIntent(ctx context.Context, next *fabric.Intent) error {
 	return err
 }
 
-// watch only says when to look, so it has no place in etcd's history that compaction could take away.
-func (s *Intents) watch(ctx context.Context, changed chan<- struct{}) {
+// watchKey only says when to look, so it has no place in etcd's history that compaction could take away.
+func watchKey(ctx context.Context, client *clientv3.Client, key string, changed chan<- struct{}) {
 	for ctx.Err() == nil {
 		limited, cancel := context.WithTimeout(clientv3.WithRequireLeader(ctx), watchLifetime)
-		for range s.client.Watch(limited, s.key, clientv3.WithCreatedNotify()) {
+		for range client.Watch(limited, key, clientv3.WithCreatedNotify()) {
 			select {
 			case changed <- struct{}{}:
 			default:

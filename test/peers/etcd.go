@@ -1,12 +1,14 @@
 package peers
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -16,7 +18,7 @@ import (
 	"time"
 )
 
-// An Etcd is a cluster of one member, on loopback.
+// An Etcd is one member of a cluster on loopback.
 type Etcd struct {
 	*Process
 	Endpoint  string
@@ -25,6 +27,7 @@ type Etcd struct {
 	CertFile, KeyFile string
 
 	arguments []string
+	peer      string // empty for a member that is alone
 }
 
 // StartEtcd starts etcd without TLS.
@@ -45,16 +48,47 @@ func StartEtcdWithTLS(t testing.TB) *Etcd {
 	return e
 }
 
+// StartEtcdCluster starts that many members, without TLS.
+func StartEtcdCluster(t testing.TB, size int) (members []*Etcd) {
+	t.Helper()
+	var cluster []string
+	for i := range size {
+		e := &Etcd{Endpoint: "http://" + freeAddress(t), peer: "http://" + freeAddress(t), Directory: filepath.Join(t.TempDir(), "etcd")}
+		members, cluster = append(members, e), append(cluster, fmt.Sprintf("member%d=%s", i, e.peer))
+	}
+	for i, e := range members {
+		// A busy machine must not pass for a lost leader.
+		e.arguments = []string{"--name", fmt.Sprint("member", i), "--initial-cluster", strings.Join(cluster, ","), "--heartbeat-interval", "100", "--election-timeout", "1000"}
+		e.launch(t)
+	}
+	for _, e := range members {
+		e.awaitServing(t)
+	}
+	return members
+}
+
 // Start runs an etcd that was stopped again, on the same endpoint and data, and waits until it serves.
 func (e *Etcd) Start(t testing.TB) {
 	t.Helper()
-	program, peer := NeedFrom(t, "etcd", "micromamba install -c conda-forge etcd"), "http://"+freeAddress(t)
+	e.launch(t)
+	e.awaitServing(t)
+}
+
+// launch puts the member's own arguments last, where they outrank the others.
+func (e *Etcd) launch(t testing.TB) {
+	t.Helper()
+	program, peer := NeedFrom(t, "etcd", "micromamba install -c conda-forge etcd"), cmp.Or(e.peer, "http://"+freeAddress(t))
 	command := exec.Command(program, append([]string{
 		"--data-dir", e.Directory, "--listen-client-urls", e.Endpoint, "--advertise-client-urls", e.Endpoint,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer,
 		"--heartbeat-interval", "10", "--election-timeout", "100",
 	}, e.arguments...)...)
 	e.Process = start(t, command, filepath.Join(t.TempDir(), "etcd.log"))
+}
+
+// awaitServing needs a quorum.
+func (e *Etcd) awaitServing(t testing.TB) {
+	t.Helper()
 	Await(t, "etcd to serve", func() bool {
 		select {
 		case <-e.exited:

@@ -12,7 +12,6 @@ import (
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/daemon"
-	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/store"
 )
 
@@ -65,33 +64,5 @@ func restoreCommand() *cobra.Command {
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), "Restored into", dir)
 		return err
-	})
-}
-
-func tokensCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "tokens", Aliases: []string{"token"}, Short: "List, add and remove a server's tokens, on its own machine", Args: cobra.NoArgs}
-	add := &cobra.Command{Use: "add NAME", Aliases: []string{"create"}, Short: "Make a token, and print it this once", Args: arguments(1, 1)}
-	var role string
-	choiceFlag(add, &role, "role", "", "what it may do", string(store.Viewer), string(store.Operator))
-	cmd.AddCommand(
-		inDataDir(add, func(dir string, args []string) error {
-			secret, err := store.OpenTokens(dir).Add(store.Token{Name: args[0], Role: store.Role(role)})
-			if err == nil {
-				_, err = fmt.Fprintln(add.OutOrStdout(), secret)
-			}
-			return err
-		}),
-		inDataDir(&cobra.Command{Use: "remove NAME", Short: "Revoke a token", Args: arguments(1, 1)}, func(dir string, args []string) error {
-			return store.OpenTokens(dir).Remove(args[0])
-		}),
-	)
-	return inDataDir(cmd, func(dir string, _ []string) error {
-		tokens, err := store.OpenTokens(dir).List()
-		if err != nil {
-			return err
-		}
-		page := view.NewPage(cmd.OutOrStdout())
-		page.Tokens(tokens)
-		return page.Flush()
 	})
 }

@@ -23,7 +23,7 @@ func serveAPI(ctx context.Context, o *Options, manager *engine.Engine, d data, s
 	return server.Serve(ctx, server.Config{
 		Manager: manager, LoopTests: manager, Counters: manager, Intents: manager, Multicast: manager, Simulation: simulation,
 		History: d.history, Backup: d.backup, Metrics: metrics, Classes: o.Classes, Routing: o.RoutingOptions(),
-		Access:  server.Access{Tokens: store.OpenTokens(d.dir), LocalOperators: simulation != nil},
+		Access:  d.access(simulation != nil),
 		Version: Version(), DataDir: d.dir, Log: o.Log,
 	}, on)
 }

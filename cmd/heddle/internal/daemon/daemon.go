@@ -103,6 +103,9 @@ func Run(ctx context.Context, o *Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := data.openSharedTokens(ctx, o); err != nil {
+		return err
+	}
 	metrics := server.NewMetrics()
 	manager, err := engine.New(engine.Config{
 		Open: port.take, State: data.state, Intents: intents, History: data.history, Log: o.Log, OnSweep: metrics.ObserveSweep, Settings: o.Settings,
@@ -120,6 +123,9 @@ func Run(ctx context.Context, o *Options) (err error) {
 		outcome := bringUp(ctx, manager, *o)
 		stop()
 		return cmp.Or(group.Wait(), outcome)
+	}
+	if data.tokens != nil {
+		group.Go(func() error { data.tokens.Follow(ctx); return nil })
 	}
 	advertise(o, data, listeners)
 	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, metrics, listeners) })

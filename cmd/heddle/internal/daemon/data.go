@@ -20,6 +20,7 @@ type data struct {
 	dir     string
 	state   state
 	shared  *etcd.Intents // nil without etcd
+	tokens  *etcd.Tokens  // likewise
 	history *store.History
 }
 
@@ -122,6 +123,9 @@ func (d data) continueGenerations() error {
 func (d *data) close(log *slog.Logger) {
 	if d.shared != nil {
 		d.shared.Close()
+	}
+	if d.tokens != nil {
+		d.tokens.Close()
 	}
 	if err := errors.Join(d.history.Close(), d.state.Close()); err != nil {
 		log.Error("closing the databases", "error", err)
