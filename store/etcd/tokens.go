@@ -29,7 +29,8 @@ type Tokens struct {
 	own    *store.Tokens
 	log    *slog.Logger
 
-	last atomic.Pointer[tokenReading]
+	remembering sync.Mutex // held to write last
+	last        atomic.Pointer[tokenReading]
 }
 
 // A tokenReading is the key as a quorum of etcd had it, no earlier than at.
@@ -166,11 +167,10 @@ func (t *Tokens) tryUpdate(ctx context.Context, edit func(*tokenRecord) error) e
 
 // remember never lets a slow reading replace a later one.
 func (t *Tokens) remember(reading *tokenReading) {
-	for {
-		last := t.last.Load()
-		if last.at.After(reading.at) || t.last.CompareAndSwap(last, reading) {
-			return
-		}
+	t.remembering.Lock()
+	defer t.remembering.Unlock()
+	if !t.last.Load().at.After(reading.at) {
+		t.last.Store(reading)
 	}
 }
 
