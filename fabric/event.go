@@ -4,7 +4,7 @@ import "time"
 
 // An Event is one thing that happened.
 type Event struct {
-	Sequence   uint64 // given by the log: rises by one, from 1
+	Sequence   uint64 // given by the log: rises from 1, and is never used again
 	Time       time.Time
 	Generation uint64 // the latest when it was recorded
 	Kind       EventKind
@@ -12,6 +12,13 @@ type Event struct {
 	// The names as they were then, since the nodes may be gone by now.
 	PortName, PeerName string
 	Message            string // printable
+
+	// An audit event says who did what, and to what. All three are printable.
+	Caller string `json:",omitempty"`
+	Action Action `json:",omitempty"`
+	Target string `json:",omitempty"`
+	// Revision is that of the Intent with which the event was stored, or zero.
+	Revision uint64 `json:",omitempty"`
 }
 
 // An EventKind is a stable name that programs can match on.
@@ -31,6 +38,25 @@ const (
 	RoleChanged        EventKind = "role_changed"
 	IntentChanged      EventKind = "intent_changed"
 	OperatorCalled     EventKind = "operator_called"
+	FilesReloaded      EventKind = "files_reloaded"
 	ProblemRaised      EventKind = "problem_raised"
 	ProblemCleared     EventKind = "problem_cleared"
+)
+
+// ReloadFailed is the problem of a file that could not be read again, and keeps its last good content.
+const ReloadFailed ProblemKind = "reload_failed"
+
+// An Action is a stable name for what an audit event's caller did. That of an OperatorCalled is the RPC's name.
+type Action string
+
+// The engine's actions.
+const (
+	ActionSetPartition    Action = "set_partition"
+	ActionDeletePartition Action = "delete_partition"
+	ActionDrain           Action = "drain"
+	ActionDisable         Action = "disable"
+	ActionUndrain         Action = "undrain"
+	ActionEnable          Action = "enable"
+	ActionExpireDrain     Action = "expire_drain"
+	ActionReload          Action = "reload"
 )

@@ -27,8 +27,10 @@ type header struct {
 	Reason       string
 	Problems     []fabric.Problem
 	Outcome      fabric.Outcome
-	Intent       *fabric.Intent // nil with SameIntent, since it can be large and seldom changes
-	SameIntent   bool
+	// At most one of these three is set.
+	Intent     *fabric.Intent
+	IntentEdit *intentEdit
+	SameIntent bool
 
 	GoneNodes, GoneTables       []fabric.GUID
 	ChangedNodes, ChangedTables int
@@ -59,9 +61,13 @@ func writeDifference(w io.Writer, old, s *fabric.Snapshot) (blocks int, _ error)
 		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems, Outcome: s.Outcome,
 		GoneNodes: goneNodes, GoneTables: goneTables, ChangedNodes: len(nodes), ChangedTables: len(tables),
 	}
-	h.SameIntent = s.Intent == old.Intent
-	if !h.SameIntent {
+	switch {
+	case s.Intent == old.Intent:
+		h.SameIntent = true
+	case s.Intent == nil || old.Intent == nil:
 		h.Intent = s.Intent
+	default:
+		h.IntentEdit = compareIntents(old.Intent, s.Intent)
 	}
 	if err := out.Encode(h); err != nil {
 		return 0, err
@@ -149,7 +155,7 @@ func newReplay() *replay {
 	return &replay{nodes: map[fabric.GUID]*fabric.Node{}, tables: routing.Tables{}}
 }
 
-func (r *replay) readDifference(from io.Reader) error {
+func (r *replay) readDifference(from io.Reader) (err error) {
 	in := gob.NewDecoder(from)
 	intent := r.last.Intent
 	r.last = header{}
@@ -158,6 +164,12 @@ func (r *replay) readDifference(from io.Reader) error {
 	}
 	if r.last.SameIntent {
 		r.last.Intent = intent
+	}
+	if r.last.IntentEdit != nil {
+		r.last.Intent, err = r.last.IntentEdit.apply(intent)
+		if err != nil {
+			return err
+		}
 	}
 	for _, guid := range r.last.GoneNodes {
 		delete(r.nodes, guid)

@@ -26,9 +26,10 @@ var (
 )
 
 const (
-	format = 1
+	// Format 2 stores an Intent as differences. A file of format 1 becomes one when it is first given an Intent.
+	oldestFormat, format = 1, 2
 
-	// The meta bucket has one key, the kind of file, whose value is the format.
+	// In the meta bucket, the key that is the kind of file has the format.
 	metaBucket = "heddle"
 
 	lockTimeout = 200 * time.Millisecond
@@ -83,7 +84,7 @@ func create(path, kind string, buckets []string) error {
 				return err
 			}
 		}
-		return bucketOf(tx, metaBucket).put([]byte(kind), number(format))
+		return markFormat(tx, kind)
 	})
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
@@ -172,6 +173,11 @@ func checkPages(tx *bolt.Tx) error {
 	return nil
 }
 
+// markFormat keeps an earlier Heddle from opening a file that it would misread.
+func markFormat(tx *bolt.Tx, kind string) error {
+	return bucketOf(tx, metaBucket).put([]byte(kind), number(format))
+}
+
 func checkFormat(tx *bolt.Tx, kind string) error {
 	meta := bucketOf(tx, metaBucket)
 	if meta.Bucket == nil || meta.Get([]byte(kind)) == nil {
@@ -181,8 +187,8 @@ func checkFormat(tx *bolt.Tx, kind string) error {
 	if err != nil {
 		return err
 	}
-	if found := binary.BigEndian.Uint64(value); found != format {
-		return fmt.Errorf("%w: it has format %d, not %d", ErrFormat, found, format)
+	if found := binary.BigEndian.Uint64(value); found < oldestFormat || found > format {
+		return fmt.Errorf("%w: it has format %d, not %d to %d", ErrFormat, found, oldestFormat, format)
 	}
 	return nil
 }

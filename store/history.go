@@ -50,7 +50,8 @@ type History struct {
 	stored    []entry            // oldest first; elements are never changed
 	snapshots []*fabric.Snapshot // not stored yet, oldest first
 	events    []fabric.Event     // likewise
-	sequence  uint64             // of the newest event
+	sequence  uint64             // no event has a higher number
+	lastAudit fabric.Event       // the newest with a revision
 	logged    chan struct{}      // closed and replaced by Log
 }
 
@@ -71,7 +72,13 @@ func OpenHistory(dir string, keep Retention) (*History, error) {
 		f.db.Close()
 		return nil, err
 	}
-	h.stopped.Go((&writer{History: h, keep: keep}).run)
+	w := &writer{History: h, keep: keep}
+	if err := f.view(w.countEvents); err != nil {
+		f.db.Close()
+		return nil, err
+	}
+	h.err = f.update(h.reserveNumbers) // before any is given out; if it fails, each write of events tries again
+	h.stopped.Go(w.run)
 	return h, nil
 }
 
@@ -84,7 +91,9 @@ func WithoutHistory(cause error) *History {
 }
 
 func (h *History) load(tx *bolt.Tx) error {
-	h.sequence = bucketOf(tx, eventsBucket).Sequence()
+	if err := h.loadEventMarks(tx); err != nil {
+		return err
+	}
 	return bucketOf(tx, indexBucket).scan(nil, func(_, value []byte) (bool, error) {
 		h.stored = append(h.stored, entry{})
 		return true, json.Unmarshal(value, &h.stored[len(h.stored)-1])
@@ -98,7 +107,11 @@ func (h *History) Close() error {
 	if h.file == nil {
 		return nil
 	}
-	return cmp.Or(h.Err(), h.file.close())
+	err := h.Err()
+	if err == nil {
+		err = h.file.update(h.releaseNumbers)
+	}
+	return cmp.Or(err, h.file.close())
 }
 
 // Record queues a snapshot, whose generation must be above all before it. If the

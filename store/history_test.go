@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -202,5 +203,30 @@ func TestWithoutHistoryKeepsTheLatestInMemory(t *testing.T) {
 	requireSame(t, must(h.Snapshot(t.Context(), 1)), small())
 	if got := sequences(must(h.Events(0, 2))); !slices.Equal(got, []uint64{2, 3}) || !errors.Is(h.Err(), ErrDamaged) {
 		t.Errorf("read events %v, with the error %v", got, h.Err())
+	}
+}
+
+func TestNoEventNumberIsUsedAgainAfterAKill(t *testing.T) {
+	dir, killed := t.TempDir(), t.TempDir()
+	h := must(OpenHistory(dir, forever))
+	defer h.Close()
+	h.Log(make([]fabric.Event, 3)...)
+	eventually(t, h, func() bool { return h.queuedEventsAfter(0) == nil })
+	stall := must(h.file.db.Begin(true))
+	h.Log(make([]fabric.Event, 2)...)
+	seen := must(h.Events(0, 10))[4].Sequence
+	if err := errors.Join(os.CopyFS(killed, os.DirFS(dir)), stall.Rollback()); err != nil {
+		t.Fatal(err)
+	}
+
+	next := must(OpenHistory(killed, Retention{MaxBytes: 1 << 20, MaxAge: time.Hour}))
+	defer next.Close()
+	next.Log(fabric.Event{Message: "after the kill"})
+	eventually(t, next, func() bool { return next.queuedEventsAfter(0) == nil })
+	if resumed := must(next.Events(seen, 10)); len(resumed) != 1 {
+		t.Errorf("a reader that had seen event %d gets %v", seen, resumed)
+	}
+	if all, tail := must(next.Events(0, 10)), must(next.BeforeLast(2)); len(all) != 4 || tail != 2 {
+		t.Errorf("the gap left events %v, of which the last two come after %d", sequences(all), tail)
 	}
 }

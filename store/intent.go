@@ -15,40 +15,66 @@ import (
 )
 
 const (
+	// Each has a bucket to itself, because bbolt writes a value again whenever its neighbour changes.
+	intentBucket = "intent"       // intentKey to a whole Intent; format 1 has it in valuesBucket
+	editsBucket  = "intent_edits" // a journalSize to the edit that brought the journal to it
+
 	intentKey   = "intent"
 	lineageKey  = "intent_lineage"
 	pkeysPrefix = "p_keys/" // and a port GUID
+
+	// The Intent is stored whole again after this many edits, or once they outweigh it.
+	maxEdits = 256
 )
 
 // An Intent is stored as gob, which matches fields by name: the names in
 // fabric.Intent are part of the format.
-func encodeIntent(intent *fabric.Intent) ([]byte, error) {
+func encodeGob(value any) ([]byte, error) {
 	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(intent)
+	err := gob.NewEncoder(&encoded).Encode(value)
 	return encoded.Bytes(), err
 }
 
-func decodeIntent(encoded []byte) (*fabric.Intent, error) {
-	intent := new(fabric.Intent)
-	if len(encoded) == 0 {
-		return intent, nil
+func decodeGob(encoded []byte, into any) error {
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(into); err != nil {
+		return fmt.Errorf("%w: the partitions and drains cannot be read: %w", ErrDamaged, err)
 	}
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(intent); err != nil {
-		return nil, fmt.Errorf("%w: the partitions and drains cannot be read: %w", ErrDamaged, err)
-	}
-	return intent, nil
+	return nil
 }
 
 func (s *State) loadIntent() error {
 	return s.file.view(func(tx *bolt.Tx) error {
-		encoded, err := bucketOf(tx, valuesBucket).get([]byte(intentKey))
-		if err != nil {
-			return err
-		}
-		intent, err := decodeIntent(encoded)
+		intent, err := readIntent(tx)
 		s.intent.Store(intent)
 		return err
 	})
+}
+
+func readIntent(tx *bolt.Tx) (*fabric.Intent, error) {
+	whole, edits := bucketOf(tx, intentBucket), bucketOf(tx, editsBucket)
+	if (whole.Bucket == nil) != (edits.Bucket == nil) {
+		return nil, fmt.Errorf("%w: a bucket is missing", ErrDamaged)
+	}
+	if whole.Bucket == nil {
+		whole = bucketOf(tx, valuesBucket)
+	}
+	intent := new(fabric.Intent)
+	encoded, err := whole.get([]byte(intentKey))
+	if err == nil && len(encoded) > 0 {
+		err = decodeGob(encoded, intent)
+	}
+	if err != nil || edits.Bucket == nil {
+		return intent, err
+	}
+	err = edits.scan(nil, func(_, value []byte) (_ bool, err error) {
+		var edit intentEdit
+		if err := decodeGob(value, &edit); err != nil {
+			return false, err
+		}
+		intent, err = edit.apply(intent)
+		return true, err
+	})
+	return intent, err
 }
 
 // Intent returns the partitions and drains last saved.
@@ -56,32 +82,73 @@ func (s *State) Intent() *fabric.Intent { return s.intent.Load() }
 
 // SaveIntent replaces them. Its callers take turns.
 func (s *State) SaveIntent(_ context.Context, next *fabric.Intent) error {
-	encoded, err := encodeIntent(next)
+	return s.saveIntent(next, nil)
+}
+
+// CacheIntent is SaveIntent for an Intent that lives elsewhere. Lineage says, in
+// that store's own terms, which of its versions this is.
+func (s *State) CacheIntent(intent *fabric.Intent, lineage []byte) error {
+	return s.saveIntent(intent, func(tx *bolt.Tx) error { return bucketOf(tx, valuesBucket).put([]byte(lineageKey), lineage) })
+}
+
+func (s *State) saveIntent(next *fabric.Intent, also func(*bolt.Tx) error) error {
+	edit, err := encodeGob(compareIntents(s.Intent(), next))
 	if err != nil {
 		return err
 	}
-	err = s.file.update(func(tx *bolt.Tx) error { return bucketOf(tx, valuesBucket).put([]byte(intentKey), encoded) })
+	err = s.file.update(func(tx *bolt.Tx) (err error) {
+		if size, fits := journalWith(tx, edit); fits && !s.intentInDoubt.Load() {
+			err = appendOnly(tx, editsBucket).put(size.key(), edit)
+		} else {
+			err = writeWholeIntent(tx, next)
+		}
+		if err != nil || also == nil {
+			return err
+		}
+		return also(tx)
+	})
+	s.intentInDoubt.Store(err != nil)
 	if err == nil {
 		s.intent.Store(next)
 	}
 	return err
 }
 
-// CacheIntent is SaveIntent for an Intent that lives elsewhere. Lineage says, in
-// that store's own terms, which of its versions this is.
-func (s *State) CacheIntent(intent *fabric.Intent, lineage []byte) error {
-	encoded, err := encodeIntent(intent)
+// A journalSize counts the edits since the Intent was stored whole.
+type journalSize struct{ edits, bytes uint64 }
+
+func (j journalSize) key() []byte { return append(number(j.edits), number(j.bytes)...) }
+
+// journalWith returns the journal's size with one more edit, and whether it may grow to that.
+func journalWith(tx *bolt.Tx, edit []byte) (_ journalSize, fits bool) {
+	whole := bucketOf(tx, intentBucket)
+	if whole.Bucket == nil {
+		return journalSize{}, false
+	}
+	size := journalSize{1, uint64(len(edit))}
+	if last, _ := bucketOf(tx, editsBucket).Cursor().Last(); last != nil {
+		size.edits += binary.BigEndian.Uint64(last)
+		size.bytes += binary.BigEndian.Uint64(last[8:])
+	}
+	return size, size.edits <= maxEdits && size.bytes <= uint64(len(whole.Get([]byte(intentKey))))
+}
+
+func writeWholeIntent(tx *bolt.Tx, intent *fabric.Intent) error {
+	encoded, err := encodeGob(intent)
 	if err != nil {
 		return err
 	}
-	err = s.file.update(func(tx *bolt.Tx) error {
-		values := bucketOf(tx, valuesBucket)
-		return errors.Join(values.put([]byte(intentKey), encoded), values.put([]byte(lineageKey), lineage))
-	})
-	if err == nil {
-		s.intent.Store(intent)
+	for _, name := range []string{intentBucket, editsBucket} {
+		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return err
+		}
 	}
-	return err
+	return errors.Join(
+		markFormat(tx, "state"),
+		bucketOf(tx, valuesBucket).Delete([]byte(intentKey)),
+		bucketOf(tx, editsBucket).deleteWhile(nil, func(_, _ []byte) bool { return true }),
+		bucketOf(tx, intentBucket).put([]byte(intentKey), encoded),
+	)
 }
 
 // IntentLineage returns what CacheIntent was last given, or nil.

@@ -24,6 +24,8 @@ const (
 type State struct {
 	file   *file
 	intent atomic.Pointer[fabric.Intent]
+	// A write that failed may have reached the disk, so no edit can follow it.
+	intentInDoubt atomic.Bool
 }
 
 // OpenState opens state.db in dir, and makes both if they are absent.

@@ -33,6 +33,7 @@ type writer struct {
 	keep       Retention
 	compressor *zstd.Encoder
 	chain      chain
+	eventCount int // in the file
 }
 
 type chain struct {
@@ -54,7 +55,7 @@ func (w *writer) run() {
 		case <-wake:
 		case <-retry:
 		case <-expiry.C:
-			err = w.file.update(w.expireEvents)
+			err = w.storeEvents(nil)
 		case <-w.stop:
 			stopping = true
 		}
@@ -117,7 +118,7 @@ func (w *writer) writeSnapshot(s *fabric.Snapshot) error {
 		if err := chunks.flush(tx); err != nil {
 			return err
 		}
-		return appendOnly(tx, indexBucket).putJSON(s.Generation, e)
+		return errors.Join(markFormat(tx, "history"), appendOnly(tx, indexBucket).putJSON(s.Generation, e))
 	})
 	if err != nil {
 		return err
