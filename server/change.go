@@ -3,6 +3,9 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
@@ -42,27 +45,76 @@ type changer struct {
 	turn     turn
 }
 
+// maxMissing is how many of the items that are not in force a reply lists.
+const maxMissing = 100
+
 type changeRequest interface {
+	proto.Message
 	GetDryRun() bool
 	GetNoWait() bool
 }
 
-func (c changer) change(ctx context.Context, r changeRequest, change engine.Change, warnings ...string) (_ *pb.ChangeResult, err error) {
-	result := &pb.ChangeResult{Warnings: warnings}
+// precondition returns the request's if_revision, if it has one.
+func precondition(r changeRequest) []engine.Change {
+	m := r.ProtoReflect()
+	if field := m.Descriptor().Fields().ByName("if_revision"); field != nil && m.Has(field) {
+		return []engine.Change{engine.IfRevision(m.Get(field).Uint())}
+	}
+	return nil
+}
+
+// change answers a request. Named are the members that it gives.
+func (c changer) change(ctx context.Context, r changeRequest, change engine.Change, named ...fabric.Member) (_ *pb.ChangeResult, err error) {
+	result, receipt := new(pb.ChangeResult), &engine.Receipt{Named: named}
+	changes := append(precondition(r), change, receipt.Track)
 	if r.GetDryRun() {
-		result.Preview, err = c.preview(ctx, "", change)
+		result.Preview, err = c.preview(ctx, "", changes...)
 	} else {
-		result.Revision, err = c.intender.Apply(engine.WithCaller(ctx, callerOf(ctx).name), change)
+		result.Revision, err = c.intender.Apply(engine.WithCaller(ctx, callerOf(ctx).name), changes...)
 	}
-	if err == nil && !r.GetDryRun() && !r.GetNoWait() {
-		err = c.intender.AwaitRevision(ctx, result.Revision)
-		result.Applied = err == nil
-		if errors.Is(err, engine.ErrUnavailable) {
-			result.Reason, err = err.Error(), nil // it is stored, so the call has not failed
-		}
+	switch {
+	case err != nil:
+		return nil, err
+	case r.GetDryRun():
+		result.Missing = c.missingItems(receipt.Missing())
+	case !r.GetNoWait():
+		err = c.confirm(ctx, receipt, result)
 	}
-	result.Generation = c.latestGeneration()
+	result.Generation, result.Warnings = c.latestGeneration(), receipt.Warnings
 	return result, err
+}
+
+// confirm waits for the fabric, and says how much of a stored change it holds.
+func (c changer) confirm(ctx context.Context, receipt *engine.Receipt, result *pb.ChangeResult) error {
+	err := c.intender.AwaitRevision(ctx, result.GetRevision())
+	if errors.Is(err, engine.ErrUnavailable) {
+		result.Reason = err.Error()
+		return nil // it is stored, so the call has not failed
+	}
+	if err != nil {
+		return err
+	}
+	missing := receipt.Missing()
+	result.Applied, result.Missing = len(missing) == 0, c.missingItems(missing)
+	if len(missing) > 0 {
+		result.Reason = fmt.Sprintf("revision %d is stored, but %s", result.GetRevision(), missing[0].Reason)
+	}
+	if len(missing) > 1 {
+		result.Reason += fmt.Sprintf("; %d items are missing in all", len(missing))
+	}
+	return nil
+}
+
+func (c changer) missingItems(missing []fabric.ItemOutcome) (items []*pb.MissingItem) {
+	latest := c.manager.Snapshot()
+	for _, o := range missing[:min(len(missing), maxMissing)] {
+		item := &pb.MissingItem{Kind: string(o.Item.Kind), State: o.State.String(), Reason: o.Reason}
+		if latest != nil {
+			item.Port = portRef(latest.Topology, o.Item.Port)
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 func (c changer) preview(ctx context.Context, router routing.Engine, changes ...engine.Change) (*pb.Preview, error) {

@@ -40,6 +40,8 @@ func withCode(err error, otherwise codes.Code) error {
 		code = codes.InvalidArgument
 	case errors.Is(err, fabric.ErrLoopTestRefused), errors.Is(err, engine.ErrRefused):
 		code = codes.FailedPrecondition
+	case errors.Is(err, engine.ErrStale):
+		code = codes.Aborted
 	case errors.Is(err, store.ErrDamaged):
 		code = codes.DataLoss
 	case errors.Is(err, engine.ErrUnavailable):

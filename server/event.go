@@ -26,7 +26,15 @@ func (s *eventService) ListEvents(_ context.Context, r *pb.ListEventsRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	events, err := s.history.Events(max(r.GetAfter(), c.Position), c.size+1)
+	after := max(r.GetAfter(), c.Position)
+	if r.GetTail() != 0 && c.Position == 0 {
+		start, err := s.history.BeforeLast(r.GetTail())
+		if err != nil {
+			return nil, err
+		}
+		after = max(after, start)
+	}
+	events, err := s.history.Events(after, c.size+1)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +87,15 @@ func (s *eventService) WatchEvents(r *pb.WatchEventsRequest, stream grpc.ServerS
 }
 
 func event(e fabric.Event) *pb.Event {
-	return &pb.Event{
+	out := &pb.Event{
 		Sequence: e.Sequence, CreateTime: timestamppb.New(e.Time), Generation: e.Generation, Kind: string(e.Kind),
 		Port: namedPort(e.Port, e.PortName), Peer: namedPort(e.Peer, e.PeerName), Message: e.Message,
 	}
+	if e.Action != "" {
+		out.Caller, out.Action, out.Target = &e.Caller, new(string(e.Action)), &e.Target
+	}
+	if e.Revision != 0 {
+		out.Revision = &e.Revision
+	}
+	return out
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/hostlist"
 )
 
 type partitionService struct {
@@ -68,7 +70,7 @@ func (s *partitionService) SetPartition(ctx context.Context, r *pb.SetPartitionR
 			Multicast: fabric.GroupParameters{MTU: uint16(r.GetMtu()), Rate: r.GetRate(), SL: uint8(r.GetServiceLevel())},
 		}
 		return nil
-	}), s.absent(members)...)
+	}), members...)
 }
 
 func (s *partitionService) AddMembers(ctx context.Context, r *pb.AddMembersRequest) (*pb.ChangeResult, error) {
@@ -85,7 +87,7 @@ func (s *partitionService) AddMembers(ctx context.Context, r *pb.AddMembersReque
 			p.IPoIB = r.GetIpoib()
 		}
 		return nil
-	}), s.absent(members)...)
+	}), members...)
 }
 
 func (s *partitionService) RemoveMembers(ctx context.Context, r *pb.RemoveMembersRequest) (*pb.ChangeResult, error) {
@@ -99,11 +101,11 @@ func (s *partitionService) RemoveMembers(ctx context.Context, r *pb.RemoveMember
 			return noPartition(key)
 		}
 		strangers = fabric.WithoutMembers(members, p.Members)
-		p.Members = fabric.WithoutMembers(p.Members, members)
+		p.Members = fabric.WithoutMembers(p.Members, slices.Concat(members, unexpanded(r)))
 		return nil
-	}))
+	}), members...)
 	if err == nil && len(strangers) > 0 {
-		result.Warnings = []string{fmt.Sprintf("%v had no entry for %v (%d such); another entry may still let it in", key, strangers[0], len(strangers))}
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%v had no entry for %v (%d such); another entry may still let it in", key, strangers[0], len(strangers)))
 	}
 	return result, err
 }
@@ -123,29 +125,50 @@ type membersRequest interface {
 
 func (s *partitionService) read(r membersRequest) (key fabric.PKey, members []fabric.Member, err error) {
 	for i, m := range r.GetMembers() {
-		member := fabric.Member{Host: m.GetHost(), Set: fabric.PortSet(m.GetSet()), Full: m.GetFull()}
+		member := fabric.Member{Set: fabric.PortSet(m.GetSet()), Full: m.GetFull()}
 		if m.GetGuid() != "" {
 			member.GUID, err = fabric.ParseGUID(m.GetGuid())
 			if err != nil {
 				return 0, nil, invalid("members[%d].guid: %.100v", i, err)
 			}
 		}
-		members = append(members, member)
+		hosts, err := hostsOf(m)
+		if err != nil {
+			return 0, nil, invalid("members[%d].host: %v", i, err)
+		}
+		for _, host := range hosts {
+			member.Host = host
+			members = append(members, member)
+		}
+		if len(members) > hostlist.MaxNames {
+			return 0, nil, invalid("members: one call takes up to %d", hostlist.MaxNames)
+		}
 	}
 	key, err = findKey(s.intender.Intent(), r.GetPkey())
 	return key, members, err
 }
 
-// absent warns of members that are not in the fabric: a host that is off, or a typo.
-func (s *partitionService) absent(members []fabric.Member) []string {
-	latest := s.manager.Snapshot()
-	if latest == nil {
-		return nil
+// hostsOf expands a hostlist. Anything else is left for the engine to judge: a space
+// is more likely part of a node description than a separator.
+func hostsOf(m *pb.Member) ([]string, error) {
+	if !strings.ContainsAny(m.GetHost(), "[],") {
+		return []string{m.GetHost()}, nil
 	}
-	if missing := slices.DeleteFunc(slices.Clone(members), latest.Topology.HasMember); len(missing) > 0 {
-		return []string{fmt.Sprintf("%v matches no port now (%d such)", missing[0], len(missing))}
+	hosts, err := hostlist.Expand(m.GetHost())
+	if err == nil && len(hosts) == 0 {
+		err = errors.New("the hostlist is empty")
 	}
-	return nil
+	return hosts, err
+}
+
+// unexpanded returns the hostlists as they were given, which is how earlier releases stored them.
+func unexpanded(r membersRequest) (members []fabric.Member) {
+	for _, m := range r.GetMembers() {
+		if m.GetHost() != "" {
+			members = append(members, fabric.Member{Host: m.GetHost()})
+		}
+	}
+	return members
 }
 
 func parseKey(text string) (fabric.PKey, error) {

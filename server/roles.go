@@ -69,21 +69,33 @@ type auditor struct {
 func (a auditor) call(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	reply, err := handle(ctx, request)
 	if _, ofIntent := request.(changeRequest); err == nil && !ofIntent {
-		a.record(ctx, info.FullMethod)
+		a.record(ctx, info.FullMethod, request)
 	}
 	return reply, err
 }
 
 func (a auditor) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-	a.record(stream.Context(), info.FullMethod) // first, because part of a backup is a disclosure too
+	a.record(stream.Context(), info.FullMethod, nil) // first, because part of a backup is a disclosure too
 	return handle(service, stream)
 }
 
-func (a auditor) record(ctx context.Context, method string) {
-	if a.roles[method] == store.Operator {
-		a.history.Log(fabric.Event{
-			Kind: fabric.OperatorCalled, Time: time.Now(), Generation: a.latestGeneration(),
-			Message: fmt.Sprintf("%s was called by %s", path.Base(method), fabric.Printable(callerOf(ctx).name)),
-		})
+func (a auditor) record(ctx context.Context, method string, request any) {
+	if a.roles[method] != store.Operator {
+		return
 	}
+	action, caller, target := path.Base(method), fabric.Printable(callerOf(ctx).name), targetOf(request)
+	a.history.Log(fabric.Event{
+		Kind: fabric.OperatorCalled, Time: time.Now(), Generation: a.latestGeneration(), Caller: caller, Action: fabric.Action(action), Target: target,
+		Message: fmt.Sprintf("%s was called by %s, on %s", action, caller, target),
+	})
+}
+
+func targetOf(request any) string {
+	switch r := request.(type) {
+	case interface{ GetTarget() string }:
+		return fabric.Printable(r.GetTarget())
+	case interface{ GetPort() string }:
+		return fabric.Printable(r.GetPort())
+	}
+	return "the fabric"
 }

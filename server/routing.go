@@ -12,7 +12,7 @@ import (
 
 type routingService struct {
 	pb.UnimplementedRoutingServiceServer
-	changer // whose turn also guards the last answers
+	changer // whose turn also guards the settings and the last answers
 	orders  func(generation uint64) ([]routing.HostSlot, bool)
 	classes fabric.Classes
 	options routing.Options
@@ -21,13 +21,24 @@ type routingService struct {
 	order  *pb.HostOrder
 }
 
+// A reloader's routing settings can change while it runs. *engine.Engine is one.
+type reloader interface {
+	Routing() (fabric.Classes, routing.Options)
+}
+
 // begin waits for the turn. Unless it fails, the caller must call end.
 func (s *routingService) begin(ctx context.Context, m moment) (*fabric.Snapshot, error) {
 	snapshot, err := s.snapshot(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	return snapshot, s.turn.take(ctx)
+	if err := s.turn.take(ctx); err != nil {
+		return nil, err
+	}
+	if manager, reloads := s.manager.(reloader); reloads {
+		s.classes, s.options = manager.Routing()
+	}
+	return snapshot, nil
 }
 
 func (s *routingService) end() { s.turn.giveBack() }

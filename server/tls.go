@@ -82,6 +82,22 @@ func (c *certificates) latest() *tls.Config {
 	return c.current
 }
 
+// ReloadTLS reads the files again, changed or not. If that fails, the last good ones stay in use.
+func (l Listeners) ReloadTLS() error {
+	c := l.certificates
+	if c == nil {
+		return nil
+	}
+	config, err := c.files.read()
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current = config
+	return nil
+}
+
 // config returns the configuration of a listener that speaks one protocol.
 func (c *certificates) config(protocol string) *tls.Config {
 	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"heddle": mai
 //	start NAME ARGS...        run heddle in the background, into NAME.out and NAME.err
 //	await FILE REGEXP         wait until the file matches
 //	serve ARGS...             start a server, wait for its fabric, and point clients at it
-//	signal NAME SIGNAL        send TERM, INT or KILL, and require a clean exit unless it is KILL
+//	signal NAME SIGNAL        send HUP, KILL, or TERM or INT and require a clean exit
 //	get PATH                  print the server's REST reply
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -108,7 +108,10 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 
 func sendSignal(ts *testscript.TestScript, _ bool, args []string) {
 	cmd := ts.Value(jobsKey{}).(jobs)[args[0]]
-	ts.Check(cmd.Process.Signal(map[string]os.Signal{"TERM": syscall.SIGTERM, "INT": os.Interrupt, "KILL": os.Kill}[args[1]]))
+	ts.Check(cmd.Process.Signal(map[string]os.Signal{"TERM": syscall.SIGTERM, "INT": os.Interrupt, "KILL": os.Kill, "HUP": syscall.SIGHUP}[args[1]]))
+	if args[1] == "HUP" {
+		return
+	}
 	if err := cmd.Wait(); err != nil && args[1] != "KILL" {
 		ts.Fatalf("%v:\n%s", err, ts.ReadFile(args[0]+".err"))
 	}

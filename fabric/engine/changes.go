@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -26,6 +27,11 @@ type draft struct {
 	snapshot *fabric.Snapshot // nil before the first sweep
 	events   []fabric.Event
 
+	// What the changes concern.
+	keys    []fabric.PKey
+	links   []linkScope
+	receipt *Receipt // nil unless one was asked for
+
 	trial   bool // a refusal is noted, and the change made all the same
 	refusal error
 }
@@ -33,9 +39,14 @@ type draft struct {
 func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) {
 	d := &draft{snapshot: e.Snapshot(), Intent: fabric.Intent{
 		Revision: stored.Revision + 1, Partitions: slices.Clone(stored.Partitions),
-		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil),
+		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil), Audit: stored.Audit,
 	}}
 	d.file, _ = e.intents.filePartitions()
+	for _, drain := range stored.Drains {
+		if expired(drain) && !slices.Contains(d.Drains, drain) {
+			d.note(fabric.ActionExpireDrain, drain.Port, drain.Name, "the drain of %s expired at %s, and was removed", drain.Name, drain.Until.UTC().Format(time.RFC3339))
+		}
+	}
 	for _, change := range changes {
 		if err := change(d); err != nil {
 			return nil, err
@@ -48,13 +59,26 @@ func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) 
 	if err := checkPartitions(d.Partitions, e.config.QoS); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return d, nil
+	return d, e.review(stored, d)
 }
 
-func (d *draft) note(port fabric.PortID, name, format string, args ...any) {
-	d.events = append(d.events, fabric.Event{
-		Kind: fabric.IntentChanged, Port: port, PortName: name, Message: fabric.Printable(fmt.Sprintf(format, args...)),
-	})
+// refuse returns err, which may be nil. A trial only notes it.
+func (d *draft) refuse(err error) error {
+	if !d.trial {
+		return err
+	}
+	d.refusal = cmp.Or(d.refusal, err)
+	return nil
+}
+
+// IfRevision changes nothing, and fails with ErrStale unless the stored Intent has that revision.
+func IfRevision(revision uint64) Change {
+	return func(d *draft) error {
+		if stored := d.Revision - 1; stored != revision {
+			return fmt.Errorf("%w: the partitions and drains are at revision %d, not %d: read them again", ErrStale, stored, revision)
+		}
+		return nil
+	}
 }
 
 // findPartition returns where a partition that the API may change is, or would go.
@@ -95,7 +119,8 @@ func EditPartition(key fabric.PKey, edit func(p *fabric.Partition, exists bool) 
 		} else {
 			d.Partitions = slices.Insert(d.Partitions, at, p)
 		}
-		d.note(fabric.PortID{}, "", "partition %v %q, with %d members, was set", p.Key, p.Name, len(p.Members))
+		d.keys = append(d.keys, p.Key)
+		d.note(fabric.ActionSetPartition, fabric.PortID{}, p.Key.String(), "partition %v %q, with %d members, was set", p.Key, p.Name, len(p.Members))
 		return nil
 	}
 }
@@ -108,7 +133,8 @@ func DeletePartition(key fabric.PKey) Change {
 			err = fmt.Errorf("%w: no partition %v has been set", ErrNotFound, key.Partition())
 		}
 		if err == nil {
-			d.note(fabric.PortID{}, "", "partition %v %q was deleted", key.Partition(), d.Partitions[at].Name)
+			d.keys = append(d.keys, key.Partition())
+			d.note(fabric.ActionDeletePartition, fabric.PortID{}, key.Partition().String(), "partition %v %q was deleted", key.Partition(), d.Partitions[at].Name)
 			d.Partitions = slices.Delete(d.Partitions, at, at+1)
 		}
 		return err

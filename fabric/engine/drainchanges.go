@@ -33,14 +33,19 @@ func AddDrain(drain fabric.Drain) Change {
 		if !added.Peer.IsZero() {
 			added.PeerName = t.PortName(added.Peer)
 		}
-		if err := checkDrain(t, others, added); err != nil && !d.trial {
+		refusal := checkDrain(t, others, added)
+		if err := d.refuse(refusal); err != nil {
 			return err
-		} else if err != nil {
-			d.refusal, added.Force = err, true
 		}
+		added.Force = added.Force || refusal != nil
 		d.Drains = slices.Concat(others, []fabric.Drain{added})
 		slices.SortFunc(d.Drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
-		d.note(added.Port, added.Name, "%s was %s (%s)", added.Name, map[bool]string{false: "drained", true: "disabled"}[added.Disable], cmp.Or(added.Reason, "no reason given"))
+		action, done := fabric.ActionDrain, "drained"
+		if added.Disable {
+			action, done = fabric.ActionDisable, "disabled"
+		}
+		d.links = append(d.links, linkScope{added.Port, added.Peer, added.Name})
+		d.note(action, added.Port, added.Name, "%s was %s (%s)", added.Name, done, cmp.Or(added.Reason, "no reason given"))
 		return nil
 	}
 }
@@ -52,7 +57,9 @@ func RemoveDrain(port fabric.PortID) Change {
 		if at < 0 {
 			return fmt.Errorf("%w: %s is not drained", ErrNotFound, d.name(port))
 		}
-		d.note(d.Drains[at].Port, d.Drains[at].Name, "%s was returned to service", d.Drains[at].Name)
+		removed := d.Drains[at]
+		d.links = append(d.links, linkScope{removed.Port, removed.Peer, removed.Name})
+		d.note(fabric.ActionUndrain, removed.Port, removed.Name, "%s was returned to service", removed.Name)
 		d.Drains = slices.Delete(d.Drains, at, at+1)
 		return nil
 	}
@@ -68,7 +75,8 @@ func EnablePort(port fabric.PortID) Change {
 			return fmt.Errorf("%w: %s is not a port of a switch", ErrInvalid, d.name(port))
 		}
 		d.Enable = append(d.Enable, port)
-		d.note(port, d.name(port), "%s was enabled", d.name(port))
+		d.links = append(d.links, linkScope{port: port, name: d.name(port)})
+		d.note(fabric.ActionEnable, port, d.name(port), "%s was enabled", d.name(port))
 		return nil
 	}
 }

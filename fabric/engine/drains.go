@@ -50,12 +50,16 @@ func checkDrain(t *fabric.Topology, others []fabric.Drain, added fabric.Drain) e
 }
 
 func listEndpoints(ends []fabric.Endpoint) string {
-	const shown = 3
 	names := make([]string, len(ends))
 	for i, e := range ends {
 		names[i] = e.String()
 	}
 	slices.Sort(names)
+	return listSome(names)
+}
+
+func listSome(names []string) string {
+	const shown = 3
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -33,13 +32,19 @@ func withoutDisabled(ports []fabric.PortID, drains []fabric.Drain) []fabric.Port
 	return append([]fabric.PortID(nil), slices.Compact(ports)...)
 }
 
-// forgetEnabledPorts takes the ports that are on out of the Intent, until ctx ends. Else
-// one that somebody later disabled with another tool would be turned on again.
-func (e *Engine) forgetEnabledPorts(ctx context.Context) {
+// tidyIntent takes what has run its course out of the stored Intent, until ctx ends: expired drains,
+// which makes their events, and the ports that are on. Else one that somebody later
+// disabled with another tool would be turned on again.
+func (e *Engine) tidyIntent(ctx context.Context) {
+	ctx = WithCaller(ctx, ownCaller)
 	for {
+		// If one fails, the next change of status tries again.
 		changed, status := e.Changed(), e.status.read()
+		if stored := e.intents.store.Intent(); status.Self.Role == fabric.Master && slices.ContainsFunc(stored.Drains, expired) {
+			_, _ = e.Apply(ctx, IfRevision(stored.Revision))
+		}
 		if s := status.Snapshot; status.Up && s.Intent != nil && slices.ContainsFunc(s.Intent.Enable, isEnabledIn(s)) {
-			_, _ = e.Apply(ctx, forgetEnabled(s)) // if it fails, the next change of status tries again
+			_, _ = e.Apply(ctx, IfRevision(s.Intent.Revision), forgetEnabled(s))
 		}
 		select {
 		case <-changed:
@@ -58,9 +63,6 @@ func isEnabledIn(s *fabric.Snapshot) func(fabric.PortID) bool {
 
 func forgetEnabled(s *fabric.Snapshot) Change {
 	return func(d *draft) error {
-		if d.Revision != s.Intent.Revision+1 {
-			return errors.New("the Intent has changed since")
-		}
 		d.Enable = slices.DeleteFunc(d.Enable, isEnabledIn(s))
 		return nil
 	}

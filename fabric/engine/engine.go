@@ -14,7 +14,6 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
-	"github.com/heddle-sm/heddle/fabric/internal/plan"
 )
 
 // ErrUnavailable is wrapped by errors that mean that the same request may succeed later.
@@ -26,7 +25,6 @@ const reopenInterval = time.Second
 // An Engine is a subnet manager. Its methods may be called from any goroutine.
 type Engine struct {
 	config   Config
-	settings *plan.Settings
 	logQueue *logQueue
 
 	// These outlive the port.
@@ -34,6 +32,8 @@ type Engine struct {
 	progress  *progress
 	pending   *pendingWork
 	intents   *intents
+	audit     *auditCopier
+	files     *loadedFiles
 	stored    *storedState // belongs to the sweep's goroutine
 	publisher *publisher
 	loopTests *loopTests
@@ -52,10 +52,10 @@ func New(config Config) (_ *Engine, err error) {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
 	config.Log = e.logQueue.inFrontOf(config.Log)
-	e.config, e.settings = config, config.forPlanning()
-	e.settings.Route = config.router
+	e.config, e.files = config, newLoadedFiles(config)
 	e.status = newStatusKeeper(config)
-	e.intents = newIntents(config)
+	e.intents, e.audit = newIntents(config), newAuditCopier(config, e.status)
+	e.audit.catchUp()
 	e.stored, err = openStoredState(config.State, config.Settings)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,8 @@ var (
 	ErrInvalid  = errors.New("invalid change")
 	ErrNotFound = errors.New("not found")
 	ErrRefused  = errors.New("refused")
+	// ErrStale means that IfRevision named another revision than the stored one.
+	ErrStale = errors.New("stale revision")
 )
 
 // An IntentStore keeps the Intent, for one manager or for all of a fabric's.
@@ -113,9 +115,10 @@ func (e *Engine) Apply(ctx context.Context, changes ...Change) (revision uint64,
 		if err != nil {
 			return 0, err
 		}
+		d.sign(callerOf(ctx))
 		err = e.intents.store.SaveIntent(ctx, &d.Intent)
 		if err == nil {
-			e.status.announce(byCaller(ctx, d.events)...)
+			e.audit.catchUp()
 			e.pending.signal()
 			return d.Revision, nil
 		}
@@ -125,7 +128,8 @@ func (e *Engine) Apply(ctx context.Context, changes ...Change) (revision uint64,
 	}
 }
 
-// AwaitRevision waits until the switches and ports have acknowledged a revision, or a later one.
+// AwaitRevision waits until a sweep has carried out a revision, or a later one. A node may
+// have refused it, or been left out: a Receipt says whether the ports hold a change.
 func (e *Engine) AwaitRevision(ctx context.Context, revision uint64) error {
 	for {
 		changed, status := e.Changed(), e.Status()
@@ -145,21 +149,4 @@ func (e *Engine) AwaitRevision(ctx context.Context, revision uint64) error {
 			return ctx.Err()
 		}
 	}
-}
-
-type callerKey struct{}
-
-// WithCaller returns a context whose changes are recorded under that name.
-func WithCaller(ctx context.Context, caller string) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-// byCaller adds the caller's name to the events.
-func byCaller(ctx context.Context, events []fabric.Event) []fabric.Event {
-	if caller, _ := ctx.Value(callerKey{}).(string); caller != "" {
-		for i := range events {
-			events[i].Message += " by " + fabric.Printable(caller)
-		}
-	}
-	return events
 }

@@ -36,14 +36,15 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 	if err != nil {
 		return Preview{}, err
 	}
-	in := plan.Inputs{Observed: now.observed, Intent: e.Intent(), Settings: e.settings, Groups: now.groups, Last: now.plan, Installed: now.installed}
+	settings := e.files.current().planning
+	in := plan.Inputs{Observed: now.observed, Intent: e.Intent(), Settings: settings, Groups: now.groups, Last: now.plan, Installed: now.installed}
 	before, err := plan.Make(in)
 	if err != nil {
 		return Preview{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	in.Intent, in.Last = inForce(&d.Intent, d.file), before
 	if engine != "" {
-		in.Settings = new(*e.settings)
+		in.Settings = new(*settings)
 		in.Settings.Routing.Engine, in.Settings.Afresh = engine, true
 	}
 	after, err := plan.Make(in)
@@ -58,10 +59,13 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 	p := Preview{
 		Generation: now.snapshot.Generation, Refusal: d.refusal,
 		Routing: routingOf(f), Verdict: f.Result.Verdict, RoutesMoved: fabric.RoutesMoved(tables, f.Result.Tables),
-		Before: routing.Measure(before.Drains.InService.Graph(e.config.Classes), tables), After: routing.Measure(f.Graph, f.Result.Tables),
+		Before: routing.Measure(before.Drains.InService.Graph(settings.Classes), tables), After: routing.Measure(f.Graph, f.Result.Tables),
 	}
 	if err := rejectionOf(after); err != nil && p.Refusal == nil {
 		p.Refusal = fmt.Errorf("%w: no tables would be written: %w", ErrRefused, err)
+	}
+	if d.receipt != nil {
+		d.receipt.trial = after
 	}
 	p.compareHosts([2]*plan.Plan{before, after})
 	return p, nil

@@ -93,7 +93,7 @@ func (e *Engine) serve(ctx context.Context, s *session) error {
 	if !e.config.ReadOnly {
 		r := &responder{elector: s.elector, administrator: s.administrator, pending: e.pending, mkey: e.config.MKey}
 		s.tasks.Go(func() { s.client.Conn.Respond(s.life, r) })
-		s.tasks.Go(func() { e.forgetEnabledPorts(s.life) })
+		s.tasks.Go(func() { e.tidyIntent(s.life) })
 	}
 	s.tasks.Go(func() { s.administrator.Run(s.life) })
 	s.tasks.Go(func() { s.elector.Run(s.life) })

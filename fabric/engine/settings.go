@@ -30,7 +30,7 @@ type Settings struct {
 	LMC          uint8 // each end port gets 1<<LMC LIDs
 	MaxVLs       uint8 // data VLs on a link: 1, 2, 4, 8 or 15
 
-	Partitions []fabric.Partition // from the file; see ReloadPartitions
+	Partitions []fabric.Partition // from the file; see Reload
 	QoS        fabric.QoS
 
 	NodeNames map[fabric.GUID]string // a node name map

@@ -23,6 +23,7 @@ type problemSource int
 const (
 	deviceProblems problemSource = iota
 	storageProblems
+	fileProblems
 	electionProblems
 	sweepProblems
 	problemSources
@@ -155,7 +156,7 @@ func (k *statusKeeper) recordProblem(kind fabric.EventKind, p fabric.Problem, me
 func (k *statusKeeper) record(events ...fabric.Event) {
 	now := time.Now()
 	for i := range events {
-		events[i].Time = now
+		events[i].Time = cmp.Or(events[i].Time, now)
 		if k.status.Snapshot != nil {
 			events[i].Generation = k.status.Snapshot.Generation
 		}

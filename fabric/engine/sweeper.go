@@ -23,8 +23,11 @@ type sweeper struct {
 	// Where its work comes from.
 	pending *pendingWork
 	intents *intents
+	audit   *auditCopier
+	files   *loadedFiles
 	loops   *loopSlot
-	intent  *fabric.Intent // as of the last sweep
+	intent  *fabric.Intent  // as of the last sweep
+	loaded  *loadedSettings // likewise
 
 	// The steps of a sweep, in order.
 	observer   *observer
@@ -37,12 +40,12 @@ type sweeper struct {
 }
 
 func (e *Engine) newSweeper(term context.Context, s *session) *sweeper {
-	model := subnet.New(e.config.NodeNames)
+	model := subnet.New(nil) // the first sweep gives it the node names
 	return &sweeper{
 		term: term, session: s, settings: &e.config.Settings,
-		pending: e.pending, intents: e.intents, loops: e.loopTests.slot,
+		pending: e.pending, intents: e.intents, audit: e.audit, files: e.files, loops: e.loopTests.slot,
 		observer:   newObserver(model, s.elector, &e.config.Settings),
-		planner:    &planner{settings: e.settings, stored: e.stored, log: e.config.Log},
+		planner:    &planner{stored: e.stored, log: e.config.Log},
 		reconciler: reconcile.New(model),
 		briefer:    &saBriefer{session: s, status: e.status},
 		reporter:   &problemReporter{status: e.status, stored: e.stored, intents: e.intents, history: e.config.History, administrator: s.administrator},
@@ -90,6 +93,8 @@ func (w *sweeper) prepare(todo work) *sweep {
 	s, o := &sweep{requested: todo.request != nil, strikes: strikes{}}, w.observer
 	before := w.intent
 	w.intent = w.intents.current()
+	w.audit.catchUp() // with what other managers have stored
+	reloaded := w.adoptFiles()
 	switch {
 	case o.subnet.Local == nil:
 		s.cause, s.scope.heavy = "first look at the fabric", true
@@ -113,6 +118,9 @@ func (w *sweeper) prepare(todo work) *sweep {
 	} else if w.intent != before {
 		s.cause, s.quiet = "change of partitions or drains", false
 		o.doubtPorts(w.intent.Enable) // no trap tells of a port that was disabled while its link was down
+	}
+	if reloaded && !s.scope.heavy {
+		s.cause, s.quiet = "reload of files", false
 	}
 	senders := o.heedTraps(todo.traps)
 	if senders != "" && !s.scope.heavy {

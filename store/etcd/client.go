@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/status"
 )
 
@@ -23,22 +24,27 @@ const requestTimeout = 2 * time.Second
 // ErrAway means that etcd did not answer a request, or refused it.
 var ErrAway = errors.New("etcd is unavailable")
 
-// connect does not wait for an answer.
-func connect(c Config) (*clientv3.Client, error) {
+// connect does not wait for an answer. Secured is nil for plain text.
+func connect(c Config) (_ *clientv3.Client, secured *reloadable, _ error) {
 	secure, err := c.tls()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	retries := backoff.DefaultConfig
 	retries.BaseDelay, retries.MaxDelay = 100*time.Millisecond, time.Second // gRPC's own grows to two minutes
-	return clientv3.New(clientv3.Config{
+	options := []grpc.DialOption{
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retries, MinConnectTimeout: requestTimeout}),
+		grpc.WithChainUnaryInterceptor(noteCause),
+	}
+	if secure != nil { // these come after the client's own, and so replace them
+		secured = &reloadable{TransportCredentials: credentials.NewTLS(secure), config: c}
+		options = append(options, grpc.WithTransportCredentials(secured))
+	}
+	client, err := clientv3.New(clientv3.Config{
 		Endpoints: c.Endpoints, TLS: secure, Logger: zap.NewNop(),
-		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: requestTimeout,
-		DialOptions: []grpc.DialOption{
-			grpc.WithConnectParams(grpc.ConnectParams{Backoff: retries, MinConnectTimeout: requestTimeout}),
-			grpc.WithChainUnaryInterceptor(noteCause),
-		},
+		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: requestTimeout, DialOptions: options,
 	})
+	return client, secured, err
 }
 
 // tls returns nil for plain text. The client takes the first endpoint's scheme for all, so they must agree.

@@ -44,10 +44,11 @@ type Config struct {
 
 // Intents is the shared Intent. It is safe for concurrent use.
 type Intents struct {
-	client *clientv3.Client
-	key    string
-	cache  Cache
-	log    *slog.Logger
+	client      *clientv3.Client
+	credentials *reloadable // nil for plain text
+	key         string
+	cache       Cache
+	log         *slog.Logger
 
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
@@ -74,12 +75,12 @@ func Open(ctx context.Context, c Config) (*Intents, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(c)
+	client, secured, err := connect(c)
 	if err != nil {
 		return nil, err
 	}
 	s := &Intents{
-		client: client, key: strings.TrimRight(cmp.Or(c.Prefix, DefaultPrefix), "/") + "/intent",
+		client: client, credentials: secured, key: strings.TrimRight(cmp.Or(c.Prefix, DefaultPrefix), "/") + "/intent",
 		cache: c.Cache, log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)), current: last,
 	}
 	s.intent.Store(last.Intent)

@@ -206,3 +206,36 @@ func TestAManagerFarBehindStillFollows(t *testing.T) {
 		}
 	}
 }
+
+func TestTLSFilesAreReadAgain(t *testing.T) {
+	t.Parallel()
+	server := peers.StartEtcdWithTLS(t)
+	c := configFor(t, server)
+	open(t, c).Close() // so that it can start without etcd
+	c.CAFile, _ = peers.SelfSigned(t)
+	s := open(t, c)
+	if !errors.Is(s.Err(), ErrAway) {
+		t.Fatalf("with the wrong CA: %v", s.Err())
+	}
+	if err := errors.Join(os.WriteFile(c.CAFile, must(os.ReadFile(server.CertFile)), 0o600), s.ReloadTLS(), os.Remove(c.CAFile)); err != nil {
+		t.Fatal(err)
+	}
+	if s.ReloadTLS() == nil {
+		t.Error("a missing CA was read")
+	}
+	peers.Await(t, "the last good CA to be used", func() bool { return s.Err() == nil })
+}
+
+func TestAuditEventsTravelWithTheIntent(t *testing.T) {
+	t.Parallel()
+	server := peers.StartEtcd(t)
+	a := open(t, configFor(t, server))
+	next := with(a.Intent(), 1)
+	next.Audit = []fabric.Event{{Revision: 1, Caller: "token ops"}}
+	if err := a.SaveIntent(t.Context(), next); err != nil {
+		t.Fatal(err)
+	}
+	if got := open(t, configFor(t, server)).Intent().Audit; !slices.Equal(got, next.Audit) {
+		t.Errorf("another manager reads %v", got)
+	}
+}

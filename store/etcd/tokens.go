@@ -24,10 +24,11 @@ const tokenLifetime = 10 * time.Second
 // Tokens are those that the SMs of a fabric share, in one key. Each SM's operator.token stays
 // its own, and is the way in while etcd is away. They are safe for concurrent use.
 type Tokens struct {
-	client *clientv3.Client
-	key    string
-	own    *store.Tokens
-	log    *slog.Logger
+	client      *clientv3.Client
+	credentials *reloadable // nil for plain text
+	key         string
+	own         *store.Tokens
+	log         *slog.Logger
 
 	remembering sync.Mutex // held to write last
 	last        atomic.Pointer[tokenReading]
@@ -41,12 +42,12 @@ type tokenReading struct {
 
 // OpenTokens does not wait for etcd. The tokens of the data folder are shared at each contact.
 func OpenTokens(c Config, own *store.Tokens) (*Tokens, error) {
-	client, err := connect(c)
+	client, secured, err := connect(c)
 	if err != nil {
 		return nil, err
 	}
 	t := &Tokens{
-		client: client, key: strings.TrimRight(cmp.Or(c.Prefix, DefaultPrefix), "/") + "/tokens",
+		client: client, credentials: secured, key: strings.TrimRight(cmp.Or(c.Prefix, DefaultPrefix), "/") + "/tokens",
 		own: own, log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
 	}
 	t.last.Store(new(tokenReading))

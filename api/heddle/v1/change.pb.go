@@ -28,14 +28,16 @@ type ChangeResult struct {
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
 	// The revision of the Intent that holds the change. Zero after a dry run.
 	Revision uint64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	// True once the switches and ports have acknowledged it.
+	// True once the switches and every port that it concerns hold it.
 	Applied bool `protobuf:"varint,3,opt,name=applied,proto3" json:"applied,omitempty"`
 	// Why a stored change is not confirmed, such as that this SM is a standby.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Things that are allowed but may be mistakes, such as a member that matches no port.
 	Warnings []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Present after a dry run.
-	Preview       *Preview `protobuf:"bytes,6,opt,name=preview,proto3" json:"preview,omitempty"`
+	Preview *Preview `protobuf:"bytes,6,opt,name=preview,proto3" json:"preview,omitempty"`
+	// The first 100 items that are not in force, or after a dry run would not be.
+	Missing       []*MissingItem `protobuf:"bytes,7,rep,name=missing,proto3" json:"missing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -112,12 +114,92 @@ func (x *ChangeResult) GetPreview() *Preview {
 	return nil
 }
 
+func (x *ChangeResult) GetMissing() []*MissingItem {
+	if x != nil {
+		return x.Missing
+	}
+	return nil
+}
+
+// Something that a change asks for, and the fabric does not hold.
+type MissingItem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The port that lacks it, or the one beyond which the SM cannot see.
+	Port *PortRef `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
+	// A stable name to match on: `p_keys`, `port_settings`, `lft` or `physical_state`.
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// One of `pending`, `refused` and `does not fit`.
+	State string `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	// Why, for people.
+	Reason        string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MissingItem) Reset() {
+	*x = MissingItem{}
+	mi := &file_heddle_v1_change_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MissingItem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MissingItem) ProtoMessage() {}
+
+func (x *MissingItem) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_change_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MissingItem.ProtoReflect.Descriptor instead.
+func (*MissingItem) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_change_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *MissingItem) GetPort() *PortRef {
+	if x != nil {
+		return x.Port
+	}
+	return nil
+}
+
+func (x *MissingItem) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *MissingItem) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *MissingItem) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // What a change would do.
 type Preview struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The generation that it was tried on.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
-	// Why it would be refused unless forced. The rest describes the forced change.
+	// Why it would be refused as it stands. The rest describes the change as if it were made.
 	Refusal string `protobuf:"bytes,2,opt,name=refusal,proto3" json:"refusal,omitempty"`
 	// The hosts that would have no route at all.
 	HostsCutOff []*PortRef `protobuf:"bytes,3,rep,name=hosts_cut_off,json=hostsCutOff,proto3" json:"hosts_cut_off,omitempty"`
@@ -145,7 +227,7 @@ type Preview struct {
 
 func (x *Preview) Reset() {
 	*x = Preview{}
-	mi := &file_heddle_v1_change_proto_msgTypes[1]
+	mi := &file_heddle_v1_change_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -157,7 +239,7 @@ func (x *Preview) String() string {
 func (*Preview) ProtoMessage() {}
 
 func (x *Preview) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_change_proto_msgTypes[1]
+	mi := &file_heddle_v1_change_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -170,7 +252,7 @@ func (x *Preview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preview.ProtoReflect.Descriptor instead.
 func (*Preview) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_change_proto_rawDescGZIP(), []int{1}
+	return file_heddle_v1_change_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Preview) GetGeneration() uint64 {
@@ -274,7 +356,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_heddle_v1_change_proto_msgTypes[2]
+	mi := &file_heddle_v1_change_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -286,7 +368,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_change_proto_msgTypes[2]
+	mi := &file_heddle_v1_change_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -299,7 +381,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_change_proto_rawDescGZIP(), []int{2}
+	return file_heddle_v1_change_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Load) GetMaxLinkLoad() uint32 {
@@ -334,7 +416,7 @@ var File_heddle_v1_change_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_change_proto_rawDesc = "" +
 	"\n" +
-	"\x16heddle/v1/change.proto\x12\theddle.v1\x1a\x16heddle/v1/common.proto\"\xc6\x01\n" +
+	"\x16heddle/v1/change.proto\x12\theddle.v1\x1a\x16heddle/v1/common.proto\"\xf8\x01\n" +
 	"\fChangeResult\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -343,7 +425,13 @@ const file_heddle_v1_change_proto_rawDesc = "" +
 	"\aapplied\x18\x03 \x01(\bR\aapplied\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x1a\n" +
 	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12,\n" +
-	"\apreview\x18\x06 \x01(\v2\x12.heddle.v1.PreviewR\apreview\"\xb5\x03\n" +
+	"\apreview\x18\x06 \x01(\v2\x12.heddle.v1.PreviewR\apreview\x120\n" +
+	"\amissing\x18\a \x03(\v2\x16.heddle.v1.MissingItemR\amissing\"w\n" +
+	"\vMissingItem\x12&\n" +
+	"\x04port\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05state\x18\x03 \x01(\tR\x05state\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xb5\x03\n" +
 	"\aPreview\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -378,23 +466,26 @@ func file_heddle_v1_change_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_change_proto_rawDescData
 }
 
-var file_heddle_v1_change_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_heddle_v1_change_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_heddle_v1_change_proto_goTypes = []any{
 	(*ChangeResult)(nil), // 0: heddle.v1.ChangeResult
-	(*Preview)(nil),      // 1: heddle.v1.Preview
-	(*Load)(nil),         // 2: heddle.v1.Load
-	(*PortRef)(nil),      // 3: heddle.v1.PortRef
+	(*MissingItem)(nil),  // 1: heddle.v1.MissingItem
+	(*Preview)(nil),      // 2: heddle.v1.Preview
+	(*Load)(nil),         // 3: heddle.v1.Load
+	(*PortRef)(nil),      // 4: heddle.v1.PortRef
 }
 var file_heddle_v1_change_proto_depIdxs = []int32{
-	1, // 0: heddle.v1.ChangeResult.preview:type_name -> heddle.v1.Preview
-	3, // 1: heddle.v1.Preview.hosts_cut_off:type_name -> heddle.v1.PortRef
-	2, // 2: heddle.v1.Preview.before:type_name -> heddle.v1.Load
-	2, // 3: heddle.v1.Preview.after:type_name -> heddle.v1.Load
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	2, // 0: heddle.v1.ChangeResult.preview:type_name -> heddle.v1.Preview
+	1, // 1: heddle.v1.ChangeResult.missing:type_name -> heddle.v1.MissingItem
+	4, // 2: heddle.v1.MissingItem.port:type_name -> heddle.v1.PortRef
+	4, // 3: heddle.v1.Preview.hosts_cut_off:type_name -> heddle.v1.PortRef
+	3, // 4: heddle.v1.Preview.before:type_name -> heddle.v1.Load
+	3, // 5: heddle.v1.Preview.after:type_name -> heddle.v1.Load
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_change_proto_init() }
@@ -409,7 +500,7 @@ func file_heddle_v1_change_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_change_proto_rawDesc), len(file_heddle_v1_change_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -285,7 +285,9 @@ type CreateDrainRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,7,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,7,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,8,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -369,6 +371,13 @@ func (x *CreateDrainRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *CreateDrainRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 // The request of DeleteDrain.
 type DeleteDrainRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -377,7 +386,9 @@ type DeleteDrainRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +444,13 @@ func (x *DeleteDrainRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *DeleteDrainRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 // The request of EnablePort.
 type EnablePortRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -441,7 +459,9 @@ type EnablePortRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +517,13 @@ func (x *EnablePortRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *EnablePortRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 var File_heddle_v1_drain_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_drain_proto_rawDesc = "" +
@@ -526,7 +553,7 @@ const file_heddle_v1_drain_proto_rawDesc = "" +
 	"generation\x12(\n" +
 	"\x06drains\x18\x02 \x03(\v2\x10.heddle.v1.DrainR\x06drains\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision\"\xd3\x01\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\"\x89\x02\n" +
 	"\x12CreateDrainRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12+\n" +
@@ -534,15 +561,24 @@ const file_heddle_v1_drain_proto_rawDesc = "" +
 	"\x05force\x18\x04 \x01(\bR\x05force\x12\x18\n" +
 	"\adisable\x18\x05 \x01(\bR\adisable\x12\x17\n" +
 	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\a \x01(\bR\x06noWait\"^\n" +
+	"\ano_wait\x18\a \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\b \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision\"\x94\x01\n" +
 	"\x12DeleteDrainRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x03 \x01(\bR\x06noWait\"]\n" +
+	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision\"\x93\x01\n" +
 	"\x11EnablePortRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x03 \x01(\bR\x06noWait2\xac\x02\n" +
+	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision2\xac\x02\n" +
 	"\fDrainService\x12I\n" +
 	"\n" +
 	"ListDrains\x12\x1c.heddle.v1.ListDrainsRequest\x1a\x1d.heddle.v1.ListDrainsResponse\x12E\n" +
@@ -606,6 +642,9 @@ func file_heddle_v1_drain_proto_init() {
 	}
 	file_heddle_v1_change_proto_init()
 	file_heddle_v1_common_proto_init()
+	file_heddle_v1_drain_proto_msgTypes[3].OneofWrappers = []any{}
+	file_heddle_v1_drain_proto_msgTypes[4].OneofWrappers = []any{}
+	file_heddle_v1_drain_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

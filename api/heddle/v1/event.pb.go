@@ -34,7 +34,9 @@ type ListEventsRequest struct {
 	// The `next_page_token` of the previous page.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Start after this sequence number.
-	After         uint64 `protobuf:"varint,5,opt,name=after,proto3" json:"after,omitempty"`
+	After uint64 `protobuf:"varint,5,opt,name=after,proto3" json:"after,omitempty"`
+	// If not zero, start no more than this many events before the end.
+	Tail          uint64 `protobuf:"varint,6,opt,name=tail,proto3" json:"tail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +106,13 @@ func (x *ListEventsRequest) GetAfter() uint64 {
 	return 0
 }
 
+func (x *ListEventsRequest) GetTail() uint64 {
+	if x != nil {
+		return x.Tail
+	}
+	return 0
+}
+
 // One page of events.
 type ListEventsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -113,7 +122,7 @@ type ListEventsResponse struct {
 	Events []*Event `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// The number of the newest event in the log. Watch after it for new events alone.
+	// No event so far has a higher number. Watch after it for new events alone.
 	LastSequence  uint64 `protobuf:"varint,4,opt,name=last_sequence,json=lastSequence,proto3" json:"last_sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -226,7 +235,8 @@ func (x *WatchEventsRequest) GetAfter() uint64 {
 // One thing that happened.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Rises by one, from 1, across restarts. A gap means that events are no longer kept.
+	// Rises from 1 across restarts, and is never used again. It rises by one, except where events are
+	// no longer kept, and after a kill, when it leaps past any that were read and not yet stored.
 	Sequence uint64 `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// When it happened.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
@@ -239,7 +249,15 @@ type Event struct {
 	// The far end of that port's link.
 	Peer *PortRef `protobuf:"bytes,6,opt,name=peer,proto3" json:"peer,omitempty"`
 	// For people.
-	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	// Who acted, such as `token ops` or `SIGHUP`. This and the next two are present on audit events.
+	Caller *string `protobuf:"bytes,8,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	// What they did, as a stable name such as `set_partition`.
+	Action *string `protobuf:"bytes,9,opt,name=action,proto3,oneof" json:"action,omitempty"`
+	// What they did it to, such as `0x0010` or `leaf0002/8`.
+	Target *string `protobuf:"bytes,10,opt,name=target,proto3,oneof" json:"target,omitempty"`
+	// The revision of the Intent that it was stored with, if any.
+	Revision      *uint64 `protobuf:"varint,11,opt,name=revision,proto3,oneof" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,11 +341,39 @@ func (x *Event) GetMessage() string {
 	return ""
 }
 
+func (x *Event) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *Event) GetAction() string {
+	if x != nil && x.Action != nil {
+		return *x.Action
+	}
+	return ""
+}
+
+func (x *Event) GetTarget() string {
+	if x != nil && x.Target != nil {
+		return *x.Target
+	}
+	return ""
+}
+
+func (x *Event) GetRevision() uint64 {
+	if x != nil && x.Revision != nil {
+		return *x.Revision
+	}
+	return 0
+}
+
 var File_heddle_v1_event_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x15heddle/v1/event.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xb1\x01\n" +
+	"\x15heddle/v1/event.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xc5\x01\n" +
 	"\x11ListEventsRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -336,7 +382,8 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x14\n" +
-	"\x05after\x18\x05 \x01(\x04R\x05after\"\xab\x01\n" +
+	"\x05after\x18\x05 \x01(\x04R\x05after\x12\x12\n" +
+	"\x04tail\x18\x06 \x01(\x04R\x04tail\"\xab\x01\n" +
 	"\x12ListEventsResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -345,7 +392,7 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12#\n" +
 	"\rlast_sequence\x18\x04 \x01(\x04R\flastSequence\"*\n" +
 	"\x12WatchEventsRequest\x12\x14\n" +
-	"\x05after\x18\x01 \x01(\x04R\x05after\"\xfe\x01\n" +
+	"\x05after\x18\x01 \x01(\x04R\x05after\"\xa4\x03\n" +
 	"\x05Event\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -356,7 +403,16 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12&\n" +
 	"\x04port\x18\x05 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
 	"\x04peer\x18\x06 \x01(\v2\x12.heddle.v1.PortRefR\x04peer\x12\x18\n" +
-	"\amessage\x18\a \x01(\tR\amessage2\x9b\x01\n" +
+	"\amessage\x18\a \x01(\tR\amessage\x12\x1b\n" +
+	"\x06caller\x18\b \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1b\n" +
+	"\x06action\x18\t \x01(\tH\x01R\x06action\x88\x01\x01\x12\x1b\n" +
+	"\x06target\x18\n" +
+	" \x01(\tH\x02R\x06target\x88\x01\x01\x12\x1f\n" +
+	"\brevision\x18\v \x01(\x04H\x03R\brevision\x88\x01\x01B\t\n" +
+	"\a_callerB\t\n" +
+	"\a_actionB\t\n" +
+	"\a_targetB\v\n" +
+	"\t_revision2\x9b\x01\n" +
 	"\fEventService\x12I\n" +
 	"\n" +
 	"ListEvents\x12\x1c.heddle.v1.ListEventsRequest\x1a\x1d.heddle.v1.ListEventsResponse\x12@\n" +
@@ -406,6 +462,7 @@ func file_heddle_v1_event_proto_init() {
 		return
 	}
 	file_heddle_v1_common_proto_init()
+	file_heddle_v1_event_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

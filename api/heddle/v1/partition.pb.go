@@ -154,7 +154,8 @@ type Member struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A port's GUID, or a node's for all its ports.
 	Guid string `protobuf:"bytes,1,opt,name=guid,proto3" json:"guid,omitempty"`
-	// The host name in a node's own description.
+	// The host name in a node's own description. A request may give a Slurm hostlist, such as
+	// `node[01-08,12]`, which is stored as one member for each name.
 	Host string `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
 	// One of all, all_adapters, all_switches, all_routers and self.
 	Set string `protobuf:"bytes,3,opt,name=set,proto3" json:"set,omitempty"`
@@ -443,7 +444,8 @@ type SetPartitionRequest struct {
 	Members []*Member `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`
 	// Put the key at index 0 of its members' tables.
 	Index0 bool `protobuf:"varint,4,opt,name=index0,proto3" json:"index0,omitempty"`
-	// Make its IPoIB broadcast group in advance.
+	// Make its IPoIB broadcast group in advance. False if absent, whereas `heddle partitions set` and
+	// UFM's PUT send true unless told otherwise.
 	Ipoib bool `protobuf:"varint,5,opt,name=ipoib,proto3" json:"ipoib,omitempty"`
 	// The MTU of that group, in bytes. Zero means 2048.
 	Mtu uint32 `protobuf:"varint,6,opt,name=mtu,proto3" json:"mtu,omitempty"`
@@ -458,7 +460,9 @@ type SetPartitionRequest struct {
 	// Ignored, so that a Partition that was read can be edited and sent back.
 	FromFile bool `protobuf:"varint,11,opt,name=from_file,json=fromFile,proto3" json:"from_file,omitempty"`
 	// Likewise.
-	Generation    uint64 `protobuf:"varint,12,opt,name=generation,proto3" json:"generation,omitempty"`
+	Generation uint64 `protobuf:"varint,12,opt,name=generation,proto3" json:"generation,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,13,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,6 +581,13 @@ func (x *SetPartitionRequest) GetGeneration() uint64 {
 	return 0
 }
 
+func (x *SetPartitionRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 // The request of AddMembers.
 type AddMembersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -586,12 +597,14 @@ type AddMembersRequest struct {
 	Members []*Member `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
 	// If present, sets the partition's `index0`.
 	Index0 *bool `protobuf:"varint,3,opt,name=index0,proto3,oneof" json:"index0,omitempty"`
-	// If present, sets the partition's `ipoib`.
+	// If present, sets the partition's `ipoib`. If absent, a new partition has no IPoIB broadcast group.
 	Ipoib *bool `protobuf:"varint,4,opt,name=ipoib,proto3,oneof" json:"ipoib,omitempty"`
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,6,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,6,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,7,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -668,6 +681,13 @@ func (x *AddMembersRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *AddMembersRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 // The request of RemoveMembers.
 type RemoveMembersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -678,7 +698,9 @@ type RemoveMembersRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,4,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,4,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,5,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -741,6 +763,13 @@ func (x *RemoveMembersRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *RemoveMembersRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 // The request of DeletePartition.
 type DeletePartitionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -749,7 +778,9 @@ type DeletePartitionRequest struct {
 	// Change nothing, and reply with a preview.
 	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Reply once the change is stored, without waiting for the fabric.
-	NoWait        bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
+	IfRevision    *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -805,6 +836,13 @@ func (x *DeletePartitionRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *DeletePartitionRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 var File_heddle_v1_partition_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_partition_proto_rawDesc = "" +
@@ -851,7 +889,7 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x02 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xd2\x02\n" +
+	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x88\x03\n" +
 	"\x13SetPartitionRequest\x12\x12\n" +
 	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
@@ -867,25 +905,37 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\tfrom_file\x18\v \x01(\bR\bfromFile\x12\x1e\n" +
 	"\n" +
 	"generation\x18\f \x01(\x04R\n" +
-	"generation\"\xd3\x01\n" +
+	"generation\x12$\n" +
+	"\vif_revision\x18\r \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision\"\x89\x02\n" +
 	"\x11AddMembersRequest\x12\x12\n" +
 	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12+\n" +
 	"\amembers\x18\x02 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x1b\n" +
 	"\x06index0\x18\x03 \x01(\bH\x00R\x06index0\x88\x01\x01\x12\x19\n" +
 	"\x05ipoib\x18\x04 \x01(\bH\x01R\x05ipoib\x88\x01\x01\x12\x17\n" +
 	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x06 \x01(\bR\x06noWaitB\t\n" +
+	"\ano_wait\x18\x06 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\a \x01(\x04H\x02R\n" +
+	"ifRevision\x88\x01\x01B\t\n" +
 	"\a_index0B\b\n" +
-	"\x06_ipoib\"\x89\x01\n" +
+	"\x06_ipoibB\x0e\n" +
+	"\f_if_revision\"\xbf\x01\n" +
 	"\x14RemoveMembersRequest\x12\x12\n" +
 	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12+\n" +
 	"\amembers\x18\x02 \x03(\v2\x11.heddle.v1.MemberR\amembers\x12\x17\n" +
 	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x04 \x01(\bR\x06noWait\"^\n" +
+	"\ano_wait\x18\x04 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x05 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision\"\x94\x01\n" +
 	"\x16DeletePartitionRequest\x12\x12\n" +
 	"\x04pkey\x18\x01 \x01(\tR\x04pkey\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
-	"\ano_wait\x18\x03 \x01(\bR\x06noWait2\xd7\x03\n" +
+	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision2\xd7\x03\n" +
 	"\x10PartitionService\x12U\n" +
 	"\x0eListPartitions\x12 .heddle.v1.ListPartitionsRequest\x1a!.heddle.v1.ListPartitionsResponse\x12D\n" +
 	"\fGetPartition\x12\x1e.heddle.v1.GetPartitionRequest\x1a\x14.heddle.v1.Partition\x12G\n" +
@@ -954,7 +1004,10 @@ func file_heddle_v1_partition_proto_init() {
 		return
 	}
 	file_heddle_v1_change_proto_init()
+	file_heddle_v1_partition_proto_msgTypes[5].OneofWrappers = []any{}
 	file_heddle_v1_partition_proto_msgTypes[6].OneofWrappers = []any{}
+	file_heddle_v1_partition_proto_msgTypes[7].OneofWrappers = []any{}
+	file_heddle_v1_partition_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

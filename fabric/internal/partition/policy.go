@@ -56,6 +56,12 @@ type Port struct {
 	Manager    bool
 }
 
+// PortOf describes an addressable port of the topology.
+func PortOf(t *fabric.Topology, id fabric.PortID) Port {
+	n := t.Node(id.Node)
+	return Port{GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()), Manager: id == t.Origin()}
+}
+
 // Keys returns the port's keys, in order of partition. Every port is at least a
 // limited member of the default partition and the manager a full one, or hosts
 // could not ask it for anything.

@@ -69,11 +69,7 @@ func (p *Plan) planPKeys(n *Node, remembered map[fabric.GUID][]fabric.PKey) {
 
 // KeysOf returns the keys that the Intent gives an addressable port, in order of partition.
 func (p *Plan) KeysOf(id fabric.PortID) []fabric.PKey {
-	t := p.Observed.Topology
-	n := t.Node(id.Node)
-	return p.policy.Keys(partition.Port{
-		GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()), Manager: id == t.Origin(),
-	})
+	return p.policy.Keys(partition.PortOf(p.Observed.Topology, id))
 }
 
 // CanEnforce reports whether a switch can drop what its hosts send under keys that they were not given.

@@ -55,9 +55,24 @@ func (gs *groups) diagnose(v *View) {
 	for _, g := range slices.SortedFunc(maps.Keys(unfit), func(x, y *group) int { return compareGroups(&x.MulticastGroup, &y.MulticastGroup) }) {
 		ports := unfit[g]
 		slices.SortFunc(ports, func(x, y fabric.Endpoint) int { return x.ID().Compare(y.ID()) })
-		report(problemKey{fabric.CannotJoin, g.MGID}, ports[0].ID(), fmt.Sprintf(
-			"multicast group %v of partition %v needs MTU %d and %g Gb/s, so these cannot join: %s", g.MGID, g.PKey, g.MTU, g.Rate, listLimits(ports)))
+		report(problemKey{fabric.CannotJoin, g.MGID}, ports[0].ID(), g.refusalOf(ports))
 	}
+}
+
+func (g *group) refusalOf(ports []fabric.Endpoint) string {
+	return fmt.Sprintf("multicast group %v of partition %v needs MTU %d and %g Gb/s, so these cannot join: %s", g.MGID, g.PKey, g.MTU, g.Rate, listLimits(ports))
+}
+
+// CannotJoin says, for each group that is yet to be made, which of these members' hosts it would turn away.
+func CannotJoin(planned []fabric.MulticastGroup, members []fabric.Endpoint) (refusals []string) {
+	for _, spec := range planned {
+		g := &group{MulticastGroup: spec}
+		unfit := slices.DeleteFunc(slices.Clone(members), func(e fabric.Endpoint) bool { return !isHost(e) || g.suits(e.Port()) })
+		if len(unfit) > 0 && len(refusals) < maxProblems {
+			refusals = append(refusals, g.refusalOf(unfit))
+		}
+	}
+	return refusals
 }
 
 func (gs *groups) withoutMLID(v *View) (_ fabric.GID, found bool) {

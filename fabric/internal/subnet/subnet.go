@@ -35,6 +35,16 @@ func New(names map[fabric.GUID]string) *Subnet {
 	}
 }
 
+// Rename replaces the node name map.
+func (s *Subnet) Rename(names map[fabric.GUID]string) {
+	for guid, n := range s.nodes {
+		if names[guid] != s.names[guid] {
+			n.touch()
+		}
+	}
+	s.names = names
+}
+
 // Len returns the number of nodes.
 func (s *Subnet) Len() int { return len(s.nodes) }
 

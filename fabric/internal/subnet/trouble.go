@@ -2,9 +2,11 @@ package subnet
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/partition"
 )
 
 // A troubled link is tried again after a delay that doubles with each failure.
@@ -34,6 +36,9 @@ type Fault struct {
 	Kind    fabric.ProblemKind
 	Message string
 	Item    fabric.ItemOutcome
+	// LeftOut says that it keeps ports out of the topology. Far is the nearest, or zero if that never said who it is.
+	LeftOut bool
+	Far     partition.Port
 }
 
 // Flag marks the far end of the port's link as unwell, and leaves the link as it is.
@@ -79,10 +84,28 @@ func (s *Subnet) faults() (faults []Fault) {
 	for _, p := range s.Troubled() {
 		if t := p.Trouble; !listed[t] {
 			listed[t] = true
-			faults = append(faults, Fault{p.ID(), t.Kind, t.Message, t.Item})
+			f := Fault{Port: p.ID(), Kind: t.Kind, Message: t.Message, Item: t.Item}
+			f.Far, f.LeftOut = p.leftOut()
+			faults = append(faults, f)
 		}
 	}
 	return faults
+}
+
+// leftOut returns what was last at the far end of a troubled port, unless that is in the subnet.
+func (p *Port) leftOut() (far partition.Port, is bool) {
+	n := p.lastPeer
+	switch {
+	case p.Peer != nil || n != nil && n.Switch != nil && p.Node.subnet.Node(n.GUID) != nil:
+		return far, false
+	case n == nil:
+		return far, true
+	}
+	far = partition.Port{Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.description)}
+	if at := slices.IndexFunc(n.Ports, func(end Port) bool { return end.lastPeer == p.Node && end.Peer == nil }); at >= 0 {
+		far.GUID = n.Ports[at].GUID
+	}
+	return far, true
 }
 
 // A Failure is a request about an essential item that came to nothing. One that

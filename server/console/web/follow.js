@@ -80,7 +80,7 @@ async function readEvents(status) {
   const last = Number(page.lastSequence);
   if (!switches || last < after || last > after + eventsKept) {
     [switches, known] = [undefined, []];
-    page = await get("events", { after: Math.max(0, last - eventsKept), pageSize: eventsKept });
+    page = await get("events", { tail: eventsKept, pageSize: eventsKept });
   }
   const early = page.events.findIndex((event) => Number(event.generation) > Number(status.generation));
   const fresh = early < 0 ? page.events : page.events.slice(0, early);

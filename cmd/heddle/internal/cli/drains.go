@@ -29,7 +29,7 @@ func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
 	ttl := cmd.Flags().Duration("for", 0, "end by itself after this long")
 	force := cmd.Flags().Bool("force", false, "go ahead even if hosts are cut off")
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		request := &pb.CreateDrainRequest{Target: args[0], Reason: *reason, Force: *force, Disable: disable, DryRun: how.dryRun, NoWait: how.noWait}
+		request := &pb.CreateDrainRequest{Target: args[0], Reason: *reason, Force: *force, Disable: disable, DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision}
 		if cmd.Flags().Changed("for") {
 			request.Ttl = durationpb.New(*ttl)
 		}
@@ -40,14 +40,14 @@ func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
 func undrainCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "undrain PORT-OR-SWITCH", Short: "Give a link or a switch its routes back", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 
 func enableCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "enable PORT", Short: "Turn a switch port on, whoever disabled it", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewDrainServiceClient(conn).EnablePort(ctx, &pb.EnablePortRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+		return pb.NewDrainServiceClient(conn).EnablePort(ctx, &pb.EnablePortRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 

@@ -38,13 +38,16 @@ func eventsCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("tail", "after")
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
 		service := pb.NewEventServiceClient(conn)
-		first, err := service.ListEvents(ctx, &pb.ListEventsRequest{PageSize: 1})
+		first, err := service.ListEvents(ctx, &pb.ListEventsRequest{PageSize: 1, Tail: *tail})
 		if err != nil {
 			return err
 		}
 		last := first.GetLastSequence()
 		if cmd.Flags().Changed("tail") {
-			*after = last - min(*tail, last)
+			*after = last
+		}
+		if events := first.GetEvents(); *tail > 0 && len(events) > 0 {
+			*after = events[0].GetSequence() - 1
 		}
 		if *after > last {
 			return fmt.Errorf("--after: the newest event is number %d", last)

@@ -13,9 +13,12 @@ import (
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/hostlist"
 )
 
-const memberHelp = "\nA MEMBER is a host name, a GUID, or one of all, all_adapters, all_switches, all_routers and self.\nIt is a full member unless it ends in =limited."
+const memberHelp = "\nA MEMBER is a host name, a hostlist such as 'node[01-08,12]', a GUID, or one of all, all_adapters,\n" +
+	"all_switches, all_routers and self. It is a full member unless it ends in =limited.\n" +
+	"The exit status is 1 if a port lacks the change. A member that matches no port is only a warning."
 
 func partitionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "partitions [KEY]", Aliases: []string{"partition"}, Short: "List the partitions, show one, or change them", Args: arguments(0, 1)}
@@ -44,7 +47,7 @@ func membersCommand(cmd *cobra.Command, least int, change membersFunc) *cobra.Co
 	cmd.Args, cmd.Long = arguments(1+least, math.MaxInt), cmd.Short+"."+memberHelp
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
 		var members []*pb.Member
-		for _, item := range listItems(strings.Join(args[1:], " ")) {
+		for _, item := range hostlist.Split(strings.Join(args[1:], " ")) {
 			m, err := parseMember(item)
 			if err != nil {
 				return nil, usageError{err}
@@ -78,33 +81,33 @@ func setPartitionCommand() *cobra.Command {
 	cmd, r := &cobra.Command{Use: "set KEY [MEMBER...]", Aliases: []string{"create"}, Short: "Create a partition, or replace it whole"}, new(pb.SetPartitionRequest)
 	cmd.Flags().StringVar(&r.Name, "name", "", "a `NAME` for people")
 	cmd.Flags().BoolVar(&r.Index0, "index0", false, "put the key at index 0 of its members' tables")
-	cmd.Flags().BoolVar(&r.Ipoib, "ipoib", true, "make its IPoIB broadcast group")
+	cmd.Flags().BoolVar(&r.Ipoib, "ipoib", true, "make its IPoIB broadcast group, which over REST and gRPC is off unless asked for")
 	cmd.Flags().Uint32Var(&r.Mtu, "mtu", 0, "that group's MTU in `BYTES` (default 2048)")
 	cmd.Flags().Float64Var(&r.Rate, "rate", 0, "its rate in `Gb/s` (default 10)")
 	cmd.Flags().Uint32Var(&r.ServiceLevel, "service-level", 0, "its service `LEVEL`")
 	return membersCommand(cmd, 0, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		r.Pkey, r.Members, r.DryRun, r.NoWait = key, members, how.dryRun, how.noWait
+		r.Pkey, r.Members, r.DryRun, r.NoWait, r.IfRevision = key, members, how.dryRun, how.noWait, how.ifRevision
 		return service.SetPartition(ctx, r)
 	})
 }
 
 func addMembersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "add KEY MEMBER...", Short: "Add members to a partition, which is made if need be"}
+	cmd := &cobra.Command{Use: "add KEY MEMBER...", Short: "Add members to a partition, which is made if need be, with no IPoIB group"}
 	return membersCommand(cmd, 1, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		return service.AddMembers(ctx, &pb.AddMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
+		return service.AddMembers(ctx, &pb.AddMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 
 func removeMembersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove KEY MEMBER...", Short: "Remove members from a partition"}
 	return membersCommand(cmd, 1, func(ctx context.Context, service pb.PartitionServiceClient, key string, members []*pb.Member, how changing) (*pb.ChangeResult, error) {
-		return service.RemoveMembers(ctx, &pb.RemoveMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait})
+		return service.RemoveMembers(ctx, &pb.RemoveMembersRequest{Pkey: key, Members: members, DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 
 func deletePartitionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete KEY", Short: "Remove a partition", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewPartitionServiceClient(conn).DeletePartition(ctx, &pb.DeletePartitionRequest{Pkey: args[0], DryRun: how.dryRun, NoWait: how.noWait})
+		return pb.NewPartitionServiceClient(conn).DeletePartition(ctx, &pb.DeletePartitionRequest{Pkey: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }

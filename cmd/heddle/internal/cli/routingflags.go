@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,34 +43,32 @@ func classFlags(f *pflag.FlagSet) *routingFiles {
 	return named
 }
 
-func (r *routingFiles) read(s *engine.Settings) (err error) {
-	s.Roots, err = input.GUIDs(r.roots)
-	if err != nil {
-		return fmt.Errorf("root-guids: %w", err)
-	}
-	s.Classes.Compute, err = guidSet(r.compute)
-	if err != nil {
-		return fmt.Errorf("compute-guids: %w", err)
-	}
-	s.Classes.IO, err = guidSet(r.io)
-	if err != nil {
-		return fmt.Errorf("io-guids: %w", err)
-	}
-	s.NodeNames, err = input.NodeNames(r.names)
-	if err != nil {
-		return fmt.Errorf("node-name-map: %w", err)
-	}
+// files returns those that are named.
+func (r *routingFiles) files() []engine.File {
+	return slices.Concat(
+		input.Setting("root-guids", r.roots, input.GUIDs, func(s *engine.Settings, roots []fabric.GUID) { s.Roots = roots }),
+		input.Setting("compute-guids", r.compute, guidSet, func(s *engine.Settings, set map[fabric.GUID]bool) { s.Classes.Compute = set }),
+		input.Setting("io-guids", r.io, guidSet, func(s *engine.Settings, set map[fabric.GUID]bool) { s.Classes.IO = set }),
+		input.Setting("node-name-map", r.names, input.NodeNames, func(s *engine.Settings, names map[fabric.GUID]string) { s.NodeNames = names }),
+		input.Setting("routing-file", r.tables, readTables, func(s *engine.Settings, tables routing.Tables) { s.RoutingFile = tables }),
+	)
+}
+
+func (r *routingFiles) read(s *engine.Settings) error {
 	if (r.tables != "") != (s.Routing == routing.File) {
 		return usageError{errors.New("routing-file and `routing: file` go together: give both or neither")}
 	}
-	if r.tables != "" {
-		dump, err := input.Tables(r.tables)
-		if err != nil {
-			return fmt.Errorf("routing-file: %w", err)
+	for _, f := range r.files() {
+		if err := f.Read(s); err != nil {
+			return fmt.Errorf("%s: %w", f.Setting, err)
 		}
-		s.RoutingFile = dump.Tables
 	}
 	return nil
+}
+
+func readTables(path string) (routing.Tables, error) {
+	dump, err := input.Tables(path)
+	return dump.Tables, err
 }
 
 func guidSet(path string) (map[fabric.GUID]bool, error) {

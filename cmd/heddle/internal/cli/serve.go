@@ -30,7 +30,8 @@ func serveCommand() *cobra.Command {
 		Short: "Manage a fabric, and answer for it",
 		Long: "Manage a fabric, and answer for it over gRPC and REST.\n\n" +
 			"Every flag is also a key of the --config file, and a variable: --data-dir is HEDDLE_DATA_DIR.\n" +
-			"A flag outranks a variable, which outranks the file.",
+			"A flag outranks a variable, which outranks the file.\n" +
+			"SIGHUP reads again the files that settings name. The settings themselves need a restart.",
 		Example:           "  heddle serve\n  heddle serve --fabric sim\n  heddle serve --fabric umad:mlx5_0/1 --read-only",
 		Args:              arguments(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -55,6 +56,7 @@ func serveCommand() *cobra.Command {
 		if err := cmp.Or(keys.read(&o.Settings), o.Validate()); err != nil {
 			return usageError{err}
 		}
+		o.RoutingFiles = named.files()
 		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
 		if asJSON {
 			o.Log = slog.New(slog.NewJSONHandler(view.JSONWriter{To: o.Progress}, &slog.HandlerOptions{Level: level}))

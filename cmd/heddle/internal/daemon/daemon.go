@@ -30,7 +30,8 @@ type Options struct {
 	engine.Settings
 	Fabric                   Fabric
 	PartitionsFile, LIDsFile string
-	DataDir                  string // empty for the fabric's default
+	RoutingFiles             []engine.File // which Settings were read from
+	DataDir                  string        // empty for the fabric's default
 	HTTPListen, GRPCListen   string
 	TLS                      server.TLSFiles
 	Etcd                     etcd.Config
@@ -66,7 +67,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 	defer signal.Stop(hangUp)
 
 	// All that can be refused comes before the databases, so that a refusal leaves no files.
-	o.Partitions, err = o.readPartitions()
+	o.Partitions, err = input.Partitions(o.PartitionsFile)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group.Go(func() error { return manager.Run(ctx) })
-	group.Go(func() error { reloadOn(ctx, hangUp, manager, o); return nil })
+	group.Go(func() error { reloadOn(ctx, hangUp, manager, o.files(listeners, data), o.Log); return nil })
 	if o.Once {
 		outcome := bringUp(ctx, manager, *o)
 		stop()

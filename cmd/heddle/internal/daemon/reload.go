@@ -1,29 +1,45 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/server"
 )
 
-func (o *Options) readPartitions() ([]fabric.Partition, error) {
-	return input.Partitions(o.PartitionsFile)
+// files returns every file that a setting names. Tokens are not among them, since they are read at each use.
+func (o *Options) files(listeners server.Listeners, d data) []engine.File {
+	files := slices.Concat(
+		input.Setting(engine.PartitionsSetting, o.PartitionsFile, input.Partitions, func(s *engine.Settings, p []fabric.Partition) { s.Partitions = p }),
+		input.Setting("lids", o.LIDsFile, input.LIDs, func(s *engine.Settings, lids map[fabric.GUID]fabric.LID) { s.LIDs = lids }),
+		o.RoutingFiles,
+	)
+	if path := o.TLS.Certificate; path != "" {
+		files = append(files, engine.File{Setting: "TLS", Path: path, Read: func(*engine.Settings) error { return listeners.ReloadTLS() }})
+	}
+	if path := cmp.Or(o.Etcd.CertFile, o.Etcd.CAFile); path != "" && d.shared != nil && d.tokens != nil {
+		files = append(files, engine.File{Setting: "etcd", Path: path, Read: func(*engine.Settings) error { return cmp.Or(d.shared.ReloadTLS(), d.tokens.ReloadTLS()) }})
+	}
+	return files
 }
 
-// reloadOn reads the partitions file again at each signal, until ctx ends.
-func reloadOn(ctx context.Context, hangUp <-chan os.Signal, manager *engine.Engine, o *Options) {
+// reloadOn reads the files again at each signal, until ctx ends.
+func reloadOn(ctx context.Context, hangUp <-chan os.Signal, manager *engine.Engine, files []engine.File, log *slog.Logger) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-hangUp:
-			if err := manager.ReloadPartitions(o.readPartitions); err != nil {
-				o.Log.Error("the last good partitions stay in force", "error", err)
+			if err := manager.Reload(engine.WithCaller(ctx, "SIGHUP"), files...); err != nil {
+				log.Error("the last good content stays in force", "error", err)
 			} else {
-				o.Log.Info("reloaded", "partitions", o.PartitionsFile)
+				log.Info("reloaded", "files", len(files))
 			}
 		}
 	}

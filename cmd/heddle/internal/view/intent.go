@@ -73,10 +73,15 @@ func (p *Page) ChangeResult(r *pb.ChangeResult) {
 		p.Preview(r.GetPreview())
 	case r.GetApplied():
 		p.field("Applied", "revision %d, which the fabric has confirmed in generation %d", r.GetRevision(), r.GetGeneration())
+	case len(r.GetMissing()) == 1:
+		p.field("Not confirmed", "revision %d is stored, and is not all in force", r.GetRevision())
 	case r.GetReason() != "":
 		p.field("Not confirmed", "%s", r.GetReason())
 	default:
 		p.field("Stored", "revision %d", r.GetRevision())
+	}
+	for _, item := range r.GetMissing() {
+		p.field("Missing", "%s", item.GetReason())
 	}
 	for _, warning := range r.GetWarnings() {
 		p.field("Warning", "%s", warning)
