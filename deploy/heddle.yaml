@@ -5,6 +5,8 @@
 
 # The port: umad for the first, umad:mlx5_0/1 or umad:0xPORTGUID. Or sim, sim:SHAPE, sim:FILE, ibsim:NAME.
 #fabric: umad
+# With a sim fabric, let programs under ibsim-run use it, with this name as IBSIM_SOCKNAME.
+#sim-socket: ""
 # Observe beside any master, and never change the fabric. Start with this on a fabric in use.
 #read-only: false
 # Bring the fabric up and exit. Not for the service.

@@ -105,6 +105,7 @@ func (f *Fabric) perform(at *port, m *mad.MAD) (_ mad.Status, allowed bool) {
 	if access == denied {
 		return 0, false
 	}
+	f.showWatcher(at, m)
 	status := f.execute(at, m)
 	at.tellDriver()
 	if access == keyHidden && m.Attribute() == mad.AttrPortInfo {

@@ -48,6 +48,8 @@ func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
 		return f.portInfo(r)
 	case attribute == mad.AttrPKeyTable:
 		return f.pkeyTable(r)
+	case attribute == mad.AttrGUIDInfo:
+		return f.guidInfo(r)
 	case r.set: // the rest can only be read
 	case attribute == mad.AttrNodeInfo:
 		return nodeInfo(r)

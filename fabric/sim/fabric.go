@@ -28,6 +28,8 @@ type Fabric struct {
 	closed bool
 	walks  uint64 // numbers the packets that follow the tables
 
+	watcher func(Write)
+
 	clients    map[uint32]*client
 	lastClient uint32
 

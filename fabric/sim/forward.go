@@ -9,7 +9,7 @@ import (
 // directedRouteFault says why the kernel would refuse to send m from local, if it would.
 func directedRouteFault(m *mad.MAD, lid uint16, local *port) string {
 	switch returning := m.Returning(); {
-	case lid != transport.PermissiveLID || m.DrSLID() != transport.PermissiveLID || m.DrDLID() != transport.PermissiveLID:
+	case (lid != transport.PermissiveLID) != startsByLID(m) || returning && startsByLID(m) || m.DrDLID() != transport.PermissiveLID:
 		return "with a LID that is not permissive"
 	case m.HopCount() > mad.MaxHops:
 		return "of more than 63 hops"
@@ -17,7 +17,7 @@ func directedRouteFault(m *mad.MAD, lid uint16, local *port) string {
 		return "whose direction does not suit its method"
 	case returning && m.HopPointer() != m.HopCount()+1, !returning && m.HopPointer() != 0:
 		return "with the wrong hop pointer"
-	case m.HopCount() == 0 || local.node.isSwitch():
+	case m.HopCount() == 0 || local.node.isSwitch() || startsByLID(m):
 		return ""
 	case returning && m.ReturnPath()[m.HopCount()] != local.number, !returning && m.InitialPath()[1] != local.number:
 		return "that does not leave by the local port"
@@ -34,6 +34,9 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 	}
 	if m.Class() == mad.ClassDirectedRoute {
 		m.from = transport.Address{LID: transport.PermissiveLID}
+		if startsByLID(&m.MAD) {
+			return f.followMixedRoute(&m.MAD, from.port, to.LID)
+		}
 		if m.Returning() {
 			return followReturnPath(&m.MAD, from.port)
 		}
@@ -63,6 +66,25 @@ func (p *port) sourceLID(pathBits uint8) uint16 {
 }
 
 func saturatingIncrement(counter uint16) uint16 { return max(counter, counter+1) }
+
+// startsByLID reports whether a directed route begins at a switch that is reached by its LID.
+func startsByLID(m *mad.MAD) bool { return m.DrSLID() != transport.PermissiveLID }
+
+// followMixedRoute carries such a request by way of lid, or its reply back to the sender that it names.
+func (f *Fabric) followMixedRoute(m *mad.MAD, at *port, lid uint16) *port {
+	if m.Returning() {
+		at = followReturnPath(m, at)
+		if at == nil {
+			return nil
+		}
+		return f.followLFTs(at.agent.port, header{dlid: m.DrSLID(), isSMP: true})
+	}
+	at = f.followLFTs(at, header{dlid: lid, isSMP: true})
+	if at == nil || m.HopCount() > 0 && (!at.node.isSwitch() || at.node.silent) {
+		return nil
+	}
+	return followInitialPath(m, at)
+}
 
 func followInitialPath(m *mad.MAD, at *port) *port {
 	for hop := uint8(1); hop <= m.HopCount(); hop++ {

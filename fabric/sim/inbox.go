@@ -27,6 +27,7 @@ type inbox struct {
 	pushed, read uint64 // totals
 	err          error  // final
 	wake         chan struct{}
+	relayed      bool // to a Guest's program
 }
 
 // push returns the message's place in the order of arrival.
@@ -55,7 +56,7 @@ func (in *inbox) at(i uint64) *message { return &in.ring[i%uint64(len(in.ring))]
 func (in *inbox) hasRead(place uint64) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.read >= place
+	return in.read >= place || in.relayed
 }
 
 func (in *inbox) fail(err error) {

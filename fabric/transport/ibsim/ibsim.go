@@ -168,6 +168,9 @@ func (c *client) evictDeadSMs() (err error) {
 		if err != nil && !errors.Is(err, syscall.EAGAIN) {
 			return c.explain(err)
 		}
+		if !d.undelivered() && d.mad().Status() == mad.StatusUnsupportedAttribute {
+			return nil // a kernel's answer, or the embedded simulator's, for a port with no SM
+		}
 		if !d.undelivered() {
 			return fmt.Errorf("another subnet manager holds this port of ibsim %q: stop it, or attach to another node", c.name)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/sim/socket"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
 	"github.com/heddle-sm/heddle/store/etcd"
@@ -73,6 +74,7 @@ func serveCommand() *cobra.Command {
 func processFlags(f *pflag.FlagSet, o *daemon.Options, level *slog.Level) {
 	f.Var(parsedFlag(&o.Fabric, daemon.ParseFabric, "string", "umad"), "fabric",
 		"where the port is: umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE")
+	f.Var(parsedFlag(&o.SimSocket, parseSocketName, "string", ""), "sim-socket", "let programs under ibsim-run use the embedded simulator, with this `NAME` as IBSIM_SOCKNAME")
 	f.String(settings.FileFlag, "", "read settings from this YAML `FILE`")
 	f.StringVar(&o.DataDir, "data-dir", "", "keep the databases in this `DIR` (default: one for each fabric, printed at the start)")
 	f.Var(parsedFlag(&o.HTTPListen, parseListen, "string", "127.0.0.1:7420"), "http-listen", "serve REST on this `ADDRESS`; any but loopback needs TLS, and port 0 picks a free one")
@@ -100,6 +102,13 @@ func securityFlags(f *pflag.FlagSet, o *daemon.Options) {
 func parseListen(text string) (string, error) {
 	address, err := server.ParseAddress(text, true) // whether there is TLS is known only later
 	return address.String(), err
+}
+
+func parseSocketName(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	return text, socket.CheckName(text)
 }
 
 func parseSize(text string) (int64, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/sim/socket"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
@@ -29,6 +30,7 @@ import (
 type Options struct {
 	engine.Settings
 	Fabric                   Fabric
+	SimSocket                string // empty for none
 	PartitionsFile, LIDsFile string
 	RoutingFiles             []engine.File // which Settings were read from
 	DataDir                  string        // empty for the fabric's default
@@ -49,6 +51,8 @@ func (o *Options) Validate() error {
 	switch {
 	case o.Once && o.ReadOnly:
 		return errors.New("once brings the fabric up, which read-only forbids: choose one")
+	case o.SimSocket != "" && o.Fabric.kind != "sim":
+		return errors.New("sim-socket serves the embedded simulator: it needs a fabric of sim, sim:FILE or sim:SHAPE")
 	case o.Retention.MaxAge < time.Minute:
 		return fmt.Errorf("history-age is %v: want at least 1m", o.Retention.MaxAge)
 	}
@@ -81,6 +85,13 @@ func Run(ctx context.Context, o *Options) (err error) {
 	}
 	if simulation != nil {
 		defer simulation.Close()
+	}
+	if o.SimSocket != "" {
+		guests, err := socket.Listen(o.SimSocket, simulation.Fabric, simulation.Plan, o.Log)
+		if err != nil {
+			return err
+		}
+		defer guests.Close()
 	}
 	port, err := openAhead(open)
 	if err != nil {
