@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/sim"
@@ -113,6 +115,19 @@ func TestAChangeIsMissingWhereANodeDoesNotTakeIt(t *testing.T) {
 	}
 }
 
+func TestAHostThatIsLeftOutIsKnownByItsGUIDs(t *testing.T) {
+	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
+		m, id := l.up(), l.port("node00004/1")
+		l.Refuse(id.Node, true)
+		m.apply(put(tenant(0x10, "node00004")))
+		for i, guid := range slices.Repeat([]fabric.GUID{id.Node, l.plan.Port(id).GUID}, 5) {
+			l.pass(time.Duration(i) * tick) // over several tries of the link
+			l.requireWords(m.missing(put(fabric.Partition{Key: fabric.PKey(0x20 + i), Members: []fabric.Member{{GUID: guid}}})), "node00004")
+		}
+		l.requireNone(m.missing(put(tenant(0x30, "ghost"))))
+	})
+}
+
 func TestADrainIsMissingWhereASwitchDoesNotTakeIt(t *testing.T) {
 	for name, fault := range map[string]func(*sim.Fabric, fabric.GUID, bool){"refusing": (*sim.Fabric).Refuse, "silent": (*sim.Fabric).Silence} {
 		for _, disable := range []bool{false, true} {
@@ -146,4 +161,31 @@ func TestWarningsNameAbsentMembersAndHostsThatCannotJoin(t *testing.T) {
 			l.Errorf("the dry run said %q, and the change %q", dry.Warnings, made.Warnings)
 		}
 	})
+}
+
+func TestAMasterThatCannotReachTheFabricSaysSo(t *testing.T) {
+	for name, cut := range map[string]func(*lab){
+		"unplugged":      func(l *lab) { l.Unplug(l.port("node00000/1")) },
+		"silent leaf":    func(l *lab) { l.Silence(l.guid("leaf0000"), true) },
+		"refusing leaf":  func(l *lab) { l.Refuse(l.guid("leaf0000"), true) },
+		"refusing port":  func(l *lab) { l.Refuse(l.guid("node00000"), true) },
+		"losing packets": func(l *lab) { l.SetFaults(sim.Faults{Loss: 1}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, "leafspine:2,1,3,1", func(l *lab) {
+				m, receipt := l.up(), new(Receipt)
+				cut(l)
+				revision, err := m.Apply(l.Context(), put(tenant(0x10, "node00000", "node00004")), receipt.Track)
+				if err != nil {
+					l.Fatal(err)
+				}
+				ctx, cancel := context.WithTimeout(l.Context(), 5*time.Minute)
+				defer cancel()
+				err = m.AwaitRevision(ctx, revision)
+				if explained := errors.Is(err, ErrUnavailable) || err == nil && len(receipt.Missing()) > 0; !explained {
+					l.Errorf("got %v, with nothing missing", err)
+				}
+			})
+		})
+	}
 }

@@ -131,6 +131,8 @@ func (e *Engine) Apply(ctx context.Context, changes ...Change) (revision uint64,
 // AwaitRevision waits until a sweep has carried out a revision, or a later one. A node may
 // have refused it, or been left out: a Receipt says whether the ports hold a change.
 func (e *Engine) AwaitRevision(ctx context.Context, revision uint64) error {
+	patience := time.NewTicker(confirmPatience)
+	defer patience.Stop()
 	for {
 		changed, status := e.Changed(), e.Status()
 		seen := status.Snapshot != nil && status.Snapshot.Intent != nil && status.Snapshot.Intent.Revision >= revision
@@ -145,8 +147,26 @@ func (e *Engine) AwaitRevision(ctx context.Context, revision uint64) error {
 		}
 		select {
 		case <-changed:
+		case <-patience.C:
+			if !status.Up {
+				return fmt.Errorf("%w: revision %d is stored, but %s", ErrUnavailable, revision, whyNotUp(status))
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
+}
+
+// confirmPatience is how long a change waits for a fabric that is not up.
+const confirmPatience = 30 * time.Second
+
+func whyNotUp(status fabric.Status) string {
+	var causes []string
+	for _, p := range status.Problems {
+		causes = append(causes, p.Message)
+	}
+	if len(causes) == 0 {
+		return "the fabric is not up yet"
+	}
+	return "the fabric is not up: " + listSome(causes)
 }

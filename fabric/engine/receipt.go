@@ -168,8 +168,8 @@ func (in *inspection) checkPKey(id fabric.PortID, key, want fabric.PKey) {
 
 // mayHideMember reports whether one of the scope's ports may be among those that a fault leaves out.
 func (in *inspection) mayHideMember(f subnet.Fault, scope partitionScope) bool {
-	if far := f.Far; far.Type != fabric.Switch && far.HostName != "" {
-		return scope.covers(far)
+	if far := f.Far; far.Type != fabric.Switch && far.HostName != "" && far.PortGUID != 0 {
+		return scope.covers(partition.Port{GUID: far.PortGUID, Node: far.Node, Type: far.Type, HostName: far.HostName})
 	}
 	return slices.ContainsFunc(scope.members, func(m fabric.Member) bool {
 		return m.Set != "" && m.Set != fabric.ManagerPort || !in.observed.Topology.HasMember(m)

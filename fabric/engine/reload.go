@@ -113,11 +113,11 @@ func reloadEvent(caller string, files []File, failures []error) fabric.Event {
 	if target == "" {
 		target = "no file"
 	}
-	message := fmt.Sprintf("%s was read again by %s", target, caller)
+	clauses := []string{fmt.Sprintf("%s was read again by %s", target, caller)}
 	for _, err := range failures {
-		message += "; the last good content stays for " + fabric.Printable(err.Error())
+		clauses = append(clauses, "the last good content stays for "+fabric.Printable(err.Error()))
 	}
-	return fabric.Event{Kind: fabric.FilesReloaded, Caller: caller, Action: fabric.ActionReload, Target: target, Message: message}
+	return fabric.Event{Kind: fabric.FilesReloaded, Caller: caller, Action: fabric.ActionReload, Target: target, Message: strings.Join(clauses, "; ")}
 }
 
 func reloadProblem(causes []string) []fabric.Problem {

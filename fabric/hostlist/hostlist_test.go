@@ -8,13 +8,13 @@ import (
 
 func TestExpand(t *testing.T) {
 	for list, want := range map[string]string{
-		"":                       "",
-		"login":                  "login",
-		"node[00001-00003,12]":   "node00001 node00002 node00003 node12",
-		"n[8-10]":                "n8 n9 n10",
-		"n[08-10]-ib":            "n08-ib n09-ib n10-ib",
-		"r[1-2]n[1,3],login":     "r1n1 r1n3 r2n1 r2n3 login",
-		" a[1, 2];b\r\nc,,a1 \n": "a1 a2 b c",
+		"":                     "",
+		"login":                "login",
+		"node[00001-00003,12]": "node00001 node00002 node00003 node12",
+		"n[8-10]":              "n8 n9 n10",
+		"n[08-10]-ib":          "n08-ib n09-ib n10-ib",
+		"r[1-2]n[1,3],login":   "r1n1 r1n3 r2n1 r2n3 login",
+		"a[1, 2]; b\r\nc,,a1,": "a1 a2 b c",
 	} {
 		names, err := Expand(list)
 		if got := strings.Join(names, " "); got != want || err != nil {

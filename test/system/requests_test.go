@@ -36,3 +36,31 @@ func TestAMisplacedFieldChangesNothing(t *testing.T) {
 		t.Errorf("the partition is now %s", now)
 	}
 }
+
+func TestARevisionIsAPreconditionOverREST(t *testing.T) {
+	t.Parallel()
+	h := peers.StartHeddle(t, "--fabric", "sim")
+	h.AwaitUp(t)
+	token := addToken(t, h, "operator")
+	for _, c := range []struct {
+		verb, path, body string
+		code             int
+		reply            string
+	}{
+		{http.MethodPut, "/v1/partitions/0x10", `{"members":[{"host":"node[00001-00002]"}],"ifRevision":0}`, http.StatusOK, "revision"},
+		{http.MethodPut, "/v1/partitions/0x10", `{"ifRevision":0}`, http.StatusConflict, "at revision 1, not 0"},
+		{http.MethodPost, "/v1/partitions/0x10:addMembers", `{"ifRevision":0}`, http.StatusConflict, "not 0"},
+		{http.MethodPost, "/v1/partitions/0x10:removeMembers", `{"ifRevision":2}`, http.StatusConflict, "not 2"},
+		{http.MethodDelete, "/v1/partitions/0x10?ifRevision=0", "", http.StatusConflict, "not 0"},
+		{http.MethodPost, "/v1/drains", `{"target":"leaf0002/8","ifRevision":0}`, http.StatusConflict, "not 0"},
+		{http.MethodDelete, "/v1/drains/leaf0002/8?ifRevision=0", "", http.StatusConflict, "not 0"},
+		{http.MethodPost, "/v1/ports:enable", `{"target":"leaf0002/8","ifRevision":0}`, http.StatusConflict, "not 0"},
+		{http.MethodGet, "/v1/partitions/0x10", "", http.StatusOK, `"node00002"`},
+		{http.MethodDelete, "/v1/partitions/0x10?ifRevision=1", "", http.StatusOK, "revision"},
+		{http.MethodGet, "/v1/events?tail=5", "", http.StatusOK, `"delete_partition"`},
+	} {
+		if code, reply := rest(t, h, token, c.verb, c.path, c.body); code != c.code || !strings.Contains(reply, c.reply) {
+			t.Errorf("%s %s %s: got %d %s, want %d and %s", c.verb, c.path, c.body, code, reply, c.code, c.reply)
+		}
+	}
+}

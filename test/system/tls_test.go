@@ -77,6 +77,11 @@ func TestMutualTLSOnBothListenersFollowsItsFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	require("while the key is being written", server, user, true)
+	h.HangUp()
+	peers.Await(t, "status to name the bad key", func() bool {
+		out, err := h.Try("status", "--ca-file", server.cert, "--cert-file", user.cert, "--key-file", user.key)
+		return strings.Contains(fmt.Sprint(out, err), "tls-key "+server.key)
+	})
 
 	// Refused before any socket is opened.
 	if _, err := h.Try("serve", "--fabric", "sim", "--http-listen", "0.0.0.0:0"); !strings.Contains(fmt.Sprint(err), "needs TLS") {

@@ -23,12 +23,13 @@ type Port struct {
 	// LastPatientProbe is when a silent neighbour was last given its full time to answer.
 	LastPatientProbe time.Time
 
-	info     *wire.PortInfo
-	pkeys    []fabric.PKey
-	vlTables *wire.VLTables
-	mkey     uint64
-	failures uint8 // troubles in a row
-	lastPeer *Node // to name a neighbour that no longer says who it is
+	info         *wire.PortInfo
+	pkeys        []fabric.PKey
+	vlTables     *wire.VLTables
+	mkey         uint64
+	failures     uint8       // troubles in a row
+	lastPeer     *Node       // to name a neighbour that no longer says who it is
+	lastPeerGUID fabric.GUID // of its port, when the link was forgotten
 }
 
 // Acks is what a port's replies to Sets have shown, and no Get could. It is all

@@ -127,7 +127,7 @@ func (s *Subnet) Unlink(p *Port) {
 		if sw := far.Node.Switch; sw != nil && sw.reached && sw.via == end {
 			s.routes.broken = true
 		}
-		end.Peer = nil
+		end.Peer, end.lastPeerGUID = nil, far.GUID
 		end.Node.touch()
 	}
 }

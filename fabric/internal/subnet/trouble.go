@@ -2,11 +2,9 @@ package subnet
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/partition"
 )
 
 // A troubled link is tried again after a delay that doubles with each failure.
@@ -38,7 +36,14 @@ type Fault struct {
 	Item    fabric.ItemOutcome
 	// LeftOut says that it keeps ports out of the topology. Far is the nearest, or zero if that never said who it is.
 	LeftOut bool
-	Far     partition.Port
+	Far     Neighbour
+}
+
+// A Neighbour is who was last at the far end of a link.
+type Neighbour struct {
+	Node, PortGUID fabric.GUID
+	Type           fabric.NodeType
+	HostName       string
 }
 
 // Flag marks the far end of the port's link as unwell, and leaves the link as it is.
@@ -93,7 +98,7 @@ func (s *Subnet) faults() (faults []Fault) {
 }
 
 // leftOut returns what was last at the far end of a troubled port, unless that is in the subnet.
-func (p *Port) leftOut() (far partition.Port, is bool) {
+func (p *Port) leftOut() (far Neighbour, is bool) {
 	n := p.lastPeer
 	switch {
 	case p.Peer != nil || n != nil && n.Switch != nil && p.Node.subnet.Node(n.GUID) != nil:
@@ -101,11 +106,7 @@ func (p *Port) leftOut() (far partition.Port, is bool) {
 	case n == nil:
 		return far, true
 	}
-	far = partition.Port{Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.description)}
-	if at := slices.IndexFunc(n.Ports, func(end Port) bool { return end.lastPeer == p.Node && end.Peer == nil }); at >= 0 {
-		far.GUID = n.Ports[at].GUID
-	}
-	return far, true
+	return Neighbour{Node: n.GUID, PortGUID: p.lastPeerGUID, Type: n.Type, HostName: fabric.HostName(n.description)}, true
 }
 
 // A Failure is a request about an essential item that came to nothing. One that
