@@ -63,6 +63,9 @@ http:
     - selector: heddle.v1.SnapshotService.CreateBackup
       post: /v1/backups
       body: "*"
+    - selector: heddle.v1.SupportService.CreateSupportBundle
+      post: /v1/support-bundles
+      body: "*"
     - selector: heddle.v1.PartitionService.ListPartitions
       get: /v1/partitions
     - selector: heddle.v1.PartitionService.GetPartition

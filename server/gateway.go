@@ -62,6 +62,7 @@ func newGateway(ctx context.Context, conn *grpc.ClientConn) (*runtime.ServeMux, 
 	err := errors.Join(
 		pb.RegisterStatusServiceHandler(ctx, mux, conn),
 		pb.RegisterSweepServiceHandler(ctx, mux, conn),
+		pb.RegisterSupportServiceHandler(ctx, mux, conn),
 		pb.RegisterTopologyServiceHandler(ctx, mux, conn),
 		pb.RegisterForwardingServiceHandler(ctx, mux, conn),
 		pb.RegisterTraceServiceHandler(ctx, mux, conn),

@@ -48,7 +48,7 @@ func roles() map[string]store.Role {
 	)
 	declare(store.Operator,
 		pb.SweepService_CreateSweep_FullMethodName,
-		pb.SnapshotService_CreateBackup_FullMethodName,
+		pb.SnapshotService_CreateBackup_FullMethodName, pb.SupportService_CreateSupportBundle_FullMethodName,
 		pb.LoopTestService_StartLoopTest_FullMethodName, pb.LoopTestService_StopLoopTest_FullMethodName,
 		pb.LoopTestService_UpdateLoopTest_FullMethodName, pb.LoopTestService_InjectPackets_FullMethodName,
 		pb.PartitionService_SetPartition_FullMethodName, pb.PartitionService_DeletePartition_FullMethodName,

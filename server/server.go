@@ -63,6 +63,7 @@ type Config struct {
 	Multicast        MulticastReader
 	History          *store.History
 	Backup           func(io.Writer) error
+	Support          Support
 	Metrics          *Metrics
 	Access           Access
 	Version, DataDir string
@@ -137,7 +138,9 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
 	changes := changer{from, c.Intents, newTurn()}
-	pb.RegisterStatusServiceServer(s, &statusService{source: from, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil})
+	statuses := &statusService{source: from, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil}
+	pb.RegisterStatusServiceServer(s, statuses)
+	pb.RegisterSupportServiceServer(s, &supportService{source: from, Support: c.Support, status: statuses, turn: newTurn()})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
 	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})

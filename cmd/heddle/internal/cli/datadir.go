@@ -38,18 +38,23 @@ func backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		progress(cmd).During("saving", func() { err = receiveFile(stream, file) })
-		err = cmp.Or(err, file.Sync(), file.Close())
-		if err != nil {
-			_ = os.Remove(args[0]) // or half a backup could pass for one
-		}
-		return err
+		return saveFile(cmd, stream, args[0])
 	})
 	return cmd
+}
+
+// saveFile writes a new file that only its owner can read.
+func saveFile(cmd *cobra.Command, stream grpc.ServerStreamingClient[pb.Chunk], path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	progress(cmd).During("saving", func() { err = receiveFile(stream, file) })
+	err = cmp.Or(err, file.Sync(), file.Close())
+	if err != nil {
+		_ = os.Remove(path) // or half a file could pass for a whole one
+	}
+	return err
 }
 
 func restoreCommand() *cobra.Command {

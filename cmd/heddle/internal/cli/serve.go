@@ -58,6 +58,7 @@ func serveCommand() *cobra.Command {
 			return usageError{err}
 		}
 		o.RoutingFiles = named.files()
+		o.Described = describeSettings(cmd.Flags())
 		o.Out, o.Progress = cmd.OutOrStdout(), progress(cmd)
 		if asJSON {
 			o.Log = slog.New(slog.NewJSONHandler(view.JSONWriter{To: o.Progress}, &slog.HandlerOptions{Level: level}))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/transport/capture"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
 )
@@ -17,13 +18,14 @@ import (
 const AddressFile = "grpc.address"
 
 // serveAPI answers on the listeners until ctx ends.
-func serveAPI(ctx context.Context, o *Options, manager *engine.Engine, d data, simulation *server.Simulation, metrics *server.Metrics, on server.Listeners) error {
+func serveAPI(ctx context.Context, o *Options, manager *engine.Engine, d data, simulation *server.Simulation, packets *capture.Ring, metrics *server.Metrics, on server.Listeners) error {
 	metrics.Administration, metrics.Ports = manager.AdministrationCounts, o.PortMetrics
 	defer os.Remove(filepath.Join(d.dir, AddressFile))
 	return server.Serve(ctx, server.Config{
 		Manager: manager, LoopTests: manager, Counters: manager, Intents: manager, Multicast: manager, Simulation: simulation,
 		History: d.history, Backup: d.backup, Metrics: metrics, Classes: o.Classes, Routing: o.RoutingOptions(),
 		Access:  d.access(simulation != nil),
+		Support: server.Support{Settings: o.Described, WritePcap: packets.WritePcap},
 		Version: Version(), DataDir: d.dir, Log: o.Log,
 	}, on)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/engine"
 	"github.com/heddle-sm/heddle/fabric/sim/socket"
 	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/fabric/transport/capture"
 	"github.com/heddle-sm/heddle/server"
 	"github.com/heddle-sm/heddle/store"
 	"github.com/heddle-sm/heddle/store/etcd"
@@ -40,6 +41,7 @@ type Options struct {
 	PortMetrics              bool
 	Retention                store.Retention
 	Once                     bool
+	Described                string // all of these as text, without the keys
 
 	Out      io.Writer // where to reach the server, and that the fabric is up
 	Log      *slog.Logger
@@ -93,7 +95,8 @@ func Run(ctx context.Context, o *Options) (err error) {
 		}
 		defer guests.Close()
 	}
-	port, err := openAhead(open)
+	packets := new(capture.Ring)
+	port, err := openAhead(open.capturedIn(packets))
 	if err != nil {
 		return err
 	}
@@ -140,7 +143,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 		group.Go(func() error { data.tokens.Follow(ctx); return nil })
 	}
 	advertise(o, data, listeners)
-	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, metrics, listeners) })
+	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, packets, metrics, listeners) })
 	group.Go(func() error { notifySystemd(ctx, manager); return nil })
 	announce(ctx, manager, *o)
 	return group.Wait()

@@ -13,6 +13,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/fabric/transport"
+	"github.com/heddle-sm/heddle/fabric/transport/capture"
 	"github.com/heddle-sm/heddle/fabric/transport/ibsim"
 	"github.com/heddle-sm/heddle/fabric/transport/umad"
 	"github.com/heddle-sm/heddle/server"
@@ -38,6 +39,17 @@ func ParseFabric(text string) (Fabric, error) {
 
 // An opener opens the port, which after the first time is known by its GUID.
 type opener func(fabric.GUID) (transport.Transport, error)
+
+// capturedIn keeps one record of packets, however often the port is opened.
+func (open opener) capturedIn(ring *capture.Ring) opener {
+	return func(same fabric.GUID) (transport.Transport, error) {
+		port, err := open(same)
+		if err != nil {
+			return nil, err
+		}
+		return ring.Wrap(port), nil
+	}
+}
 
 // attach returns the way to open the port, and the embedded simulator if that is
 // behind it. The caller closes the simulator.
