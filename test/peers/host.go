@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -69,6 +70,15 @@ func (h Host) StartOpenSM(t testing.TB, args ...string) *OpenSM {
 	command := h.command(context.Background(), t, Need(t, "opensm", "opensm"), args)
 	command.Env = append(command.Env, "OSM_CACHE_DIR="+command.Dir, "OSM_TMP_DIR="+command.Dir)
 	return &OpenSM{start(t, command, filepath.Join(command.Dir, "opensm.log")), command.Dir}
+}
+
+// Sweep waits until a heavy sweep has ended since the call.
+func (o *OpenSM) Sweep(t testing.TB) {
+	t.Helper()
+	sweeps := func() int { return strings.Count(o.Log(), "SUBNET UP") }
+	before := sweeps()
+	check(t, o.command.Process.Signal(syscall.SIGHUP))
+	Await(t, "OpenSM to sweep", func() bool { return sweeps() > before })
 }
 
 // AwaitUp waits until OpenSM has brought the subnet up.
