@@ -29,6 +29,7 @@ type node struct {
 	description string
 	ports       []port // by number
 
+	habits                         Habits
 	off, silent, garbled, refusing bool
 	narrowOnly                     bool   // it has no extended counters
 	lastWalk                       uint64 // the latest packet that it forwarded by its table
