@@ -49,7 +49,7 @@ func TestASupportBundleTellsAllButTheKeys(t *testing.T) {
 	tshark := peers.Need(t, "tshark", "tshark")
 	const mKey, smKey, saKey uint64 = 0x1badc0ffee15600d, 0x2badc0ffee25600d, 0x3badc0ffee35600d
 	shared := []string{"--m-key", fmt.Sprintf("%#x", mKey), "--sm-key", fmt.Sprint(smKey)}
-	s, h := serveSocket(t, shape(t, socketShape), socketShape, append(shared, "--sa-key", fmt.Sprintf("%#x", saKey), "--priority", "7")...)
+	s, h := serveSocket(t, socketPlan(t), socketShape, append(shared, "--sa-key", fmt.Sprintf("%#x", saKey), "--priority", "7")...)
 	h.AwaitUp(t)
 
 	// Keys cross the port both ways: in a standby's polls, and in trusted queries and their replies.

@@ -23,7 +23,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T) *bench {
-	plan, host := shape(t, socketShape), peers.Host{Socket: "heddle-" + rand.Text()}
+	plan, host := socketPlan(t), peers.Host{Socket: "heddle-" + rand.Text()}
 	b := &bench{site: site{&peers.IBSim{Host: host}, plan}, Fabric: sim.New(plan, 1)}
 	t.Cleanup(b.Close)
 	server, err := socket.Listen(host.Socket, b.Fabric, plan, slog.New(slog.NewTextHandler(t.Output(), nil)))

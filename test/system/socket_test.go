@@ -26,9 +26,9 @@ func serveSocket(t *testing.T, plan *fabric.Topology, source string, args ...str
 	return site{&peers.IBSim{Host: host}, plan}, h
 }
 
-func shape(t *testing.T, name string) *fabric.Topology {
+func socketPlan(t *testing.T) *fabric.Topology {
 	t.Helper()
-	plan, err := sim.Shape(name)
+	plan, err := sim.Shape(socketShape)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,8 +38,8 @@ func shape(t *testing.T, name string) *fabric.Topology {
 func (s site) requireAllActive(t *testing.T) {
 	t.Helper()
 	links := s.Run(t, "iblinkinfo", "--line")
-	if active, want := strings.Count(links, "Active/  LinkUp"), 2*s.plan.Summary().Cables; active != want {
-		t.Fatalf("%d ends of links are Active, want %d:\n%s", active, want, links)
+	if active, want := strings.Count(links, "25.78125 Gbps Active/  LinkUp"), 2*s.plan.Summary().Cables; active != want {
+		t.Fatalf("%d ends of links are Active at EDR, want %d:\n%s", active, want, links)
 	}
 }
 
@@ -63,7 +63,7 @@ func (s site) requireToolsWork(t *testing.T) {
 		"ibqueryerrors -s LinkDownedCounter": `22 nodes checked, 0 bad`,
 		fmt.Sprintf("ibaddr %d", host.LID):   fmt.Sprintf(`LID start %#x `, uint16(host.LID)),
 		fmt.Sprintf("smpquery nodedesc %d", host.LID):        `node00013 mlx5_0`,
-		fmt.Sprintf("smpquery -x -G portinfo %v", host.GUID): `LinkSpeedExtActive:\.+25.78125`,
+		fmt.Sprintf("smpquery -G portinfo %v", host.GUID): `LinkSpeedExtActive:\.+25.78125`,
 		fmt.Sprintf("smpdump %d 0x14", host.LID):             fmt.Sprintf(`^0002 c903 0010 %04x 0000`, uint16(host.GUID)),
 		fmt.Sprintf("smpquery pkeys %d", host.LID):           `0: 0xffff`,
 		fmt.Sprintf("smpquery switchinfo %d", leaf.LID):      `LinearFdbCap:\.+49152`,
@@ -94,7 +94,7 @@ func (s site) requireToolsWork(t *testing.T) {
 }
 
 func TestOpenSMManagesTheEmbeddedSimulator(t *testing.T) {
-	s, h := serveSocket(t, shape(t, socketShape), socketShape, "--read-only", "--poll-interval", "100ms")
+	s, h := serveSocket(t, socketPlan(t), socketShape, "--read-only", "--poll-interval", "100ms")
 	opensm := s.StartOpenSM(t, "-Q")
 	opensm.AwaitUp(t)
 	s.requireAllActive(t)
@@ -119,7 +119,7 @@ func TestOpenSMManagesTheEmbeddedSimulator(t *testing.T) {
 
 // On ConnectX-4 and later, a port's GUID is its node's, which ibsim's library does not expect.
 func TestOpenSMFindsAPortWhoseGUIDIsItsNodes(t *testing.T) {
-	plan := shape(t, socketShape)
+	plan := socketPlan(t)
 	var text strings.Builder
 	if err := files.WriteTopology(&text, plan); err != nil {
 		t.Fatal(err)
@@ -136,7 +136,7 @@ func TestOpenSMFindsAPortWhoseGUIDIsItsNodes(t *testing.T) {
 }
 
 func TestStockToolsWorkOnHeddlesOwnFabric(t *testing.T) {
-	s, h := serveSocket(t, shape(t, socketShape), socketShape)
+	s, h := serveSocket(t, socketPlan(t), socketShape)
 	h.AwaitUp(t)
 	s.requireAllActive(t)
 	s.requireToolsWork(t)
@@ -153,7 +153,7 @@ func TestStockToolsWorkOnHeddlesOwnFabric(t *testing.T) {
 }
 
 func TestManagersShareTheEmbeddedSimulator(t *testing.T) {
-	s, owner := serveSocket(t, shape(t, socketShape), socketShape, "--priority", "1")
+	s, owner := serveSocket(t, socketPlan(t), socketShape, "--priority", "1")
 	owner.AwaitUp(t)
 	guest := s.host(t, "node00005").StartHeddle(t, "--priority", "5")
 	guest.AwaitUp(t)

@@ -108,9 +108,18 @@ func (c *client) send(d *datagram) {
 			return
 		}
 		m.SetTID(uint64(id))
+		askForExtendedSpeeds(m)
 		p.Timeout = requestTimeout
 	}
 	_ = c.port.Send(&p)
+}
+
+// askForExtendedSpeeds lifts the simulator's rule that only those who ask see speeds from
+// FDR up. ibnetdiscover and iblinkinfo never ask, and would call every such link QDR.
+func askForExtendedSpeeds(m *mad.MAD) {
+	if m.Class().IsSMP() && m.Method() == mad.Get && m.Attribute() == mad.AttrPortInfo {
+		m.Ask(mad.Get, mad.AttrPortInfo, m.Modifier()|mad.ExtendedSpeeds)
+	}
 }
 
 func (c *client) admit(d *datagram) (id uint32, admitted bool) {
@@ -151,7 +160,7 @@ func (c *client) relayToProgram() {
 	}
 }
 
-// accept gives a reply its request's own id. As in the kernel, one that nobody awaits is not wanted.
+// accept gives a reply its request's own id and modifier. As in the kernel, one that nobody awaits is not wanted.
 func (c *client) accept(m *mad.MAD) (wanted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -164,6 +173,7 @@ func (c *client) accept(m *mad.MAD) (wanted bool) {
 	asked, awaited := c.pending[uint32(m.TID())]
 	delete(c.pending, uint32(m.TID()))
 	m.SetTID(asked.mad().TID())
+	m.Ask(m.Method(), m.Attribute(), asked.mad().Modifier())
 	return awaited
 }
 
