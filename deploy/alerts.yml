@@ -28,8 +28,23 @@ groups:
         annotations:
           summary: "{{ $labels.job }} has {{ $value }} masters: it is split, or their SM_Keys differ."
 
+      # Each kind of problem fires one of the next three. An absent host fires none.
+      - alert: HeddleCriticalProblem
+        expr: heddle_problems_by_kind{kind=~"cut_off|device_lost|local_port_down|no_master|out_of_lids|routing_failed"} > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} reports {{ $labels.kind }}: see `heddle status`."
+
+      - alert: HeddleLoss
+        expr: heddle_problems_by_kind{kind=~"link_lost|switch_lost"} > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} reports {{ $labels.kind }}: mend it, or run `heddle drain` or `heddle forget`."
+
       - alert: HeddleProblem
-        expr: heddle_problems_by_kind > 0
+        expr: heddle_problems_by_kind{kind!~"cut_off|device_lost|local_port_down|no_master|out_of_lids|routing_failed|link_lost|switch_lost"} > 0
         for: 5m
         labels: { severity: warning }
         annotations:

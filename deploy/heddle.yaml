@@ -24,6 +24,9 @@
 # How often a master reads every port's counters. With 0 they are read only on request.
 #counter-interval: 1m
 
+# The rise in an hour at which a counter makes its link a problem. With 0 it never does.
+#error-thresholds: [SymbolErrorCounter=10, PortRcvErrors=10]
+
 ## Routing
 
 # One of auto, fattree, general, minhop, updown, dor and file.

@@ -94,3 +94,9 @@ func (t *Topology) CabledPorts() (ports []PortID) {
 	}
 	return ports
 }
+
+// DefaultErrorThresholds returns the rise in an hour at which each counter makes its link a problem. They
+// are those in infiniband-diags' error_thresholds file, for the counters that blame the link. Zero sets none.
+func DefaultErrorThresholds() Counts {
+	return Counts{SymbolErrors: 10, LinkErrorRecoveries: 10, LinkDowned: 10, RcvErrors: 10, LocalLinkIntegrityErrors: 10, ExcessiveBufferOverruns: 10}
+}

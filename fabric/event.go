@@ -51,12 +51,14 @@ type Action string
 
 // The engine's actions.
 const (
-	ActionSetPartition    Action = "set_partition"
-	ActionDeletePartition Action = "delete_partition"
-	ActionDrain           Action = "drain"
-	ActionDisable         Action = "disable"
-	ActionUndrain         Action = "undrain"
-	ActionEnable          Action = "enable"
-	ActionExpireDrain     Action = "expire_drain"
-	ActionReload          Action = "reload"
+	ActionSetPartition      Action = "set_partition"
+	ActionDeletePartition   Action = "delete_partition"
+	ActionAdoptPartitions   Action = "adopt_partitions"
+	ActionReplacePartitions Action = "replace_partitions"
+	ActionDrain             Action = "drain"
+	ActionDisable           Action = "disable"
+	ActionUndrain           Action = "undrain"
+	ActionEnable            Action = "enable"
+	ActionExpireDrain       Action = "expire_drain"
+	ActionReload            Action = "reload"
 )

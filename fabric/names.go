@@ -179,3 +179,12 @@ func listCandidates(nodes []*Node) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// List joins the first few names, in order, for a message. It sorts them.
+func List(names []string, shown int) string {
+	slices.Sort(names)
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

@@ -15,6 +15,9 @@ http:
       get: /v1/nodes/{node=**}
     - selector: heddle.v1.TopologyService.ListLinks
       get: /v1/links
+    - selector: heddle.v1.TopologyService.Forget
+      post: /v1/topology:forget
+      body: "*"
     - selector: heddle.v1.ForwardingService.GetLft
       get: /v1/switches/{switch=**}/lft
     - selector: heddle.v1.ForwardingService.StreamLfts
@@ -81,6 +84,12 @@ http:
       body: "*"
     - selector: heddle.v1.PartitionService.DeletePartition
       delete: /v1/partitions/{pkey}
+    - selector: heddle.v1.PartitionService.AdoptPartitions
+      post: /v1/partitions:adopt
+      body: "*"
+    - selector: heddle.v1.PartitionService.ReplacePartitions
+      post: /v1/partitions:replace
+      body: "*"
     - selector: heddle.v1.DrainService.ListDrains
       get: /v1/drains
     - selector: heddle.v1.DrainService.CreateDrain

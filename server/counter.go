@@ -30,7 +30,7 @@ func (s *counterService) ListPortCounters(ctx context.Context, r *pb.ListPortCou
 		return nil, err
 	}
 	t := snapshot.Topology
-	ports, err := countedPorts(t, r.GetNode())
+	ports, err := countedPorts(snapshot, r.GetNode())
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +55,18 @@ func (s *counterService) ListPortCounters(ctx context.Context, r *pb.ListPortCou
 }
 
 // countedPorts returns both ends of the links of a node or a port, or with no name of the fabric.
-func countedPorts(t *fabric.Topology, name string) ([]fabric.PortID, error) {
+func countedPorts(s *fabric.Snapshot, name string) ([]fabric.PortID, error) {
+	t := s.Topology
 	if name == "" {
 		return t.CabledPorts(), nil
 	}
-	ends, err := linkEnds(t, name)
+	var ends []fabric.PortID
+	n, err := findNode(s, name, false)
+	if err == nil {
+		for _, l := range presentLinks(t, n) {
+			ends = append(ends, l.A)
+		}
+	}
 	if port, notPort := t.FindPort(name); notPort == nil {
 		if t.Port(port).Peer.IsZero() {
 			return nil, invalid("%s has no cable", t.PortName(port))

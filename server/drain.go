@@ -80,7 +80,7 @@ func (s *drainService) target(ctx context.Context, name string) (fabric.PortID, 
 	if err != nil {
 		return fabric.PortID{}, err
 	}
-	id, err := findNodeOrPort(snapshot.Topology, name)
+	id, _, err := findKnown(snapshot, name, findNodeOrPort)
 	for _, d := range s.intender.Intent().Drains {
 		if errors.Is(err, fabric.ErrUnknownName) && (isCalled(d.Port, d.Name, name) || isCalled(d.Peer, d.PeerName, name)) {
 			return d.Port, nil

@@ -26,7 +26,7 @@ func (s *forwardingService) GetLft(ctx context.Context, r *pb.GetLftRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	n, err := findSwitch(snapshot.Topology, r.GetSwitch())
+	n, err := findSwitch(snapshot, r.GetSwitch())
 	if err != nil {
 		return nil, err
 	}

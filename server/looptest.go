@@ -81,7 +81,7 @@ func testedSwitch(test *fabric.LoopTest, name string) (fabric.GUID, error) {
 	if name == "" || test.Topology == nil {
 		return 0, nil
 	}
-	n, err := findSwitch(test.Topology, name)
+	n, err := findSwitch(&fabric.Snapshot{Topology: test.Topology}, name)
 	if err != nil {
 		return 0, err
 	}

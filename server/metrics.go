@@ -115,21 +115,44 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	for kind, count := range map[fabric.NodeType]int{fabric.Adapter: summary.Adapters, fabric.Switch: summary.Switches, fabric.Router: summary.Routers} {
 		nodes(float64(count), kind.String())
 	}
+	collectLosses(out, status.Snapshot.Losses)
 	if s.Ports && s.counters != nil && status.Self.Role == fabric.Master { // no other role keeps them current
 		collectPorts(out, status.Snapshot.Topology, s.counters)
 	}
 }
 
+// collectProblems leaves absent hosts out of the series that alerts are set on.
 func collectProblems(out sink, problems []fabric.Problem) {
-	counts := map[fabric.ProblemKind]int{}
+	kinds, severities := map[fabric.ProblemKind]int{}, map[fabric.Severity]int{}
 	for _, p := range problems {
-		counts[p.Kind]++
+		kinds[p.Kind]++
+		severities[p.Kind.Severity()]++
 	}
-	out.gauge("heddle_problems", "Problems that status lists.")(float64(len(problems)))
-	byKind := out.gauge("heddle_problems_by_kind", "The same for each kind that there is now.", "kind")
-	for kind, count := range counts {
-		byKind(float64(count), string(kind))
+	out.gauge("heddle_problems", "Problems that status lists as a warning or critical.")(float64(severities[fabric.Warning] + severities[fabric.Critical]))
+	byKind := out.gauge("heddle_problems_by_kind", "The same for each kind.", "kind")
+	for _, kind := range fabric.ProblemKinds() {
+		if kind.Severity() > fabric.Info {
+			byKind(float64(kinds[kind]), string(kind))
+		}
 	}
+	bySeverity := out.gauge("heddle_problems_by_severity", "Problems of each severity.", "severity")
+	for s := fabric.Info; s <= fabric.Critical; s++ {
+		bySeverity(float64(severities[s]), s.String())
+	}
+}
+
+func collectLosses(out sink, losses fabric.Losses) {
+	counts := map[fabric.NodeType]int{}
+	for _, n := range losses {
+		if !n.Lost.IsZero() {
+			counts[n.Type]++
+		}
+	}
+	nodes := out.gauge("heddle_lost_nodes", "Nodes of each type that are expected, and not in the fabric.", "type")
+	for kind := fabric.Adapter; kind <= fabric.Router; kind++ {
+		nodes(float64(counts[kind]), kind.String())
+	}
+	out.gauge("heddle_lost_links", "Links that are expected, and down or out of reach.")(float64(len(slices.Collect(losses.Links()))))
 }
 
 func collectAdministration(out sink, counts engine.AdministrationCounts) {

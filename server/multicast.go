@@ -61,7 +61,7 @@ func (s *multicastService) GetMft(ctx context.Context, r *pb.GetMftRequest) (*pb
 	if err != nil {
 		return nil, err
 	}
-	n, err := findSwitch(snapshot.Topology, r.GetSwitch())
+	n, err := findSwitch(snapshot, r.GetSwitch())
 	if err != nil {
 		return nil, err
 	}

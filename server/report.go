@@ -57,7 +57,7 @@ func withoutLID(t *fabric.Topology) []fabric.Endpoint {
 // SwitchRouting gives the hop counts and path counts of the named switch.
 func SwitchRouting(s *fabric.Snapshot, name string) (*pb.SwitchRouting, error) {
 	t := s.Topology
-	n, err := findSwitch(t, name)
+	n, err := findSwitch(s, name)
 	if err != nil {
 		return nil, err
 	}

@@ -47,11 +47,12 @@ func roles() map[string]store.Role {
 		pb.CablingService_CheckCabling_FullMethodName, pb.CablingService_Export_FullMethodName,
 	)
 	declare(store.Operator,
-		pb.SweepService_CreateSweep_FullMethodName,
+		pb.SweepService_CreateSweep_FullMethodName, pb.TopologyService_Forget_FullMethodName,
 		pb.SnapshotService_CreateBackup_FullMethodName, pb.SupportService_CreateSupportBundle_FullMethodName,
 		pb.LoopTestService_StartLoopTest_FullMethodName, pb.LoopTestService_StopLoopTest_FullMethodName,
 		pb.LoopTestService_UpdateLoopTest_FullMethodName, pb.LoopTestService_InjectPackets_FullMethodName,
 		pb.PartitionService_SetPartition_FullMethodName, pb.PartitionService_DeletePartition_FullMethodName,
+		pb.PartitionService_AdoptPartitions_FullMethodName, pb.PartitionService_ReplacePartitions_FullMethodName,
 		pb.PartitionService_AddMembers_FullMethodName, pb.PartitionService_RemoveMembers_FullMethodName,
 		pb.DrainService_CreateDrain_FullMethodName, pb.DrainService_DeleteDrain_FullMethodName, pb.DrainService_EnablePort_FullMethodName,
 		pb.SimulatorService_ChangeCable_FullMethodName,

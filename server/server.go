@@ -60,6 +60,7 @@ type Config struct {
 	Counters         CounterReader
 	Simulation       *Simulation // nil on any other fabric
 	Intents          Intender
+	Expected         Forgetter
 	Multicast        MulticastReader
 	History          *store.History
 	Backup           func(io.Writer) error
@@ -142,7 +143,7 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterStatusServiceServer(s, statuses)
 	pb.RegisterSupportServiceServer(s, &supportService{source: from, Support: c.Support, status: statuses, turn: newTurn()})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
-	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
+	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, forgetter: c.Expected})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
 	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, classes: c.Classes, options: c.Routing})

@@ -77,8 +77,8 @@ func (s source) latestGeneration() uint64 {
 	return 0
 }
 
-func findSwitch(t *fabric.Topology, name string) (*fabric.Node, error) {
-	n, err := t.Find(name)
+func findSwitch(s *fabric.Snapshot, name string) (*fabric.Node, error) {
+	n, err := findNode(s, name, false)
 	if err == nil && n.Type != fabric.Switch {
 		return nil, invalid("%s is not a switch: its type is %v", n.Name(), n.Type)
 	}

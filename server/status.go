@@ -41,19 +41,25 @@ func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (
 	if !now.LastSweep.Start.IsZero() {
 		reply.LastSweep = sweep(now.LastSweep)
 	}
-	topology := new(fabric.Topology)
-	if snapshot := now.Snapshot; snapshot != nil {
-		topology = snapshot.Topology
+	snapshot := &fabric.Snapshot{Topology: new(fabric.Topology)}
+	if now.Snapshot != nil {
+		snapshot = now.Snapshot
 		reply.Generation, reply.SnapshotTime = snapshot.Generation, timestamppb.New(snapshot.Time)
 		reply.RoutingEngine, reply.RoutingReason = string(snapshot.Routing.Engine), snapshot.Routing.Reason
-		reply.Summary = summary(topology.Summary())
+		reply.Summary = summary(snapshot.Topology.Summary())
 	}
 	for _, p := range now.Problems {
-		reply.Problems = append(reply.Problems, &pb.Problem{
-			Kind: string(p.Kind), Port: portRef(topology, p.Port), Message: p.Message, StartTime: timestamppb.New(p.Since),
-		})
+		reply.Problems = append(reply.Problems, problem(snapshot, p))
 	}
 	return reply, nil
+}
+
+// Severity has the same values in the API as in fabric.
+func problem(s *fabric.Snapshot, p fabric.Problem) *pb.Problem {
+	return &pb.Problem{
+		Kind: string(p.Kind), Severity: pb.Severity(p.Kind.Severity()), Port: knownPort(s, p.Port), Peer: knownPort(s, p.Peer),
+		Message: p.Message, StartTime: timestamppb.New(p.Since), LastSeenTime: timestamp(p.After),
+	}
 }
 
 // role relies on the API listing the roles in the same order, after "unspecified".

@@ -14,6 +14,7 @@ const maxPagePorts = 8000
 type topologyService struct {
 	pb.UnimplementedTopologyServiceServer
 	source
+	forgetter Forgetter
 }
 
 func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
@@ -26,6 +27,9 @@ func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest)
 	}
 	t := snapshot.Topology
 	nodes := t.Nodes()
+	if r.GetShowLost() {
+		nodes = slices.Concat(nodes, snapshot.Losses.LostNodes().Nodes())
+	}
 	if r.GetType() != pb.NodeType_NODE_TYPE_UNSPECIFIED {
 		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *fabric.Node) bool { return pb.NodeType(n.Type) != r.GetType() })
 	}
@@ -50,7 +54,7 @@ func (s *topologyService) GetNode(ctx context.Context, r *pb.GetNodeRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	n, err := snapshot.Topology.Find(r.GetNode())
+	n, err := findNode(snapshot, r.GetNode(), r.GetShowLost())
 	if err != nil {
 		return nil, err
 	}
@@ -62,36 +66,46 @@ func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest)
 	if err != nil {
 		return nil, err
 	}
-	ends, err := linkEnds(snapshot.Topology, r.GetNode())
-	if err != nil {
-		return nil, err
+	var of *fabric.Node
+	if r.GetNode() != "" {
+		of, err = findNode(snapshot, r.GetNode(), r.GetShowLost())
+		if err != nil {
+			return nil, err
+		}
 	}
-	page, next := cut(c, ends)
-	reply := &pb.ListLinksResponse{Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(ends))}
-	for _, end := range page {
-		reply.Links = append(reply.Links, link(snapshot.Topology, end))
+	var links []fabric.ExpectedLink
+	if of == nil || snapshot.Topology.Node(of.GUID) != nil {
+		links = presentLinks(snapshot.Topology, of)
+	}
+	if r.GetShowLost() {
+		links = append(links, lostLinks(snapshot, of)...)
+	}
+	page, next := cut(c, links)
+	reply := &pb.ListLinksResponse{Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(links))}
+	for _, l := range page {
+		if l.Lost.IsZero() {
+			reply.Links = append(reply.Links, link(snapshot.Topology, l.A))
+		} else {
+			reply.Links = append(reply.Links, &pb.Link{A: knownPort(snapshot, l.A), B: knownPort(snapshot, l.B), State: pb.PortState_PORT_STATE_DOWN, Lost: loss(l.Lost)})
+		}
 	}
 	return reply, nil
 }
 
-// linkEnds returns one end of each link of the named node, or with no name of the fabric.
-func linkEnds(t *fabric.Topology, name string) (ends []fabric.PortID, _ error) {
-	if name == "" {
+// presentLinks returns one end of each link of a node, or with nil of the fabric.
+func presentLinks(t *fabric.Topology, n *fabric.Node) (links []fabric.ExpectedLink) {
+	if n == nil {
 		for end := range t.Cables() {
-			ends = append(ends, end)
+			links = append(links, fabric.ExpectedLink{A: end})
 		}
-		return ends, nil
-	}
-	n, err := t.Find(name)
-	if err != nil {
-		return nil, err
+		return links
 	}
 	for number, p := range n.Ports {
 		if end := n.PortID(uint8(number)); !p.Peer.IsZero() && (p.Peer.Node != n.GUID || end.Less(p.Peer)) {
-			ends = append(ends, end)
+			links = append(links, fabric.ExpectedLink{A: end})
 		}
 	}
-	return ends, nil
+	return links
 }
 
 // NodeType and PortState have the specification's values, in the API as in fabric.
@@ -105,6 +119,7 @@ func node(s *fabric.Snapshot, n *fabric.Node) *pb.Node {
 			out.Ports = append(out.Ports, port(s, number, &n.Ports[number]))
 		}
 	}
+	markLosses(s, n, out)
 	return out
 }
 

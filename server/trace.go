@@ -69,17 +69,16 @@ func (s *traceService) query(ctx context.Context, r pathRequest) (_ *fabric.Snap
 	if err != nil {
 		return nil, q, err
 	}
-	t := snapshot.Topology
-	q.Source, err = t.FindEndpoint(r.GetSource())
+	q.Source, err = findEndpoint(snapshot, r.GetSource())
 	if err != nil {
 		return nil, q, fmt.Errorf("source: %w", err)
 	}
-	q.Destination, err = t.FindEndpoint(r.GetDestination())
+	q.Destination, err = findEndpoint(snapshot, r.GetDestination())
 	if err != nil {
 		return nil, q, fmt.Errorf("destination: %w", err)
 	}
 	if r.GetRequester() != "" {
-		q.Requester, err = t.FindEndpoint(r.GetRequester())
+		q.Requester, err = findEndpoint(snapshot, r.GetRequester())
 		if err != nil {
 			return nil, q, fmt.Errorf("requester: %w", err)
 		}

@@ -27,6 +27,7 @@ type header struct {
 	Reason       string
 	Problems     []fabric.Problem
 	Outcome      fabric.Outcome
+	Losses       lossEdit
 	// At most one of these three is set.
 	Intent     *fabric.Intent
 	IntentEdit *intentEdit
@@ -59,6 +60,7 @@ func writeDifference(w io.Writer, old, s *fabric.Snapshot) (blocks int, _ error)
 	h := header{
 		Generation: s.Generation, Time: s.Time, Cause: s.Cause, SubnetPrefix: s.SubnetPrefix,
 		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems, Outcome: s.Outcome,
+		Losses:    compareLosses(old.Losses, s.Losses),
 		GoneNodes: goneNodes, GoneTables: goneTables, ChangedNodes: len(nodes), ChangedTables: len(tables),
 	}
 	switch {
@@ -149,6 +151,7 @@ type replay struct {
 	last   header
 	nodes  map[fabric.GUID]*fabric.Node
 	tables routing.Tables
+	losses fabric.Losses
 }
 
 func newReplay() *replay {
@@ -171,6 +174,7 @@ func (r *replay) readDifference(from io.Reader) (err error) {
 			return err
 		}
 	}
+	r.losses = r.last.Losses.apply(r.losses)
 	for _, guid := range r.last.GoneNodes {
 		delete(r.nodes, guid)
 	}
@@ -208,5 +212,6 @@ func (r *replay) snapshot() (*fabric.Snapshot, error) {
 	return &fabric.Snapshot{
 		Generation: h.Generation, Time: h.Time, Cause: h.Cause, SubnetPrefix: h.SubnetPrefix, Topology: topology,
 		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems, Outcome: h.Outcome, Intent: h.Intent,
+		Losses: r.losses,
 	}, nil
 }

@@ -329,7 +329,7 @@ func TestTheDeviceMayComeAndGo(t *testing.T) {
 		}
 		l.Unplug(l.port("leaf0002/8"))
 		l.RestoreDevice(l.port("node00000/1"))
-		l.await(m.healthy)
+		l.await(m.only(fabric.LinkLost, "leaf0002/8"))
 
 		l.RemoveDevice(l.port("node00001/1"))
 		second := l.start(at(l.port("node00001/1")))

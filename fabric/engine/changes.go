@@ -25,6 +25,7 @@ type draft struct {
 	fabric.Intent
 	file     []fabric.Partition
 	snapshot *fabric.Snapshot // nil before the first sweep
+	hold     *hold            // nil unless the manager is on hold
 	events   []fabric.Event
 
 	// What the changes concern.
@@ -38,10 +39,11 @@ type draft struct {
 
 func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) {
 	d := &draft{snapshot: e.Snapshot(), Intent: fabric.Intent{
-		Revision: stored.Revision + 1, Partitions: slices.Clone(stored.Partitions),
+		Revision: stored.Revision + 1, Confirmed: stored.Confirmed, Partitions: slices.Clone(stored.Partitions),
 		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil), Audit: stored.Audit,
 	}}
 	d.file, _ = e.intents.filePartitions()
+	d.hold = e.intents.holds.over(stored)
 	for _, drain := range stored.Drains {
 		if expired(drain) && !slices.Contains(d.Drains, drain) {
 			d.note(fabric.ActionExpireDrain, drain.Port, drain.Name, "the drain of %s expired at %s, and was removed", drain.Name, drain.Until.UTC().Format(time.RFC3339))
@@ -59,7 +61,7 @@ func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) 
 	if err := checkPartitions(d.Partitions, e.config.QoS); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return d, e.review(stored, d)
+	return d, cmp.Or(d.refuse(d.checkHold(stored)), e.review(stored, d))
 }
 
 // refuse returns err, which may be nil. A trial only notes it.

@@ -17,7 +17,10 @@ type Config struct {
 	State   State
 	Intents IntentStore
 	History History
-	Log     *slog.Logger
+	// Records keeps the expected fabric and any hold; if it is nil, they last as long as the Engine.
+	// SharedRecords, if not nil, is a store that all the fabric's managers use.
+	Records, SharedRecords RecordStore
+	Log                    *slog.Logger
 	// OnSweep, if not nil, gets the report of each sweep that makes a generation. It must not block.
 	OnSweep func(fabric.SweepReport)
 	Settings

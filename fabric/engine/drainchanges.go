@@ -25,13 +25,13 @@ func AddDrain(drain fabric.Drain) Change {
 		}
 		t, added := d.snapshot.Topology, drain
 		others := slices.DeleteFunc(slices.Clone(d.Drains), covering(drain.Port))
-		added.Port, err = nearEnd(t, drain)
+		added.Port, added.Peer, err = drainEnds(d.snapshot, drain)
 		if err != nil {
 			return err
 		}
-		added.Peer, added.Name, added.Since = t.Port(added.Port).Peer, drainName(t, added.Port), time.Now()
+		added.Name, added.Since = d.name(added.Port), time.Now()
 		if !added.Peer.IsZero() {
-			added.PeerName = t.PortName(added.Peer)
+			added.PeerName = d.snapshot.PortName(added.Peer)
 		}
 		refusal := checkDrain(t, others, added)
 		if err := d.refuse(refusal); err != nil {
@@ -85,7 +85,7 @@ func (d *draft) name(port fabric.PortID) string {
 	if d.snapshot == nil {
 		return port.String()
 	}
-	return drainName(d.snapshot.Topology, port)
+	return targetName(d.snapshot, port)
 }
 
 // covering matches the drains of the link at port, whichever end they name.

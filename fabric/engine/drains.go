@@ -1,18 +1,48 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
+
+// shownNames is how many a refusal or a warning lists.
+const shownNames = 3
 
 func drainName(t *fabric.Topology, port fabric.PortID) string {
 	if n := t.Node(port.Node); n != nil && port.Number == 0 {
 		return n.Name()
 	}
 	return t.PortName(port)
+}
+
+// targetName is drainName, and knows the lost nodes too.
+func targetName(s *fabric.Snapshot, port fabric.PortID) string {
+	if s.Topology.Node(port.Node) == nil {
+		return drainName(s.Losses.LostNodes(), port)
+	}
+	return drainName(s.Topology, port)
+}
+
+// drainEnds returns the port by which to hold a drain, and the far end of the link that it has or has lost.
+func drainEnds(s *fabric.Snapshot, drain fabric.Drain) (near, far fabric.PortID, err error) {
+	t, id := s.Topology, drain.Port
+	if known := s.Losses.Node(id.Node); known != nil && int(id.Number) < len(known.Ports) {
+		far = known.Ports[id.Number].Peer
+		switch lost := t.Node(id.Node) == nil; {
+		case lost && t.Port(far) != nil:
+			drain.Port, far = far, id
+		case lost && known.Type == fabric.Switch && !drain.Disable:
+			return id, far, nil
+		}
+	}
+	near, err = nearEnd(t, drain)
+	if err != nil {
+		return near, far, err
+	}
+	return near, cmp.Or(t.Port(near).Peer, far), nil
 }
 
 // nearEnd returns the end by which to hold a drain: a switch's, and one that the
@@ -54,14 +84,5 @@ func listEndpoints(ends []fabric.Endpoint) string {
 	for i, e := range ends {
 		names[i] = e.String()
 	}
-	slices.Sort(names)
-	return listSome(names)
-}
-
-func listSome(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+	return fabric.List(names, shownNames)
 }

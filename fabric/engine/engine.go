@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,7 @@ type Engine struct {
 	intents   *intents
 	audit     *auditCopier
 	files     *loadedFiles
+	expected  *expectations
 	stored    *storedState // belongs to the sweep's goroutine
 	publisher *publisher
 	loopTests *loopTests
@@ -51,17 +53,28 @@ func New(config Config) (_ *Engine, err error) {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
+	if config.Records == nil {
+		config.Records = new(memoryRecords)
+	}
 	config.Log = e.logQueue.inFrontOf(config.Log)
 	e.config, e.files = config, newLoadedFiles(config)
 	e.status = newStatusKeeper(config)
-	e.intents, e.audit = newIntents(config), newAuditCopier(config, e.status)
+	holds, err := openHoldKeeper(config.Records)
+	if err != nil {
+		return nil, err
+	}
+	e.intents, e.audit = newIntents(config, holds), newAuditCopier(config, e.status)
 	e.audit.catchUp()
+	e.expected, err = openExpectations(config, e.pending.signal)
+	if err != nil {
+		return nil, err
+	}
 	e.stored, err = openStoredState(config.State, config.Settings)
 	if err != nil {
 		return nil, err
 	}
 	e.publisher = &publisher{status: e.status, stored: e.stored, history: config.History, onSweep: config.OnSweep, log: config.Log}
-	e.loopTests, err = newLoopTests(config, e.status, e.pending.signal)
+	e.loopTests, err = newLoopTests(config, e.status, e.expected, e.pending.signal)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +85,11 @@ func New(config Config) (_ *Engine, err error) {
 // fails if the port cannot be taken at the start; a device lost later is waited for.
 func (e *Engine) Run(ctx context.Context) error {
 	defer e.logQueue.flush()
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopKeeping()
+	keeper.Go(func() { e.expected.keep(keeping) })
 	defer e.pending.suspend(errors.New("the manager has stopped"))
 	for first := true; ; first = false {
 		s, err := e.openSession(ctx)
@@ -120,14 +138,5 @@ func (e *Engine) Changed() <-chan struct{} { return e.status.next() }
 // Sweep reads the whole fabric again, repairs what is wrong, and waits for that.
 // Calls that wait together share one sweep.
 func (e *Engine) Sweep(ctx context.Context) (fabric.SweepReport, error) {
-	r, err := e.pending.request()
-	if err != nil {
-		return fabric.SweepReport{}, err
-	}
-	select {
-	case <-r.done:
-		return r.report, r.err
-	case <-ctx.Done():
-		return fabric.SweepReport{}, ctx.Err()
-	}
+	return e.pending.await(ctx, true)
 }

@@ -197,15 +197,18 @@ func TestAFlappingCableIsQuarantinedAndReleased(t *testing.T) {
 		t.Run(cable, func(t *testing.T) {
 			inLab(t, sim.Demo, func(l *lab) {
 				m := l.up()
-				blocks := 0
+				blocks, generation := 0, uint64(0)
 				for flap := range 30 {
 					l.Unplug(l.port(cable))
 					l.pass(3 * time.Second)
 					l.Replug(l.port(cable))
 					l.pass(3 * time.Second)
 					if flap == 5 {
-						blocks = l.Counts().BlocksSet
+						blocks, generation = l.Counts().BlocksSet, m.Snapshot().Generation
 					}
+				}
+				if made := m.Snapshot().Generation - generation; made > 0 {
+					l.Errorf("24 flaps in quarantine made %d generations", made)
 				}
 				if err := m.reports(fabric.FlappingCable, cable)(); err != nil || l.Counts().BlocksSet != blocks {
 					l.Errorf("%d blocks were written during the quarantine; %v", l.Counts().BlocksSet-blocks, err)
@@ -284,7 +287,7 @@ func TestATrapStormAffectsOnlyItsSender(t *testing.T) {
 		if sent := m.Status().Packets.Sent - packets; sent > 500 {
 			l.Errorf("4,000 traps cost %d packets", sent)
 		}
-		l.await(m.healthy)
+		l.await(m.only(fabric.LinkLost, "leaf0002/8"))
 	})
 }
 

@@ -145,6 +145,7 @@ func (l *lab) start(options ...option) *manager {
 		o(m, &config)
 	}
 	config.State, config.Intents, config.History = m.disk, cmp.Or(config.Intents, IntentStore(m.disk)), m.disk
+	config.Records = m.disk
 	var err error
 	m.Engine, err = New(config)
 	if err != nil {
@@ -246,6 +247,16 @@ func (m *manager) reports(kind fabric.ProblemKind, words ...string) func() error
 	return func() error { return cmp.Or(m.has(kind, words...)(), m.sound()) }
 }
 
+// only holds while the fabric is whole and status has just one problem, which mentions all the words.
+func (m *manager) only(kind fabric.ProblemKind, words ...string) func() error {
+	return func() error {
+		if problems := m.Status().Problems; len(problems) != 1 {
+			return fmt.Errorf("problems %v", problems)
+		}
+		return cmp.Or(m.has(kind, words...)(), m.whole())
+	}
+}
+
 func (m *manager) has(kind fabric.ProblemKind, words ...string) func() error {
 	return func() error {
 		problems := m.Status().Problems
@@ -297,6 +308,8 @@ type disk struct {
 	intent     *fabric.Intent
 	events     []fabric.Event
 	exited     error
+	records    memoryRecords
+	shared     bool
 }
 
 func (d *disk) write(change func()) error {
@@ -332,9 +345,30 @@ func (d *disk) Record(*fabric.Snapshot)       {}
 func (d *disk) Log(events ...fabric.Event) {
 	_ = d.write(func() { d.events = append(d.events, events...) })
 }
-func (d *disk) Err() error { return nil }
 
-func (d *disk) Shared() bool { return false }
+// Err is that of a shared store, which knows when it is away.
+func (d *disk) Err() error {
+	if !d.shared {
+		return nil
+	}
+	return d.write(func() {})
+}
+
+func (d *disk) Records(ctx context.Context, prefix string) (map[string][]byte, error) {
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return d.records.Records(ctx, prefix)
+}
+
+func (d *disk) SaveRecords(ctx context.Context, records map[string][]byte) error {
+	return d.write(func() { _ = d.records.SaveRecords(ctx, records) })
+}
+
+// sharing stands for etcd.
+func sharing(d *disk) option { return with(func(c *Config) { c.Intents, c.SharedRecords = d, d }) }
+
+func (d *disk) Shared() bool { return d.shared }
 
 func (d *disk) Intent() *fabric.Intent {
 	return read(d, func() *fabric.Intent {

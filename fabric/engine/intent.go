@@ -37,6 +37,7 @@ type IntentStore interface {
 // intents joins the stored Intent with the partitions file.
 type intents struct {
 	store    IntentStore
+	holds    *holdKeeper
 	changing chan struct{} // held from reading the Intent to saving it
 
 	mu      sync.Mutex
@@ -46,12 +47,15 @@ type intents struct {
 	inForce *fabric.Intent
 }
 
-func newIntents(config Config) *intents {
-	return &intents{store: config.Intents, file: config.Partitions, changing: make(chan struct{}, 1)}
+func newIntents(config Config, holds *holdKeeper) *intents {
+	return &intents{store: config.Intents, holds: holds, file: config.Partitions, changing: make(chan struct{}, 1)}
 }
 
 // current returns the Intent in force: the same pointer for as long as it is the same.
-func (i *intents) current() *fabric.Intent {
+func (i *intents) current() *fabric.Intent { return i.holds.apply(i.own()) }
+
+// own is current, as it would be with no hold.
+func (i *intents) own() *fabric.Intent {
 	stored := i.store.Intent()
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -65,6 +69,7 @@ func inForce(stored *fabric.Intent, file []fabric.Partition) *fabric.Intent {
 	drains := slices.DeleteFunc(slices.Clone(stored.Drains), expired)
 	return &fabric.Intent{
 		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions), Drains: drains, Enable: portsToEnable(stored, drains),
+		Confirmed: stored.Confirmed,
 	}
 }
 
@@ -168,5 +173,5 @@ func whyNotUp(status fabric.Status) string {
 	if len(causes) == 0 {
 		return "the fabric is not up yet"
 	}
-	return "the fabric is not up: " + listSome(causes)
+	return "the fabric is not up: " + fabric.List(causes, shownNames)
 }

@@ -109,7 +109,7 @@ func TestAFullPKeyTableIsNoProblemOnceItsHostIsGone(t *testing.T) {
 		m := l.up(file(many...))
 		l.await(m.reports(fabric.PartitionFailed, "leaf0001/2 has room for 32"))
 		l.PowerOff(l.guid("node00004"))
-		l.await(m.healthy)
+		l.await(m.only(fabric.HostAbsent, "node00004"))
 	})
 }
 
@@ -146,8 +146,8 @@ func TestAdoptedRoutesMakeWayForMulticast(t *testing.T) {
 				}
 			}
 			l.pass(tick)
-			if got := l.Ping(members[0], mlid, 0xFFFF, 0); len(got) != len(members)-1 || m.healthy() != nil {
-				l.Errorf("a broadcast reached %v: %v", got, m.healthy())
+			if got := l.Ping(members[0], mlid, 0xFFFF, 0); len(got) != len(members)-1 || m.only(fabric.LinkLost)() != nil {
+				l.Errorf("a broadcast reached %v: %v", got, m.Status().Problems)
 			}
 			moved += fabric.RoutesMoved(adopted, m.Snapshot().Tables)
 		})

@@ -27,22 +27,26 @@ var (
 
 // loopTests outlives sessions, so that the last verdict can still be read.
 type loopTests struct {
-	state  LoopTestState
-	status *statusKeeper
-	log    *slog.Logger
-	slot   *loopSlot
+	state    LoopTestState
+	status   *statusKeeper
+	expected *expectations
+	log      *slog.Logger
+	slot     *loopSlot
 
 	latest  atomic.Pointer[fabric.LoopTest] // written by serve alone
 	running atomic.Pointer[loopRun]
 	starts  chan *loopRun
 }
 
-func newLoopTests(config Config, status *statusKeeper, wakeSweeper func()) (*loopTests, error) {
+func newLoopTests(config Config, status *statusKeeper, expected *expectations, wakeSweeper func()) (*loopTests, error) {
 	record, err := config.State.LoopRecord()
 	if err != nil {
 		return nil, err
 	}
-	l := &loopTests{state: config.State, status: status, log: config.Log, slot: &loopSlot{wakeSweeper: wakeSweeper}, starts: make(chan *loopRun)}
+	l := &loopTests{
+		state: config.State, status: status, expected: expected, log: config.Log,
+		slot: &loopSlot{wakeSweeper: wakeSweeper}, starts: make(chan *loopRun),
+	}
 	l.latest.Store(new(fabric.LoopTest))
 	if record != nil {
 		l.latest.Store(&fabric.LoopTest{

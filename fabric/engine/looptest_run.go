@@ -106,6 +106,7 @@ func (r *loopRun) conclude(cause error) {
 		r.report.State, r.report.EndReason = fabric.LoopsAborted, cause.Error()
 	}
 	r.publish()
+	r.tests.expected.noteLoopTest(r.tests.latest.Load().Cables)
 	verdicts := map[fabric.Verdict]int{}
 	for _, c := range r.tests.latest.Load().Cables {
 		verdicts[c.Verdict]++
@@ -196,6 +197,7 @@ func (r *loopRun) look(ctx context.Context) error {
 		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.Topology.PortName(a), PeerName: r.basis.Topology.PortName(b)}
 		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)
 		r.tests.announce(event)
+		r.tests.expected.noteLoopTest([]fabric.CableResult{c})
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -31,8 +32,9 @@ type pendingWork struct {
 type work struct {
 	traps    map[fabric.LID]trapped // by sender
 	rechecks map[fabric.GUID]bool   // ports that may run a manager
-	request  *request
-	routine  bool // the clock's share of polling and auditing
+	request  *request               // for a heavy sweep
+	awaited  *request               // any sweep will do
+	routine  bool                   // the clock's share of polling and auditing
 }
 
 // trapped sums up one sender's traps.
@@ -42,16 +44,21 @@ type trapped struct {
 	storm                    bool
 }
 
-// A request is a heavy sweep that callers wait for.
+// A request is a sweep that callers wait for.
 type request struct {
 	done   chan struct{}
 	report fabric.SweepReport
 	err    error
 }
 
-func (r *request) finish(report fabric.SweepReport, err error) {
-	r.report, r.err = report, err
-	close(r.done)
+// finish answers those who wait.
+func (w *work) finish(report fabric.SweepReport, err error) {
+	for _, r := range []*request{w.request, w.awaited} {
+		if r != nil {
+			r.report, r.err = report, err
+			close(r.done)
+		}
+	}
 }
 
 func newPendingWork() *pendingWork {
@@ -97,17 +104,35 @@ func (p *pendingWork) recheck(port fabric.GUID) {
 	}
 }
 
-func (p *pendingWork) request() (*request, error) {
+// await asks for a sweep that begins after the call, and waits for it. Calls that wait together share one.
+func (p *pendingWork) await(ctx context.Context, heavy bool) (fabric.SweepReport, error) {
+	r, err := p.request(heavy)
+	if err != nil {
+		return fabric.SweepReport{}, err
+	}
+	select {
+	case <-r.done:
+		return r.report, r.err
+	case <-ctx.Done():
+		return fabric.SweepReport{}, ctx.Err()
+	}
+}
+
+func (p *pendingWork) request(heavy bool) (*request, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.suspended != nil {
 		return nil, p.suspended
 	}
-	if p.work.request == nil {
-		p.work.request = &request{done: make(chan struct{})}
+	slot := &p.work.awaited
+	if heavy {
+		slot = &p.work.request
+	}
+	if *slot == nil {
+		*slot = &request{done: make(chan struct{})}
 		p.signal()
 	}
-	return p.work.request, nil
+	return *slot, nil
 }
 
 // take hands over everything that has gathered.
@@ -127,9 +152,7 @@ func (p *pendingWork) suspend(cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.suspended = fmt.Errorf("%w: %w", ErrUnavailable, cause)
-	if p.work.request != nil {
-		p.work.request.finish(fabric.SweepReport{}, p.suspended)
-	}
+	p.work.finish(fabric.SweepReport{}, p.suspended)
 	p.work = newWork()
 }
 

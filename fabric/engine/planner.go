@@ -8,6 +8,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/takeover"
 	"github.com/heddle-sm/heddle/fabric/internal/verify"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -90,17 +91,10 @@ func (p *planner) logCrash(rejection error) {
 }
 
 // countStrayPorts counts the hosts whose keys would change if this manager took over.
-func (p *planner) countStrayPorts(observed *subnet.Observed, intent *fabric.Intent) (count int) {
-	takeover, err := plan.Make(plan.Inputs{Observed: observed, Intent: intent, Settings: p.settings})
+func (p *planner) countStrayPorts(observed *subnet.Observed, intent *fabric.Intent) int {
+	made, err := plan.Make(plan.Inputs{Observed: observed, Intent: intent, Settings: p.settings})
 	if err != nil {
 		return 0
 	}
-	for e := range observed.Topology.Endpoints() {
-		// Which of the managers is a full member depends on which is master.
-		isHost := e.Node.Type != fabric.Switch && e.Port().State == fabric.Active && !observed.Port(e.ID()).Info.IsSM
-		if isHost && !slices.Equal(takeover.Port(e.ID()).PKeys, e.Port().PKeys) {
-			count++
-		}
-	}
-	return count
+	return (&takeover.Case{Observed: observed, Plan: made}).CountDiffering()
 }

@@ -43,6 +43,9 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 		return Preview{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	in.Intent, in.Last = inForce(&d.Intent, d.file), before
+	if d.refusal == nil {
+		in.Intent = d.hold.apply(in.Intent)
+	}
 	if engine != "" {
 		in.Settings = new(*settings)
 		in.Settings.Routing.Engine, in.Settings.Afresh = engine, true

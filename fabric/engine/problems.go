@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/counters"
 	"github.com/heddle-sm/heddle/fabric/internal/diagnose"
 	"github.com/heddle-sm/heddle/fabric/internal/sa"
 )
@@ -16,6 +17,9 @@ type problemReporter struct {
 	status        *statusKeeper
 	stored        *storedState
 	intents       *intents
+	expected      *expectations
+	counters      *counters.Book
+	thresholds    fabric.Counts
 	history       History
 	administrator *sa.Administrator
 
@@ -26,9 +30,10 @@ type problemReporter struct {
 // report returns all that status then shows.
 func (r *problemReporter) report(state *diagnose.State, sightings []fabric.Problem) []fabric.Problem {
 	local := state.Observed.Topology.Origin()
+	state.Drains, state.Rising = r.intents.current().Drains, r.counters.Rising(r.thresholds)
 	r.status.report(sweepProblems, slices.Concat(r.intentProblems(local), r.administrator.Problems(), sightings, r.diagnoser.Problems(state)))
 	r.stored.retry()
-	r.status.report(storageProblems, storageProblem(r.stored.err(), r.intents.store.Err(), r.history.Err()))
+	r.status.report(storageProblems, storageProblem(r.stored.err(), r.intents.store.Err(), r.intents.holds.failure(), r.expected.failure(), r.history.Err()))
 	return r.status.read().Problems
 }
 
@@ -49,12 +54,17 @@ func (r *problemReporter) intentProblems(local fabric.PortID) (problems []fabric
 		add(fabric.PartitionFailed, fabric.PortID{}, "the last good partitions stay in force: %v", err)
 	}
 	status := r.status.read()
+	if h := r.intents.holds.over(r.intents.own()); h != nil && status.Self.Role == fabric.Master {
+		add(fabric.IntentUnconfirmed, fabric.PortID{}, "%s. The P_Keys and disabled ports that were found are kept, and new ports can reach only full members "+
+			"of the default partition: run `heddle partitions adopt` to keep that, or `heddle partitions replace` to write this manager's own", h.Reason)
+		problems[len(problems)-1].Since = h.Since
+	}
 	pair := status.Self.Role == fabric.Standby || slices.ContainsFunc(status.Others, func(m fabric.Manager) bool { return m.Role == fabric.Standby })
 	if store := r.intents.store; pair && status.Self.Role != fabric.Observer && !store.Shared() && !store.Intent().IsEmpty() {
-		add(fabric.IntentNotShared, fabric.PortID{}, "the partitions and drains set through this manager are unknown to the others, so a failover would change them: share them with --etcd")
+		add(fabric.IntentNotShared, fabric.PortID{}, "the partitions and drains set through this manager are unknown to the others, so a failover would wait for an operator: share them with --etcd")
 	}
 	if status.Self.Role == fabric.Standby && r.strayPorts > 0 {
-		add(fabric.IntentNotShared, local, "the master has other partitions than this standby, which would change the P_Keys of %d ports if it took over", r.strayPorts)
+		add(fabric.IntentNotShared, local, "the master has other partitions than this standby, at %d ports: a failover would wait for an operator, or change them if there is a partitions file", r.strayPorts)
 	}
 	return problems
 }

@@ -72,7 +72,7 @@ func (p *publisher) publish(r *sweepResult) fabric.SweepReport {
 
 func sameContents(a, b *fabric.Snapshot) bool {
 	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing && a.Intent == b.Intent &&
-		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems) && slices.Equal(a.Outcome, b.Outcome)
+		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems) && slices.Equal(a.Outcome, b.Outcome) && slices.Equal(a.Losses, b.Losses)
 }
 
 func sweepEvents(last, next *fabric.Snapshot, report fabric.SweepReport) (events []fabric.Event) {
@@ -84,6 +84,8 @@ func sweepEvents(last, next *fabric.Snapshot, report fabric.SweepReport) (events
 		})
 	} else {
 		events = fabric.Changes(last.Topology, next.Topology)
+		alone := len(last.Topology.Nodes()) == 1 || len(next.Topology.Nodes()) == 1
+		events = condense(condense(events, fabric.NodeVanished, "are gone", alone), fabric.NodeAppeared, "have appeared", alone)
 	}
 	if report.BlocksWritten > 0 {
 		events = append(events, fabric.Event{
@@ -92,6 +94,23 @@ func sweepEvents(last, next *fabric.Snapshot, report fabric.SweepReport) (events
 		})
 	}
 	return events
+}
+
+// condense makes one event of all those of a kind, if there are very many, or if all
+// that happened is that the manager's own link went down or came up.
+func condense(events []fabric.Event, kind fabric.EventKind, what string, alone bool) []fabric.Event {
+	const mostNodes, shown = 256, 8
+	var names []string
+	for _, e := range events {
+		if e.Kind == kind {
+			names = append(names, e.PortName)
+		}
+	}
+	if len(names) <= 1 || len(names) <= mostNodes && !alone {
+		return events
+	}
+	events = slices.DeleteFunc(events, func(e fabric.Event) bool { return e.Kind == kind })
+	return append(events, fabric.Event{Kind: kind, Message: fmt.Sprintf("%d nodes %s: %s", len(names), what, fabric.List(names, shown))})
 }
 
 // snapshot returns what was observed as a snapshot, with no generation, outcome or problems yet.

@@ -13,7 +13,7 @@ import (
 // review tries a draft on what the latest sweep observed. It refuses partitions that
 // cannot fit, and fills in the draft's receipt if it has one.
 func (e *Engine) review(stored *fabric.Intent, d *draft) error {
-	was, is := inForce(stored, d.file), inForce(&d.Intent, d.file)
+	was, is := d.hold.apply(inForce(stored, d.file)), inForce(&d.Intent, d.file)
 	latest := e.publisher.latest.Load()
 	if r := d.receipt; r != nil {
 		*r = Receipt{Named: r.Named, publisher: e.publisher, before: d.snapshot, links: d.links}
@@ -94,7 +94,7 @@ func warnings(t *fabric.Topology, p fabric.Partition, scope partitionScope) (war
 	case 1:
 		warnings = append(warnings, absent[0]+" matches no port now")
 	default:
-		warnings = append(warnings, listSome(absent)+" match no port now")
+		warnings = append(warnings, fabric.List(absent, shownNames)+" match no port now")
 	}
 
 	var members []fabric.Endpoint

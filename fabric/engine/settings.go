@@ -47,6 +47,8 @@ type Settings struct {
 	AuditInterval time.Duration // each switch and its neighbours are read in full this often
 	// CounterInterval is how often every port's counters are read; zero never does.
 	CounterInterval time.Duration
+	// ErrorThresholds has the rise in an hour at which each counter makes its link a problem; zero never does.
+	ErrorThresholds fabric.Counts
 }
 
 // DefaultSettings returns the settings of `heddle serve` with no flags.
@@ -60,6 +62,7 @@ func DefaultSettings() Settings {
 		PollInterval:    10 * time.Second,
 		AuditInterval:   10 * time.Minute,
 		CounterInterval: time.Minute,
+		ErrorThresholds: fabric.DefaultErrorThresholds(),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 const soakKey = 0x10 | fabric.FullMember
 
 func (s *soak) configured() option {
-	return with(func(c *Config) { c.Intents, c.Routing = s.intents, s.scenario.routing })
+	return with(func(c *Config) { c.Intents, c.SharedRecords, c.Routing = s.intents, s.intents, s.scenario.routing })
 }
 
 func (s *soak) chooseTenant() fabric.Partition {

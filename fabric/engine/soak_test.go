@@ -79,14 +79,15 @@ type soak struct {
 	switches []fabric.GUID
 	undo     []func() // damage that is left for later events to meet
 
-	intents  *disk           // shared by the managers
-	outsider fabric.PortID   // a host that is never in the tenant
-	members  []fabric.PortID // of the tenant
-	heard    int             // broadcasts that were checked
+	intents  *disk                  // shared by the managers
+	outsider fabric.PortID          // a host that is never in the tenant
+	members  []fabric.PortID        // of the tenant
+	seen     map[fabric.PortID]bool // ends of the links that were up at the start
+	heard    int                    // broadcasts that were checked
 }
 
 func newSoak(l *lab, chosen scenario, seed uint64) *soak {
-	s := &soak{lab: l, scenario: chosen, oracle: l.watched(), random: rand.New(rand.NewPCG(seed, 0)), intents: new(disk)}
+	s := &soak{lab: l, scenario: chosen, oracle: l.watched(), random: rand.New(rand.NewPCG(seed, 0)), intents: &disk{shared: true}, seen: map[fabric.PortID]bool{}}
 	for e := range l.plan.Endpoints() {
 		if e.Node.Type == fabric.Switch {
 			s.switches = append(s.switches, e.Node.GUID)
@@ -133,6 +134,7 @@ func (s *soak) run() {
 	}
 	s.await(s.settled)
 	s.oracle.setContested(false)
+	s.expectLinksThatAreUp()
 	s.joinSome()
 	s.await(s.settled)
 	s.OnSet(s.afterSet)
@@ -182,7 +184,7 @@ func (s *soak) serves(m *manager) error {
 	if s.refuses(m) && !subnet.isTree() {
 		return s.hasIntent(m)
 	}
-	if err := cmp.Or(m.whole(), s.isolated(m), s.broadcasts(m)); err != nil {
+	if err := cmp.Or(m.whole(), s.isolated(m), s.broadcasts(m), s.checkLosses(m, subnet)); err != nil {
 		return err
 	}
 	return s.named(subnet.check())

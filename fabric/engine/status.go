@@ -119,18 +119,20 @@ func (k *statusKeeper) report(source problemSource, problems []fabric.Problem) {
 		for _, p := range k.problems[source] {
 			old[keyOf(p)] = p
 		}
-		problems = slices.Clone(problems[:min(len(problems), maxProblems)])
-		slices.SortStableFunc(problems, func(p, q fabric.Problem) int { return cmp.Or(cmp.Compare(p.Kind, q.Kind), p.Port.Compare(q.Port)) })
+		problems = slices.SortedStableFunc(slices.Values(problems), compareProblems)
 		problems = slices.CompactFunc(problems, func(p, q fabric.Problem) bool { return keyOf(p) == keyOf(q) })
+		problems = problems[:min(len(problems), maxProblems)]
 		for i, p := range problems {
 			if before, known := old[keyOf(p)]; known {
 				problems[i].Since = before.Since
 				delete(old, keyOf(p))
-			} else {
-				problems[i].Since = time.Now()
-				k.log.Warn("problem", "kind", string(p.Kind), "message", p.Message)
-				k.recordProblem(fabric.ProblemRaised, p, p.Message)
+				continue
 			}
+			problems[i].Since = cmp.Or(p.Since, time.Now())
+			if p.Kind.Severity() > fabric.Info {
+				k.log.Warn("problem", "kind", string(p.Kind), "message", p.Message)
+			}
+			k.recordProblem(fabric.ProblemRaised, p, p.Message)
 		}
 		for _, p := range k.problems[source] {
 			if _, cleared := old[keyOf(p)]; cleared {
@@ -139,15 +141,28 @@ func (k *statusKeeper) report(source problemSource, problems []fabric.Problem) {
 		}
 		k.problems[source] = problems
 		status.Problems = slices.Concat(k.problems[:]...)
+		slices.SortStableFunc(status.Problems, compareProblems)
 	})
 }
 
+// compareProblems puts the most severe first.
+func compareProblems(p, q fabric.Problem) int {
+	return cmp.Or(cmp.Compare(q.Kind.Severity(), p.Kind.Severity()), cmp.Compare(p.Kind, q.Kind), p.Port.Compare(q.Port))
+}
+
+// recordProblem passes over an absent host, which has its own events.
 func (k *statusKeeper) recordProblem(kind fabric.EventKind, p fabric.Problem, message string) {
+	if p.Kind.Severity() == fabric.Info {
+		return
+	}
 	event := fabric.Event{Kind: kind, Port: p.Port, Message: message}
 	if s := k.status.Snapshot; s != nil && !p.Port.IsZero() {
-		event.PortName = s.Topology.PortName(p.Port)
-		if port := s.Topology.Port(p.Port); port != nil && !port.Peer.IsZero() {
-			event.Peer, event.PeerName = port.Peer, s.Topology.PortName(port.Peer)
+		event.PortName, event.Peer = s.PortName(p.Port), p.Peer
+		if port := s.Topology.Port(p.Port); port != nil {
+			event.Peer = cmp.Or(p.Peer, port.Peer)
+		}
+		if !event.Peer.IsZero() {
+			event.PeerName = s.PortName(event.Peer)
 		}
 	}
 	k.record(event)

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/diagnose"
@@ -108,7 +109,12 @@ func (w *sweeper) observe(s *sweep) (verdict, error) {
 	case len(failures) > 0:
 		return again, o.blame(failures, s.strikes)
 	}
-	return proceed, nil
+	held := w.intents.holds.current()
+	err = w.judgeTakeover()
+	if w.intents.holds.current() != held {
+		w.intent = w.intents.current()
+	}
+	return proceed, err
 }
 
 func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
@@ -195,10 +201,16 @@ func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
 	}
 	w.planner.logCrash(state.Rejection)
 	if s.scope.heavy && w.session.elector.Role() == fabric.Standby {
+		_ = w.intents.holds.set(nil) // the next takeover is judged afresh
 		w.reporter.strayPorts = w.planner.countStrayPorts(observed, w.intent)
 	}
+	state.Expected = w.reporter.expected.observe(observed.Topology, w.seenAt(s), w.observer.master)
 	next := w.snapshot(s, observed)
-	next.Outcome, next.Problems = state.Outcome, w.reporter.report(state, w.observer.sightings.current())
+	next.Outcome, next.Losses = state.Outcome, state.Expected.Losses()
+	next.Problems = w.reporter.report(state, w.observer.sightings.current())
+	if s.complete {
+		w.noteKeysWritten(next)
+	}
 
 	report := s.stopwatch.report()
 	report.Cause, report.Full, report.BlocksWritten = s.cause, s.scope.heavy, s.writes.Blocks
@@ -209,4 +221,12 @@ func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
 		requested: s.requested,
 		undecided: w.session.elector.Role() == fabric.Discovering && len(observed.Nodes) > 1,
 	}), nil
+}
+
+// seenAt returns the latest time as of which a sweep knows the whole fabric, or zero. Only a master is told of changes.
+func (w *sweeper) seenAt(s *sweep) time.Time {
+	if w.observer.master || s.scope.heavy {
+		return s.stopwatch.report().Start
+	}
+	return time.Time{}
 }

@@ -48,8 +48,11 @@ func (e *Engine) newSweeper(term context.Context, s *session) *sweeper {
 		planner:    &planner{stored: e.stored, log: e.config.Log},
 		reconciler: reconcile.New(model),
 		briefer:    &saBriefer{session: s, status: e.status},
-		reporter:   &problemReporter{status: e.status, stored: e.stored, intents: e.intents, history: e.config.History, administrator: s.administrator},
-		publisher:  e.publisher, progress: e.progress,
+		reporter: &problemReporter{
+			status: e.status, stored: e.stored, intents: e.intents, expected: e.expected, counters: e.counters,
+			thresholds: e.config.ErrorThresholds, history: e.config.History, administrator: s.administrator,
+		},
+		publisher: e.publisher, progress: e.progress,
 	}
 }
 
@@ -75,12 +78,10 @@ func (w *sweeper) run() error {
 func (w *sweeper) perform(todo work) error {
 	s := w.prepare(todo)
 	report, err := w.sweep(s)
-	if todo.request != nil {
-		if err != nil {
-			todo.request.finish(report, fmt.Errorf("%w: the sweep was cut short: %w", ErrUnavailable, err))
-		} else {
-			todo.request.finish(report, nil)
-		}
+	if err != nil {
+		todo.finish(report, fmt.Errorf("%w: the sweep was cut short: %w", ErrUnavailable, err))
+	} else {
+		todo.finish(report, nil)
 	}
 	if s.scope.heavy {
 		w.observer.schedule.sweptHeavily(report.Duration)

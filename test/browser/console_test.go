@@ -61,7 +61,7 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 	p.count("#map .cable.chosen", 4)
 
 	p.do(chromedp.Reload())
-	p.press("#findings button", "Cable down")
+	p.press("#findings button", "Link lost")
 	p.press("#cable button", "Replug")
 	p.see("#findings", "None.")
 	p.count("#map .cable.bad", 0)
@@ -70,9 +70,9 @@ func TestATraceFollowsAnUnpluggedCable(t *testing.T) {
 func TestASwitchThatIsCutOffIsOneProblem(t *testing.T) {
 	p := simulate(t, "sim:leafspine:3,2,2,1")
 	p.heddle.Run(t, "sim", "unplug", "leaf0002/3")
-	p.see("#findings", "Cable down")
+	p.see("#findings", "Link lost")
 	p.heddle.Run(t, "sim", "unplug", "leaf0002/4")
-	p.see("#findings", "leaf0002, last seen on")
+	p.see("#findings", "switch leaf0002 was lost")
 	p.see("#health", "1 problem")
 	p.count("#map .switch", 4)
 	p.count("#map .cable.bad", 2)
@@ -80,7 +80,7 @@ func TestASwitchThatIsCutOffIsOneProblem(t *testing.T) {
 
 	p.heddle.Run(t, "sim", "replug", "leaf0002/3")
 	p.count("#map .switch", 5)
-	p.see("#findings", "Cable down")
+	p.see("#findings", "Link lost")
 	p.count("#map .cable.bad", 1)
 }
 
@@ -108,7 +108,7 @@ func TestTheLoopTestShowsACorruptedCable(t *testing.T) {
 	}
 	p.see("#loop-result", "35 passed")
 	p.see("#loop-result li.bad", "leaf0004/12")
-	p.see("#findings", "Failed the loop test")
+	p.see("#findings", "Loop test failed")
 	p.count("#map .cable.bad", 1)
 	p.see("#map .cable.bad", "leaf0004/12")
 	p.count("#map .bundle.good", 17)

@@ -24,7 +24,7 @@ func TestADrainedCableIsShownWithItsReason(t *testing.T) {
 	p.see("#summary", "2 drains")
 
 	p.heddle.Run(t, "undrain", "leaf0001/7")
-	p.see("#findings", "Cable down")
+	p.see("#findings", "Link lost")
 	p.heddle.Run(t, "enable", "leaf0004/12")
 	p.count("#drains[hidden]", 1)
 	p.count("#map .drained", 0)

@@ -11,7 +11,7 @@ func TestSmallWindows(t *testing.T) {
 	p := simulate(t, "sim")
 	p.heddle.Run(t, "sim", "unplug", "leaf0001/7")
 	p.heddle.Run(t, "drain", "leaf0001/10", "--reason", "to be reseated")
-	p.press("#findings button", "Cable down")
+	p.press("#findings button", "Link lost")
 	p.see("#ports", "to be reseated")
 	for _, size := range [][2]int64{{1024, 640}, {720, 1100}, {375, 1100}} {
 		p.do(chromedp.EmulateViewport(size[0], size[1]))

@@ -3,10 +3,13 @@ package release
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,7 +116,10 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	h.Run(t, "sim", "unplug", "leaf0001/8")
 	awaitRise(t, h.HTTP, "heddle_repair_duration_seconds")
 	h.AwaitStatus(t, "the cable to go", func(s peers.Status) bool { return s.Summary.Links == 71 })
-	scrape(t, h.HTTP).want(t, 71, "heddle_links")
+	p = scrape(t, h.HTTP)
+	p.want(t, 71, "heddle_links")
+	p.want(t, 1, "heddle_problems_by_kind", "kind=link_lost")
+	p.want(t, 1, "heddle_lost_links")
 	h.Run(t, "sim", "slow", "leaf0003/8")
 	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 1, "heddle_problems")
 	h.Run(t, "counters")
@@ -224,4 +230,21 @@ func TestAlerts(t *testing.T) {
 	promtool := needPromtool(t)
 	run(t, promtool, "check", "rules", inCheckout(t, "deploy/alerts.yml"))
 	run(t, promtool, "test", "rules", inCheckout(t, "deploy/alerts_test.yml"))
+}
+
+func TestEachKindOfProblemFiresOneAlertOfItsSeverity(t *testing.T) {
+	var series, checks strings.Builder
+	for _, kind := range fabric.ProblemKinds() {
+		if kind.Severity() == fabric.Info {
+			continue
+		}
+		fmt.Fprintf(&series, "      - { series: 'heddle_problems_by_kind{kind=%q}', values: 1x10 }\n", kind)
+		fmt.Fprintf(&checks, "      - { expr: 'count by (severity) (ALERTS{kind=%q,alertstate=\"firing\"})', eval_time: 10m, exp_samples: [{ labels: '{severity=%q}', value: 1 }] }\n", kind, kind.Severity())
+	}
+	name := filepath.Join(t.TempDir(), "kinds.yml")
+	text := fmt.Sprintf("rule_files: [%q]\ntests:\n  - interval: 1m\n    input_series:\n%s    promql_expr_test:\n%s", inCheckout(t, "deploy/alerts.yml"), &series, &checks)
+	if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run(t, needPromtool(t), "test", "rules", name)
 }

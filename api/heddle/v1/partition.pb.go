@@ -843,6 +843,134 @@ func (x *DeletePartitionRequest) GetIfRevision() uint64 {
 	return 0
 }
 
+// The request of AdoptPartitions.
+type AdoptPartitionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Change nothing, and say what would happen.
+	DryRun bool `protobuf:"varint,1,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Return once the change is stored.
+	NoWait bool `protobuf:"varint,2,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// Fail with ABORTED unless the partitions and drains are at this revision.
+	IfRevision    *uint64 `protobuf:"varint,3,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdoptPartitionsRequest) Reset() {
+	*x = AdoptPartitionsRequest{}
+	mi := &file_heddle_v1_partition_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdoptPartitionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdoptPartitionsRequest) ProtoMessage() {}
+
+func (x *AdoptPartitionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_partition_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdoptPartitionsRequest.ProtoReflect.Descriptor instead.
+func (*AdoptPartitionsRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *AdoptPartitionsRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *AdoptPartitionsRequest) GetNoWait() bool {
+	if x != nil {
+		return x.NoWait
+	}
+	return false
+}
+
+func (x *AdoptPartitionsRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
+// The request of ReplacePartitions.
+type ReplacePartitionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Change nothing, and say what would happen.
+	DryRun bool `protobuf:"varint,1,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Return once the change is stored.
+	NoWait bool `protobuf:"varint,2,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// Fail with ABORTED unless the partitions and drains are at this revision.
+	IfRevision    *uint64 `protobuf:"varint,3,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplacePartitionsRequest) Reset() {
+	*x = ReplacePartitionsRequest{}
+	mi := &file_heddle_v1_partition_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplacePartitionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplacePartitionsRequest) ProtoMessage() {}
+
+func (x *ReplacePartitionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_partition_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplacePartitionsRequest.ProtoReflect.Descriptor instead.
+func (*ReplacePartitionsRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_partition_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReplacePartitionsRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *ReplacePartitionsRequest) GetNoWait() bool {
+	if x != nil {
+		return x.NoWait
+	}
+	return false
+}
+
+func (x *ReplacePartitionsRequest) GetIfRevision() uint64 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
+	}
+	return 0
+}
+
 var File_heddle_v1_partition_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_partition_proto_rawDesc = "" +
@@ -935,7 +1063,19 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
 	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
 	"ifRevision\x88\x01\x01B\x0e\n" +
-	"\f_if_revision2\xd7\x03\n" +
+	"\f_if_revision\"\x80\x01\n" +
+	"\x16AdoptPartitionsRequest\x12\x17\n" +
+	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x12\x17\n" +
+	"\ano_wait\x18\x02 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x03 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision\"\x82\x01\n" +
+	"\x18ReplacePartitionsRequest\x12\x17\n" +
+	"\adry_run\x18\x01 \x01(\bR\x06dryRun\x12\x17\n" +
+	"\ano_wait\x18\x02 \x01(\bR\x06noWait\x12$\n" +
+	"\vif_revision\x18\x03 \x01(\x04H\x00R\n" +
+	"ifRevision\x88\x01\x01B\x0e\n" +
+	"\f_if_revision2\xf9\x04\n" +
 	"\x10PartitionService\x12U\n" +
 	"\x0eListPartitions\x12 .heddle.v1.ListPartitionsRequest\x1a!.heddle.v1.ListPartitionsResponse\x12D\n" +
 	"\fGetPartition\x12\x1e.heddle.v1.GetPartitionRequest\x1a\x14.heddle.v1.Partition\x12G\n" +
@@ -943,7 +1083,9 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\n" +
 	"AddMembers\x12\x1c.heddle.v1.AddMembersRequest\x1a\x17.heddle.v1.ChangeResult\x12I\n" +
 	"\rRemoveMembers\x12\x1f.heddle.v1.RemoveMembersRequest\x1a\x17.heddle.v1.ChangeResult\x12M\n" +
-	"\x0fDeletePartition\x12!.heddle.v1.DeletePartitionRequest\x1a\x17.heddle.v1.ChangeResultB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\x0fDeletePartition\x12!.heddle.v1.DeletePartitionRequest\x1a\x17.heddle.v1.ChangeResult\x12M\n" +
+	"\x0fAdoptPartitions\x12!.heddle.v1.AdoptPartitionsRequest\x1a\x17.heddle.v1.ChangeResult\x12Q\n" +
+	"\x11ReplacePartitions\x12#.heddle.v1.ReplacePartitionsRequest\x1a\x17.heddle.v1.ChangeResultB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_partition_proto_rawDescOnce sync.Once
@@ -957,25 +1099,27 @@ func file_heddle_v1_partition_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_partition_proto_rawDescData
 }
 
-var file_heddle_v1_partition_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_heddle_v1_partition_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_heddle_v1_partition_proto_goTypes = []any{
-	(*Partition)(nil),              // 0: heddle.v1.Partition
-	(*Member)(nil),                 // 1: heddle.v1.Member
-	(*ListPartitionsRequest)(nil),  // 2: heddle.v1.ListPartitionsRequest
-	(*ListPartitionsResponse)(nil), // 3: heddle.v1.ListPartitionsResponse
-	(*GetPartitionRequest)(nil),    // 4: heddle.v1.GetPartitionRequest
-	(*SetPartitionRequest)(nil),    // 5: heddle.v1.SetPartitionRequest
-	(*AddMembersRequest)(nil),      // 6: heddle.v1.AddMembersRequest
-	(*RemoveMembersRequest)(nil),   // 7: heddle.v1.RemoveMembersRequest
-	(*DeletePartitionRequest)(nil), // 8: heddle.v1.DeletePartitionRequest
-	(*timestamppb.Timestamp)(nil),  // 9: google.protobuf.Timestamp
-	(*ChangeResult)(nil),           // 10: heddle.v1.ChangeResult
+	(*Partition)(nil),                // 0: heddle.v1.Partition
+	(*Member)(nil),                   // 1: heddle.v1.Member
+	(*ListPartitionsRequest)(nil),    // 2: heddle.v1.ListPartitionsRequest
+	(*ListPartitionsResponse)(nil),   // 3: heddle.v1.ListPartitionsResponse
+	(*GetPartitionRequest)(nil),      // 4: heddle.v1.GetPartitionRequest
+	(*SetPartitionRequest)(nil),      // 5: heddle.v1.SetPartitionRequest
+	(*AddMembersRequest)(nil),        // 6: heddle.v1.AddMembersRequest
+	(*RemoveMembersRequest)(nil),     // 7: heddle.v1.RemoveMembersRequest
+	(*DeletePartitionRequest)(nil),   // 8: heddle.v1.DeletePartitionRequest
+	(*AdoptPartitionsRequest)(nil),   // 9: heddle.v1.AdoptPartitionsRequest
+	(*ReplacePartitionsRequest)(nil), // 10: heddle.v1.ReplacePartitionsRequest
+	(*timestamppb.Timestamp)(nil),    // 11: google.protobuf.Timestamp
+	(*ChangeResult)(nil),             // 12: heddle.v1.ChangeResult
 }
 var file_heddle_v1_partition_proto_depIdxs = []int32{
 	1,  // 0: heddle.v1.Partition.members:type_name -> heddle.v1.Member
-	9,  // 1: heddle.v1.ListPartitionsRequest.at:type_name -> google.protobuf.Timestamp
+	11, // 1: heddle.v1.ListPartitionsRequest.at:type_name -> google.protobuf.Timestamp
 	0,  // 2: heddle.v1.ListPartitionsResponse.partitions:type_name -> heddle.v1.Partition
-	9,  // 3: heddle.v1.GetPartitionRequest.at:type_name -> google.protobuf.Timestamp
+	11, // 3: heddle.v1.GetPartitionRequest.at:type_name -> google.protobuf.Timestamp
 	1,  // 4: heddle.v1.SetPartitionRequest.members:type_name -> heddle.v1.Member
 	1,  // 5: heddle.v1.AddMembersRequest.members:type_name -> heddle.v1.Member
 	1,  // 6: heddle.v1.RemoveMembersRequest.members:type_name -> heddle.v1.Member
@@ -985,14 +1129,18 @@ var file_heddle_v1_partition_proto_depIdxs = []int32{
 	6,  // 10: heddle.v1.PartitionService.AddMembers:input_type -> heddle.v1.AddMembersRequest
 	7,  // 11: heddle.v1.PartitionService.RemoveMembers:input_type -> heddle.v1.RemoveMembersRequest
 	8,  // 12: heddle.v1.PartitionService.DeletePartition:input_type -> heddle.v1.DeletePartitionRequest
-	3,  // 13: heddle.v1.PartitionService.ListPartitions:output_type -> heddle.v1.ListPartitionsResponse
-	0,  // 14: heddle.v1.PartitionService.GetPartition:output_type -> heddle.v1.Partition
-	10, // 15: heddle.v1.PartitionService.SetPartition:output_type -> heddle.v1.ChangeResult
-	10, // 16: heddle.v1.PartitionService.AddMembers:output_type -> heddle.v1.ChangeResult
-	10, // 17: heddle.v1.PartitionService.RemoveMembers:output_type -> heddle.v1.ChangeResult
-	10, // 18: heddle.v1.PartitionService.DeletePartition:output_type -> heddle.v1.ChangeResult
-	13, // [13:19] is the sub-list for method output_type
-	7,  // [7:13] is the sub-list for method input_type
+	9,  // 13: heddle.v1.PartitionService.AdoptPartitions:input_type -> heddle.v1.AdoptPartitionsRequest
+	10, // 14: heddle.v1.PartitionService.ReplacePartitions:input_type -> heddle.v1.ReplacePartitionsRequest
+	3,  // 15: heddle.v1.PartitionService.ListPartitions:output_type -> heddle.v1.ListPartitionsResponse
+	0,  // 16: heddle.v1.PartitionService.GetPartition:output_type -> heddle.v1.Partition
+	12, // 17: heddle.v1.PartitionService.SetPartition:output_type -> heddle.v1.ChangeResult
+	12, // 18: heddle.v1.PartitionService.AddMembers:output_type -> heddle.v1.ChangeResult
+	12, // 19: heddle.v1.PartitionService.RemoveMembers:output_type -> heddle.v1.ChangeResult
+	12, // 20: heddle.v1.PartitionService.DeletePartition:output_type -> heddle.v1.ChangeResult
+	12, // 21: heddle.v1.PartitionService.AdoptPartitions:output_type -> heddle.v1.ChangeResult
+	12, // 22: heddle.v1.PartitionService.ReplacePartitions:output_type -> heddle.v1.ChangeResult
+	15, // [15:23] is the sub-list for method output_type
+	7,  // [7:15] is the sub-list for method input_type
 	7,  // [7:7] is the sub-list for extension type_name
 	7,  // [7:7] is the sub-list for extension extendee
 	0,  // [0:7] is the sub-list for field type_name
@@ -1008,13 +1156,15 @@ func file_heddle_v1_partition_proto_init() {
 	file_heddle_v1_partition_proto_msgTypes[6].OneofWrappers = []any{}
 	file_heddle_v1_partition_proto_msgTypes[7].OneofWrappers = []any{}
 	file_heddle_v1_partition_proto_msgTypes[8].OneofWrappers = []any{}
+	file_heddle_v1_partition_proto_msgTypes[9].OneofWrappers = []any{}
+	file_heddle_v1_partition_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_partition_proto_rawDesc), len(file_heddle_v1_partition_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	PartitionService_ListPartitions_FullMethodName  = "/heddle.v1.PartitionService/ListPartitions"
-	PartitionService_GetPartition_FullMethodName    = "/heddle.v1.PartitionService/GetPartition"
-	PartitionService_SetPartition_FullMethodName    = "/heddle.v1.PartitionService/SetPartition"
-	PartitionService_AddMembers_FullMethodName      = "/heddle.v1.PartitionService/AddMembers"
-	PartitionService_RemoveMembers_FullMethodName   = "/heddle.v1.PartitionService/RemoveMembers"
-	PartitionService_DeletePartition_FullMethodName = "/heddle.v1.PartitionService/DeletePartition"
+	PartitionService_ListPartitions_FullMethodName    = "/heddle.v1.PartitionService/ListPartitions"
+	PartitionService_GetPartition_FullMethodName      = "/heddle.v1.PartitionService/GetPartition"
+	PartitionService_SetPartition_FullMethodName      = "/heddle.v1.PartitionService/SetPartition"
+	PartitionService_AddMembers_FullMethodName        = "/heddle.v1.PartitionService/AddMembers"
+	PartitionService_RemoveMembers_FullMethodName     = "/heddle.v1.PartitionService/RemoveMembers"
+	PartitionService_DeletePartition_FullMethodName   = "/heddle.v1.PartitionService/DeletePartition"
+	PartitionService_AdoptPartitions_FullMethodName   = "/heddle.v1.PartitionService/AdoptPartitions"
+	PartitionService_ReplacePartitions_FullMethodName = "/heddle.v1.PartitionService/ReplacePartitions"
 )
 
 // PartitionServiceClient is the client API for PartitionService service.
@@ -45,6 +47,10 @@ type PartitionServiceClient interface {
 	RemoveMembers(ctx context.Context, in *RemoveMembersRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 	// Removes a partition. The default one goes back to how it started.
 	DeletePartition(ctx context.Context, in *DeletePartitionRequest, opts ...grpc.CallOption) (*ChangeResult, error)
+	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
+	AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
+	// Ends it by writing this SM's own partitions, which may give hosts more access.
+	ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 }
 
 type partitionServiceClient struct {
@@ -115,6 +121,26 @@ func (c *partitionServiceClient) DeletePartition(ctx context.Context, in *Delete
 	return out, nil
 }
 
+func (c *partitionServiceClient) AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ChangeResult)
+	err := c.cc.Invoke(ctx, PartitionService_AdoptPartitions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *partitionServiceClient) ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ChangeResult)
+	err := c.cc.Invoke(ctx, PartitionService_ReplacePartitions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PartitionServiceServer is the server API for PartitionService service.
 // All implementations must embed UnimplementedPartitionServiceServer
 // for forward compatibility.
@@ -133,6 +159,10 @@ type PartitionServiceServer interface {
 	RemoveMembers(context.Context, *RemoveMembersRequest) (*ChangeResult, error)
 	// Removes a partition. The default one goes back to how it started.
 	DeletePartition(context.Context, *DeletePartitionRequest) (*ChangeResult, error)
+	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
+	AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error)
+	// Ends it by writing this SM's own partitions, which may give hosts more access.
+	ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error)
 	mustEmbedUnimplementedPartitionServiceServer()
 }
 
@@ -160,6 +190,12 @@ func (UnimplementedPartitionServiceServer) RemoveMembers(context.Context, *Remov
 }
 func (UnimplementedPartitionServiceServer) DeletePartition(context.Context, *DeletePartitionRequest) (*ChangeResult, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeletePartition not implemented")
+}
+func (UnimplementedPartitionServiceServer) AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdoptPartitions not implemented")
+}
+func (UnimplementedPartitionServiceServer) ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReplacePartitions not implemented")
 }
 func (UnimplementedPartitionServiceServer) mustEmbedUnimplementedPartitionServiceServer() {}
 func (UnimplementedPartitionServiceServer) testEmbeddedByValue()                          {}
@@ -290,6 +326,42 @@ func _PartitionService_DeletePartition_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PartitionService_AdoptPartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdoptPartitionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PartitionServiceServer).AdoptPartitions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PartitionService_AdoptPartitions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PartitionServiceServer).AdoptPartitions(ctx, req.(*AdoptPartitionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PartitionService_ReplacePartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReplacePartitionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PartitionServiceServer).ReplacePartitions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PartitionService_ReplacePartitions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PartitionServiceServer).ReplacePartitions(ctx, req.(*ReplacePartitionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PartitionService_ServiceDesc is the grpc.ServiceDesc for PartitionService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -320,6 +392,14 @@ var PartitionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeletePartition",
 			Handler:    _PartitionService_DeletePartition_Handler,
+		},
+		{
+			MethodName: "AdoptPartitions",
+			Handler:    _PartitionService_AdoptPartitions_Handler,
+		},
+		{
+			MethodName: "ReplacePartitions",
+			Handler:    _PartitionService_ReplacePartitions_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

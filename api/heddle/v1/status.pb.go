@@ -87,6 +87,63 @@ func (Role) EnumDescriptor() ([]byte, []int) {
 	return file_heddle_v1_status_proto_rawDescGZIP(), []int{0}
 }
 
+// How soon somebody should act on a problem.
+type Severity int32
+
+const (
+	// Not known.
+	Severity_SEVERITY_UNSPECIFIED Severity = 0
+	// It is listed, and asks nothing of anyone.
+	Severity_SEVERITY_INFO Severity = 1
+	// The fabric works, with less than it should have.
+	Severity_SEVERITY_WARNING Severity = 2
+	// Much of the fabric does not work, or is not managed.
+	Severity_SEVERITY_CRITICAL Severity = 3
+)
+
+// Enum value maps for Severity.
+var (
+	Severity_name = map[int32]string{
+		0: "SEVERITY_UNSPECIFIED",
+		1: "SEVERITY_INFO",
+		2: "SEVERITY_WARNING",
+		3: "SEVERITY_CRITICAL",
+	}
+	Severity_value = map[string]int32{
+		"SEVERITY_UNSPECIFIED": 0,
+		"SEVERITY_INFO":        1,
+		"SEVERITY_WARNING":     2,
+		"SEVERITY_CRITICAL":    3,
+	}
+)
+
+func (x Severity) Enum() *Severity {
+	p := new(Severity)
+	*p = x
+	return p
+}
+
+func (x Severity) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Severity) Descriptor() protoreflect.EnumDescriptor {
+	return file_heddle_v1_status_proto_enumTypes[1].Descriptor()
+}
+
+func (Severity) Type() protoreflect.EnumType {
+	return &file_heddle_v1_status_proto_enumTypes[1]
+}
+
+func (x Severity) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Severity.Descriptor instead.
+func (Severity) EnumDescriptor() ([]byte, []int) {
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{1}
+}
+
 // The request of GetStatus.
 type GetStatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -160,7 +217,7 @@ type Status struct {
 	Generation uint64 `protobuf:"varint,6,opt,name=generation,proto3" json:"generation,omitempty"`
 	// When that generation was made.
 	SnapshotTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=snapshot_time,json=snapshotTime,proto3" json:"snapshot_time,omitempty"`
-	// What is wrong. Each clears by itself when its cause does.
+	// What is wrong, most severe first. Each clears by itself when its cause does.
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 	// Counts and limits. Absent until the first snapshot.
 	Summary *FabricSummary `protobuf:"bytes,9,opt,name=summary,proto3" json:"summary,omitempty"`
@@ -416,7 +473,13 @@ type Problem struct {
 	// For people: it names the nodes concerned.
 	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	// When it was first seen.
-	StartTime     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// How soon somebody should act. It follows from the kind.
+	Severity Severity `protobuf:"varint,5,opt,name=severity,proto3,enum=heddle.v1.Severity" json:"severity,omitempty"`
+	// The other end, if it concerns a link.
+	Peer *PortRef `protobuf:"bytes,6,opt,name=peer,proto3" json:"peer,omitempty"`
+	// For a loss, when the thing was last known to be there. It was lost between this and `start_time`.
+	LastSeenTime  *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_seen_time,json=lastSeenTime,proto3" json:"last_seen_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -475,6 +538,27 @@ func (x *Problem) GetMessage() string {
 func (x *Problem) GetStartTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Problem) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
+func (x *Problem) GetPeer() *PortRef {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *Problem) GetLastSeenTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSeenTime
 	}
 	return nil
 }
@@ -689,13 +773,16 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\x04guid\x18\x01 \x01(\tR\x04guid\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
 	"\bpriority\x18\x03 \x01(\rR\bpriority\x12#\n" +
-	"\x04role\x18\x04 \x01(\x0e2\x0f.heddle.v1.RoleR\x04role\"\x9a\x01\n" +
+	"\x04role\x18\x04 \x01(\x0e2\x0f.heddle.v1.RoleR\x04role\"\xb5\x02\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12&\n" +
 	"\x04port\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x129\n" +
 	"\n" +
-	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\"\xf4\x01\n" +
+	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12/\n" +
+	"\bseverity\x18\x05 \x01(\x0e2\x13.heddle.v1.SeverityR\bseverity\x12&\n" +
+	"\x04peer\x18\x06 \x01(\v2\x12.heddle.v1.PortRefR\x04peer\x12@\n" +
+	"\x0elast_seen_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\flastSeenTime\"\xf4\x01\n" +
 	"\rFabricSummary\x12\x1a\n" +
 	"\bswitches\x18\x01 \x01(\rR\bswitches\x12\x1a\n" +
 	"\badapters\x18\x02 \x01(\rR\badapters\x12\x18\n" +
@@ -715,7 +802,12 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\x10ROLE_DISCOVERING\x10\x02\x12\x10\n" +
 	"\fROLE_STANDBY\x10\x03\x12\x0f\n" +
 	"\vROLE_MASTER\x10\x04\x12\x11\n" +
-	"\rROLE_OBSERVER\x10\x052L\n" +
+	"\rROLE_OBSERVER\x10\x05*d\n" +
+	"\bSeverity\x12\x18\n" +
+	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rSEVERITY_INFO\x10\x01\x12\x14\n" +
+	"\x10SEVERITY_WARNING\x10\x02\x12\x15\n" +
+	"\x11SEVERITY_CRITICAL\x10\x032L\n" +
 	"\rStatusService\x12;\n" +
 	"\tGetStatus\x12\x1b.heddle.v1.GetStatusRequest\x1a\x11.heddle.v1.StatusB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
@@ -731,42 +823,46 @@ func file_heddle_v1_status_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_status_proto_rawDescData
 }
 
-var file_heddle_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_heddle_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_heddle_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_heddle_v1_status_proto_goTypes = []any{
 	(Role)(0),                     // 0: heddle.v1.Role
-	(*GetStatusRequest)(nil),      // 1: heddle.v1.GetStatusRequest
-	(*Status)(nil),                // 2: heddle.v1.Status
-	(*Manager)(nil),               // 3: heddle.v1.Manager
-	(*Problem)(nil),               // 4: heddle.v1.Problem
-	(*FabricSummary)(nil),         // 5: heddle.v1.FabricSummary
-	(*Progress)(nil),              // 6: heddle.v1.Progress
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*Sweep)(nil),                 // 8: heddle.v1.Sweep
-	(*PacketCounts)(nil),          // 9: heddle.v1.PacketCounts
-	(*PortRef)(nil),               // 10: heddle.v1.PortRef
+	(Severity)(0),                 // 1: heddle.v1.Severity
+	(*GetStatusRequest)(nil),      // 2: heddle.v1.GetStatusRequest
+	(*Status)(nil),                // 3: heddle.v1.Status
+	(*Manager)(nil),               // 4: heddle.v1.Manager
+	(*Problem)(nil),               // 5: heddle.v1.Problem
+	(*FabricSummary)(nil),         // 6: heddle.v1.FabricSummary
+	(*Progress)(nil),              // 7: heddle.v1.Progress
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Sweep)(nil),                 // 9: heddle.v1.Sweep
+	(*PacketCounts)(nil),          // 10: heddle.v1.PacketCounts
+	(*PortRef)(nil),               // 11: heddle.v1.PortRef
 }
 var file_heddle_v1_status_proto_depIdxs = []int32{
-	7,  // 0: heddle.v1.GetStatusRequest.at:type_name -> google.protobuf.Timestamp
+	8,  // 0: heddle.v1.GetStatusRequest.at:type_name -> google.protobuf.Timestamp
 	0,  // 1: heddle.v1.Status.role:type_name -> heddle.v1.Role
-	3,  // 2: heddle.v1.Status.self:type_name -> heddle.v1.Manager
-	3,  // 3: heddle.v1.Status.other_managers:type_name -> heddle.v1.Manager
-	7,  // 4: heddle.v1.Status.snapshot_time:type_name -> google.protobuf.Timestamp
-	4,  // 5: heddle.v1.Status.problems:type_name -> heddle.v1.Problem
-	5,  // 6: heddle.v1.Status.summary:type_name -> heddle.v1.FabricSummary
-	6,  // 7: heddle.v1.Status.progress:type_name -> heddle.v1.Progress
-	8,  // 8: heddle.v1.Status.last_sweep:type_name -> heddle.v1.Sweep
-	9,  // 9: heddle.v1.Status.packets:type_name -> heddle.v1.PacketCounts
+	4,  // 2: heddle.v1.Status.self:type_name -> heddle.v1.Manager
+	4,  // 3: heddle.v1.Status.other_managers:type_name -> heddle.v1.Manager
+	8,  // 4: heddle.v1.Status.snapshot_time:type_name -> google.protobuf.Timestamp
+	5,  // 5: heddle.v1.Status.problems:type_name -> heddle.v1.Problem
+	6,  // 6: heddle.v1.Status.summary:type_name -> heddle.v1.FabricSummary
+	7,  // 7: heddle.v1.Status.progress:type_name -> heddle.v1.Progress
+	9,  // 8: heddle.v1.Status.last_sweep:type_name -> heddle.v1.Sweep
+	10, // 9: heddle.v1.Status.packets:type_name -> heddle.v1.PacketCounts
 	0,  // 10: heddle.v1.Manager.role:type_name -> heddle.v1.Role
-	10, // 11: heddle.v1.Problem.port:type_name -> heddle.v1.PortRef
-	7,  // 12: heddle.v1.Problem.start_time:type_name -> google.protobuf.Timestamp
-	1,  // 13: heddle.v1.StatusService.GetStatus:input_type -> heddle.v1.GetStatusRequest
-	2,  // 14: heddle.v1.StatusService.GetStatus:output_type -> heddle.v1.Status
-	14, // [14:15] is the sub-list for method output_type
-	13, // [13:14] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	11, // 11: heddle.v1.Problem.port:type_name -> heddle.v1.PortRef
+	8,  // 12: heddle.v1.Problem.start_time:type_name -> google.protobuf.Timestamp
+	1,  // 13: heddle.v1.Problem.severity:type_name -> heddle.v1.Severity
+	11, // 14: heddle.v1.Problem.peer:type_name -> heddle.v1.PortRef
+	8,  // 15: heddle.v1.Problem.last_seen_time:type_name -> google.protobuf.Timestamp
+	2,  // 16: heddle.v1.StatusService.GetStatus:input_type -> heddle.v1.GetStatusRequest
+	3,  // 17: heddle.v1.StatusService.GetStatus:output_type -> heddle.v1.Status
+	17, // [17:18] is the sub-list for method output_type
+	16, // [16:17] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_status_proto_init() }
@@ -781,7 +877,7 @@ func file_heddle_v1_status_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_status_proto_rawDesc), len(file_heddle_v1_status_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -95,7 +95,9 @@ type ListNodesRequest struct {
 	// The `next_page_token` of the previous page.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// List only nodes of this type.
-	Type          NodeType `protobuf:"varint,5,opt,name=type,proto3,enum=heddle.v1.NodeType" json:"type,omitempty"`
+	Type NodeType `protobuf:"varint,5,opt,name=type,proto3,enum=heddle.v1.NodeType" json:"type,omitempty"`
+	// List the lost nodes too, after the others.
+	ShowLost      bool `protobuf:"varint,6,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -163,6 +165,13 @@ func (x *ListNodesRequest) GetType() NodeType {
 		return x.Type
 	}
 	return NodeType_NODE_TYPE_UNSPECIFIED
+}
+
+func (x *ListNodesRequest) GetShowLost() bool {
+	if x != nil {
+		return x.ShowLost
+	}
+	return false
 }
 
 // One page of nodes.
@@ -255,7 +264,9 @@ type GetNodeRequest struct {
 	// Read this generation. With neither this nor `at`, the latest is read.
 	Generation uint64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Read the last generation kept from this time or before.
-	At            *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=at,proto3" json:"at,omitempty"`
+	At *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=at,proto3" json:"at,omitempty"`
+	// Return a lost node too.
+	ShowLost      bool `protobuf:"varint,4,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -311,6 +322,13 @@ func (x *GetNodeRequest) GetAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *GetNodeRequest) GetShowLost() bool {
+	if x != nil {
+		return x.ShowLost
+	}
+	return false
+}
+
 // The request of ListLinks. A page token pins the generation of the first page.
 type ListLinksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -323,7 +341,9 @@ type ListLinksRequest struct {
 	// The `next_page_token` of the previous page.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// List only the links of this node, in order of its ports. It is then end `a`.
-	Node          string `protobuf:"bytes,5,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,5,opt,name=node,proto3" json:"node,omitempty"`
+	// List the lost links too, after the others.
+	ShowLost      bool `protobuf:"varint,6,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +411,13 @@ func (x *ListLinksRequest) GetNode() string {
 		return x.Node
 	}
 	return ""
+}
+
+func (x *ListLinksRequest) GetShowLost() bool {
+	if x != nil {
+		return x.ShowLost
+	}
+	return false
 }
 
 // One page of links.
@@ -488,7 +515,9 @@ type Node struct {
 	// Whether a switch's port 0 is enhanced.
 	EnhancedPort0 bool `protobuf:"varint,9,opt,name=enhanced_port0,json=enhancedPort0,proto3" json:"enhanced_port0,omitempty"`
 	// The entries that a switch's forwarding table can hold. Zero if unknown.
-	LftCapacity   uint32 `protobuf:"varint,10,opt,name=lft_capacity,json=lftCapacity,proto3" json:"lft_capacity,omitempty"`
+	LftCapacity uint32 `protobuf:"varint,10,opt,name=lft_capacity,json=lftCapacity,proto3" json:"lft_capacity,omitempty"`
+	// Set if the node is expected, and not in the fabric. Only its names and its ports' last peers are then known.
+	Lost          *Loss `protobuf:"bytes,11,opt,name=lost,proto3" json:"lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +622,13 @@ func (x *Node) GetLftCapacity() uint32 {
 	return 0
 }
 
+func (x *Node) GetLost() *Loss {
+	if x != nil {
+		return x.Lost
+	}
+	return nil
+}
+
 // One port of a node. Values that were not observed are zero or empty.
 type Port struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -626,8 +662,10 @@ type Port struct {
 	VirtualLanes uint32 `protobuf:"varint,14,opt,name=virtual_lanes,json=virtualLanes,proto3" json:"virtual_lanes,omitempty"`
 	// The data VLs that it is capable of.
 	MaxVirtualLanes uint32 `protobuf:"varint,15,opt,name=max_virtual_lanes,json=maxVirtualLanes,proto3" json:"max_virtual_lanes,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The far end of the link that it has lost.
+	LastPeer      *PortRef `protobuf:"bytes,16,opt,name=last_peer,json=lastPeer,proto3" json:"last_peer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Port) Reset() {
@@ -765,6 +803,13 @@ func (x *Port) GetMaxVirtualLanes() uint32 {
 	return 0
 }
 
+func (x *Port) GetLastPeer() *PortRef {
+	if x != nil {
+		return x.LastPeer
+	}
+	return nil
+}
+
 // A link. Where its ends disagree, it has the lesser value.
 type Link struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -783,7 +828,9 @@ type Link struct {
 	// The MTU in use, in bytes.
 	Mtu uint32 `protobuf:"varint,7,opt,name=mtu,proto3" json:"mtu,omitempty"`
 	// The data VLs in use.
-	VirtualLanes  uint32 `protobuf:"varint,8,opt,name=virtual_lanes,json=virtualLanes,proto3" json:"virtual_lanes,omitempty"`
+	VirtualLanes uint32 `protobuf:"varint,8,opt,name=virtual_lanes,json=virtualLanes,proto3" json:"virtual_lanes,omitempty"`
+	// Set if the link is expected, and is down or out of reach.
+	Lost          *Loss `protobuf:"bytes,9,opt,name=lost,proto3" json:"lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -874,11 +921,183 @@ func (x *Link) GetVirtualLanes() uint32 {
 	return 0
 }
 
+func (x *Link) GetLost() *Loss {
+	if x != nil {
+		return x.Lost
+	}
+	return nil
+}
+
+// When a node or a link was lost: between these two times.
+type Loss struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When it was last known to be there.
+	LastSeenTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=last_seen_time,json=lastSeenTime,proto3" json:"last_seen_time,omitempty"`
+	// When it was first found missing.
+	MissedTime    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=missed_time,json=missedTime,proto3" json:"missed_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Loss) Reset() {
+	*x = Loss{}
+	mi := &file_heddle_v1_topology_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Loss) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Loss) ProtoMessage() {}
+
+func (x *Loss) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_topology_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Loss.ProtoReflect.Descriptor instead.
+func (*Loss) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_topology_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Loss) GetLastSeenTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSeenTime
+	}
+	return nil
+}
+
+func (x *Loss) GetMissedTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.MissedTime
+	}
+	return nil
+}
+
+// The request of Forget.
+type ForgetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A node, or a port as NODE/NUMBER. A node that is in the fabric stands for all its ports.
+	Target        string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetRequest) Reset() {
+	*x = ForgetRequest{}
+	mi := &file_heddle_v1_topology_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetRequest) ProtoMessage() {}
+
+func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_topology_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
+func (*ForgetRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_topology_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ForgetRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+// What was forgotten.
+type ForgetResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lost nodes.
+	NodeCount uint32 `protobuf:"varint,1,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
+	// The lost links.
+	LinkCount uint32 `protobuf:"varint,2,opt,name=link_count,json=linkCount,proto3" json:"link_count,omitempty"`
+	// The failed loop tests, and the ports whose errors were being counted.
+	FindingCount  uint32 `protobuf:"varint,3,opt,name=finding_count,json=findingCount,proto3" json:"finding_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetResponse) Reset() {
+	*x = ForgetResponse{}
+	mi := &file_heddle_v1_topology_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetResponse) ProtoMessage() {}
+
+func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_topology_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
+func (*ForgetResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_topology_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ForgetResponse) GetNodeCount() uint32 {
+	if x != nil {
+		return x.NodeCount
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetLinkCount() uint32 {
+	if x != nil {
+		return x.LinkCount
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetFindingCount() uint32 {
+	if x != nil {
+		return x.FindingCount
+	}
+	return 0
+}
+
 var File_heddle_v1_topology_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\n" +
-	"\x18heddle/v1/topology.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xc3\x01\n" +
+	"\x18heddle/v1/topology.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xe0\x01\n" +
 	"\x10ListNodesRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -887,7 +1106,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12'\n" +
-	"\x04type\x18\x05 \x01(\x0e2\x13.heddle.v1.NodeTypeR\x04type\"\xcd\x01\n" +
+	"\x04type\x18\x05 \x01(\x0e2\x13.heddle.v1.NodeTypeR\x04type\x12\x1b\n" +
+	"\tshow_lost\x18\x06 \x01(\bR\bshowLost\"\xcd\x01\n" +
 	"\x11ListNodesResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -896,13 +1116,14 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
 	"total_size\x18\x04 \x01(\rR\ttotalSize\x12*\n" +
-	"\x06origin\x18\x05 \x01(\v2\x12.heddle.v1.PortRefR\x06origin\"p\n" +
+	"\x06origin\x18\x05 \x01(\v2\x12.heddle.v1.PortRefR\x06origin\"\x8d\x01\n" +
 	"\x0eGetNodeRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xae\x01\n" +
+	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x1b\n" +
+	"\tshow_lost\x18\x04 \x01(\bR\bshowLost\"\xcb\x01\n" +
 	"\x10ListLinksRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -911,7 +1132,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x12\n" +
-	"\x04node\x18\x05 \x01(\tR\x04node\"\xa1\x01\n" +
+	"\x04node\x18\x05 \x01(\tR\x04node\x12\x1b\n" +
+	"\tshow_lost\x18\x06 \x01(\bR\bshowLost\"\xa1\x01\n" +
 	"\x11ListLinksResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -919,7 +1141,7 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x05links\x18\x02 \x03(\v2\x0f.heddle.v1.LinkR\x05links\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
-	"total_size\x18\x04 \x01(\rR\ttotalSize\"\xd1\x02\n" +
+	"total_size\x18\x04 \x01(\rR\ttotalSize\"\xf6\x02\n" +
 	"\x04Node\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -934,7 +1156,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x05ports\x18\b \x03(\v2\x0f.heddle.v1.PortR\x05ports\x12%\n" +
 	"\x0eenhanced_port0\x18\t \x01(\bR\renhancedPort0\x12!\n" +
 	"\flft_capacity\x18\n" +
-	" \x01(\rR\vlftCapacity\"\x8e\x03\n" +
+	" \x01(\rR\vlftCapacity\x12#\n" +
+	"\x04lost\x18\v \x01(\v2\x0f.heddle.v1.LossR\x04lost\"\xbf\x03\n" +
 	"\x04Port\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12*\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x14.heddle.v1.PortStateR\x05state\x12&\n" +
@@ -951,7 +1174,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x03mtu\x18\f \x01(\rR\x03mtu\x12\x17\n" +
 	"\amax_mtu\x18\r \x01(\rR\x06maxMtu\x12#\n" +
 	"\rvirtual_lanes\x18\x0e \x01(\rR\fvirtualLanes\x12*\n" +
-	"\x11max_virtual_lanes\x18\x0f \x01(\rR\x0fmaxVirtualLanes\"\xed\x01\n" +
+	"\x11max_virtual_lanes\x18\x0f \x01(\rR\x0fmaxVirtualLanes\x12/\n" +
+	"\tlast_peer\x18\x10 \x01(\v2\x12.heddle.v1.PortRefR\blastPeer\"\x92\x02\n" +
 	"\x04Link\x12 \n" +
 	"\x01a\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x01a\x12 \n" +
 	"\x01b\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x01b\x12*\n" +
@@ -960,17 +1184,31 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x05width\x18\x05 \x01(\rR\x05width\x12\x12\n" +
 	"\x04rate\x18\x06 \x01(\x01R\x04rate\x12\x10\n" +
 	"\x03mtu\x18\a \x01(\rR\x03mtu\x12#\n" +
-	"\rvirtual_lanes\x18\b \x01(\rR\fvirtualLanes*~\n" +
+	"\rvirtual_lanes\x18\b \x01(\rR\fvirtualLanes\x12#\n" +
+	"\x04lost\x18\t \x01(\v2\x0f.heddle.v1.LossR\x04lost\"\x85\x01\n" +
+	"\x04Loss\x12@\n" +
+	"\x0elast_seen_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\flastSeenTime\x12;\n" +
+	"\vmissed_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"missedTime\"'\n" +
+	"\rForgetRequest\x12\x16\n" +
+	"\x06target\x18\x01 \x01(\tR\x06target\"s\n" +
+	"\x0eForgetResponse\x12\x1d\n" +
+	"\n" +
+	"node_count\x18\x01 \x01(\rR\tnodeCount\x12\x1d\n" +
+	"\n" +
+	"link_count\x18\x02 \x01(\rR\tlinkCount\x12#\n" +
+	"\rfinding_count\x18\x03 \x01(\rR\ffindingCount*~\n" +
 	"\tPortState\x12\x1a\n" +
 	"\x16PORT_STATE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fPORT_STATE_DOWN\x10\x01\x12\x13\n" +
 	"\x0fPORT_STATE_INIT\x10\x02\x12\x14\n" +
 	"\x10PORT_STATE_ARMED\x10\x03\x12\x15\n" +
-	"\x11PORT_STATE_ACTIVE\x10\x042\xd8\x01\n" +
+	"\x11PORT_STATE_ACTIVE\x10\x042\x97\x02\n" +
 	"\x0fTopologyService\x125\n" +
 	"\aGetNode\x12\x19.heddle.v1.GetNodeRequest\x1a\x0f.heddle.v1.Node\x12F\n" +
 	"\tListNodes\x12\x1b.heddle.v1.ListNodesRequest\x1a\x1c.heddle.v1.ListNodesResponse\x12F\n" +
-	"\tListLinks\x12\x1b.heddle.v1.ListLinksRequest\x1a\x1c.heddle.v1.ListLinksResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\tListLinks\x12\x1b.heddle.v1.ListLinksRequest\x1a\x1c.heddle.v1.ListLinksResponse\x12=\n" +
+	"\x06Forget\x12\x18.heddle.v1.ForgetRequest\x1a\x19.heddle.v1.ForgetResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_topology_proto_rawDescOnce sync.Once
@@ -985,7 +1223,7 @@ func file_heddle_v1_topology_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_topology_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_heddle_v1_topology_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_heddle_v1_topology_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_heddle_v1_topology_proto_goTypes = []any{
 	(PortState)(0),                // 0: heddle.v1.PortState
 	(*ListNodesRequest)(nil),      // 1: heddle.v1.ListNodesRequest
@@ -996,36 +1234,46 @@ var file_heddle_v1_topology_proto_goTypes = []any{
 	(*Node)(nil),                  // 6: heddle.v1.Node
 	(*Port)(nil),                  // 7: heddle.v1.Port
 	(*Link)(nil),                  // 8: heddle.v1.Link
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(NodeType)(0),                 // 10: heddle.v1.NodeType
-	(*PortRef)(nil),               // 11: heddle.v1.PortRef
+	(*Loss)(nil),                  // 9: heddle.v1.Loss
+	(*ForgetRequest)(nil),         // 10: heddle.v1.ForgetRequest
+	(*ForgetResponse)(nil),        // 11: heddle.v1.ForgetResponse
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(NodeType)(0),                 // 13: heddle.v1.NodeType
+	(*PortRef)(nil),               // 14: heddle.v1.PortRef
 }
 var file_heddle_v1_topology_proto_depIdxs = []int32{
-	9,  // 0: heddle.v1.ListNodesRequest.at:type_name -> google.protobuf.Timestamp
-	10, // 1: heddle.v1.ListNodesRequest.type:type_name -> heddle.v1.NodeType
+	12, // 0: heddle.v1.ListNodesRequest.at:type_name -> google.protobuf.Timestamp
+	13, // 1: heddle.v1.ListNodesRequest.type:type_name -> heddle.v1.NodeType
 	6,  // 2: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
-	11, // 3: heddle.v1.ListNodesResponse.origin:type_name -> heddle.v1.PortRef
-	9,  // 4: heddle.v1.GetNodeRequest.at:type_name -> google.protobuf.Timestamp
-	9,  // 5: heddle.v1.ListLinksRequest.at:type_name -> google.protobuf.Timestamp
+	14, // 3: heddle.v1.ListNodesResponse.origin:type_name -> heddle.v1.PortRef
+	12, // 4: heddle.v1.GetNodeRequest.at:type_name -> google.protobuf.Timestamp
+	12, // 5: heddle.v1.ListLinksRequest.at:type_name -> google.protobuf.Timestamp
 	8,  // 6: heddle.v1.ListLinksResponse.links:type_name -> heddle.v1.Link
-	10, // 7: heddle.v1.Node.type:type_name -> heddle.v1.NodeType
+	13, // 7: heddle.v1.Node.type:type_name -> heddle.v1.NodeType
 	7,  // 8: heddle.v1.Node.ports:type_name -> heddle.v1.Port
-	0,  // 9: heddle.v1.Port.state:type_name -> heddle.v1.PortState
-	11, // 10: heddle.v1.Port.peer:type_name -> heddle.v1.PortRef
-	11, // 11: heddle.v1.Link.a:type_name -> heddle.v1.PortRef
-	11, // 12: heddle.v1.Link.b:type_name -> heddle.v1.PortRef
-	0,  // 13: heddle.v1.Link.state:type_name -> heddle.v1.PortState
-	3,  // 14: heddle.v1.TopologyService.GetNode:input_type -> heddle.v1.GetNodeRequest
-	1,  // 15: heddle.v1.TopologyService.ListNodes:input_type -> heddle.v1.ListNodesRequest
-	4,  // 16: heddle.v1.TopologyService.ListLinks:input_type -> heddle.v1.ListLinksRequest
-	6,  // 17: heddle.v1.TopologyService.GetNode:output_type -> heddle.v1.Node
-	2,  // 18: heddle.v1.TopologyService.ListNodes:output_type -> heddle.v1.ListNodesResponse
-	5,  // 19: heddle.v1.TopologyService.ListLinks:output_type -> heddle.v1.ListLinksResponse
-	17, // [17:20] is the sub-list for method output_type
-	14, // [14:17] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	9,  // 9: heddle.v1.Node.lost:type_name -> heddle.v1.Loss
+	0,  // 10: heddle.v1.Port.state:type_name -> heddle.v1.PortState
+	14, // 11: heddle.v1.Port.peer:type_name -> heddle.v1.PortRef
+	14, // 12: heddle.v1.Port.last_peer:type_name -> heddle.v1.PortRef
+	14, // 13: heddle.v1.Link.a:type_name -> heddle.v1.PortRef
+	14, // 14: heddle.v1.Link.b:type_name -> heddle.v1.PortRef
+	0,  // 15: heddle.v1.Link.state:type_name -> heddle.v1.PortState
+	9,  // 16: heddle.v1.Link.lost:type_name -> heddle.v1.Loss
+	12, // 17: heddle.v1.Loss.last_seen_time:type_name -> google.protobuf.Timestamp
+	12, // 18: heddle.v1.Loss.missed_time:type_name -> google.protobuf.Timestamp
+	3,  // 19: heddle.v1.TopologyService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	1,  // 20: heddle.v1.TopologyService.ListNodes:input_type -> heddle.v1.ListNodesRequest
+	4,  // 21: heddle.v1.TopologyService.ListLinks:input_type -> heddle.v1.ListLinksRequest
+	10, // 22: heddle.v1.TopologyService.Forget:input_type -> heddle.v1.ForgetRequest
+	6,  // 23: heddle.v1.TopologyService.GetNode:output_type -> heddle.v1.Node
+	2,  // 24: heddle.v1.TopologyService.ListNodes:output_type -> heddle.v1.ListNodesResponse
+	5,  // 25: heddle.v1.TopologyService.ListLinks:output_type -> heddle.v1.ListLinksResponse
+	11, // 26: heddle.v1.TopologyService.Forget:output_type -> heddle.v1.ForgetResponse
+	23, // [23:27] is the sub-list for method output_type
+	19, // [19:23] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_topology_proto_init() }
@@ -1040,7 +1288,7 @@ func file_heddle_v1_topology_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_topology_proto_rawDesc), len(file_heddle_v1_topology_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

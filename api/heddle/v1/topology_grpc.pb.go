@@ -22,6 +22,7 @@ const (
 	TopologyService_GetNode_FullMethodName   = "/heddle.v1.TopologyService/GetNode"
 	TopologyService_ListNodes_FullMethodName = "/heddle.v1.TopologyService/ListNodes"
 	TopologyService_ListLinks_FullMethodName = "/heddle.v1.TopologyService/ListLinks"
+	TopologyService_Forget_FullMethodName    = "/heddle.v1.TopologyService/Forget"
 )
 
 // TopologyServiceClient is the client API for TopologyService service.
@@ -30,12 +31,15 @@ const (
 //
 // Says what is cabled.
 type TopologyServiceClient interface {
-	// Finds one node by name.
+	// Finds one node by name. For one that is lost, NOT_FOUND says where and when it was last seen.
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error)
 	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	// Lists each link once, in order of its lesser end.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
+	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
+	// clears a failed loop test and the last hour's errors. It returns once status shows that.
+	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
 }
 
 type topologyServiceClient struct {
@@ -76,18 +80,31 @@ func (c *topologyServiceClient) ListLinks(ctx context.Context, in *ListLinksRequ
 	return out, nil
 }
 
+func (c *topologyServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetResponse)
+	err := c.cc.Invoke(ctx, TopologyService_Forget_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TopologyServiceServer is the server API for TopologyService service.
 // All implementations must embed UnimplementedTopologyServiceServer
 // for forward compatibility.
 //
 // Says what is cabled.
 type TopologyServiceServer interface {
-	// Finds one node by name.
+	// Finds one node by name. For one that is lost, NOT_FOUND says where and when it was last seen.
 	GetNode(context.Context, *GetNodeRequest) (*Node, error)
 	// Lists nodes in GUID order. A page of many switches may be shorter than asked.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	// Lists each link once, in order of its lesser end.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
+	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
+	// clears a failed loop test and the last hour's errors. It returns once status shows that.
+	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
 	mustEmbedUnimplementedTopologyServiceServer()
 }
 
@@ -106,6 +123,9 @@ func (UnimplementedTopologyServiceServer) ListNodes(context.Context, *ListNodesR
 }
 func (UnimplementedTopologyServiceServer) ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListLinks not implemented")
+}
+func (UnimplementedTopologyServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
 }
 func (UnimplementedTopologyServiceServer) mustEmbedUnimplementedTopologyServiceServer() {}
 func (UnimplementedTopologyServiceServer) testEmbeddedByValue()                         {}
@@ -182,6 +202,24 @@ func _TopologyService_ListLinks_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TopologyService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TopologyServiceServer).Forget(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TopologyService_Forget_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TopologyServiceServer).Forget(ctx, req.(*ForgetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TopologyService_ServiceDesc is the grpc.ServiceDesc for TopologyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +238,10 @@ var TopologyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListLinks",
 			Handler:    _TopologyService_ListLinks_Handler,
+		},
+		{
+			MethodName: "Forget",
+			Handler:    _TopologyService_Forget_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

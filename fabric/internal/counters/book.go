@@ -23,6 +23,7 @@ type Book struct {
 	mu         sync.Mutex
 	ports      map[fabric.PortID]*series
 	agents     map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
+	rises      map[fabric.PortID][]rise         // of the ports that have had errors lately
 	journaling bool
 	journal    []Entry
 }
@@ -35,7 +36,10 @@ type series struct {
 
 // NewBook returns an empty book.
 func NewBook() *Book {
-	return &Book{turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{}, agents: map[fabric.PortID]wire.Abilities{}}
+	return &Book{
+		turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{},
+		agents: map[fabric.PortID]wire.Abilities{}, rises: map[fabric.PortID][]rise{},
+	}
 }
 
 // Series returns one for each of the ports, whether or not it has ever answered.

@@ -111,6 +111,7 @@ func (r *reading) record(shown wire.CounterReading, err error) {
 	var filling fabric.CounterSet
 	r.edit(func(s *series) {
 		filling = s.add(shown.Counts, shown.Limits)
+		r.book.noteRise(s)
 		r.book.agents[r.agent] = shown.Abilities
 		r.book.note(Entry{Port: r.port, Reading: true})
 	})

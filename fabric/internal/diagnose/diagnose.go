@@ -1,5 +1,5 @@
 // Package diagnose says what is wrong with the fabric. Problems are a function of what was
-// observed, planned and achieved: none is collected from events, so each clears when its cause does.
+// expected, observed, planned and achieved: none is collected from events, so each clears when its cause does.
 package diagnose
 
 import (
@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/counters"
+	"github.com/heddle-sm/heddle/fabric/internal/expected"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 	"github.com/heddle-sm/heddle/fabric/internal/verify"
@@ -15,6 +17,9 @@ import (
 // A State is the values that one sweep left.
 type State struct {
 	Observed *subnet.Observed
+	Expected *expected.Fabric
+	Drains   []fabric.Drain
+	Rising   []counters.Rising
 
 	// The rest are a master's, as far as it got.
 	Shortage  *plan.LIDShortage
@@ -24,12 +29,26 @@ type State struct {
 	Outcome   fabric.Outcome
 }
 
-// A Diagnoser remembers its verdicts on links, so that a repair costs what changed. The zero value is ready.
-type Diagnoser struct{ links linkChecker }
+// A Diagnoser remembers its verdicts, so that a sweep costs what changed. The zero value is ready.
+type Diagnoser struct {
+	links  linkChecker
+	judged State
+	lost   []fabric.Problem
+}
 
-// Problems lists what is wrong, most serious first.
+// Problems lists what is wrong.
 func (d *Diagnoser) Problems(s *State) []fabric.Problem {
-	return slices.Concat(planProblems(s), outcomeProblems(s.Outcome), faultProblems(s.Observed), d.links.degraded(s.Observed))
+	return slices.Concat(
+		planProblems(s), d.losses(s), outcomeProblems(s.Outcome), faultProblems(s.Observed),
+		loopTestProblems(s), errorProblems(s), d.links.degraded(s.Observed),
+	)
+}
+
+func (d *Diagnoser) losses(s *State) []fabric.Problem {
+	if last := d.judged; last.Observed != s.Observed || last.Expected != s.Expected || !slices.Equal(last.Drains, s.Drains) {
+		d.judged, d.lost = State{Observed: s.Observed, Expected: s.Expected, Drains: s.Drains}, lossProblems(s)
+	}
+	return d.lost
 }
 
 func problem(kind fabric.ProblemKind, port fabric.PortID, format string, args ...any) fabric.Problem {

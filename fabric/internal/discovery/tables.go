@@ -103,3 +103,22 @@ func (x *Explorer) AuditPKeys(ctx context.Context, switches []*subnet.Node, into
 	}
 	return b.Wait(ctx)
 }
+
+// ReadEnforcedPKeys learns the P_Key tables by which the switches hold their running hosts. One that cannot be read stays unknown.
+func (x *Explorer) ReadEnforcedPKeys(ctx context.Context) error {
+	b := x.Client.Batch()
+	for _, n := range x.subnet.Switches() {
+		for i := range n.Ports {
+			p := &n.Ports[i]
+			if p.Peer == nil || p.IsISL() || p.PKeys() != nil || p.State() != fabric.Active || !p.Info().Settings.EnforceInbound {
+				continue
+			}
+			b.ReadPKeys(x.subnet.WirePort(p), p.PKeyCapacity(), func(keys []fabric.PKey, err error) {
+				if err == nil {
+					p.SetPKeys(keys)
+				}
+			})
+		}
+	}
+	return b.Wait(ctx)
+}

@@ -29,6 +29,9 @@ func (n *Node) makeState() *NodeState {
 func (p *Port) makeView() fabric.Port {
 	info := p.info
 	view := fabric.Port{State: info.State, MTUCap: info.MTUCap, VLCap: info.VLCap}
+	if p.Trouble != nil && p.Trouble.Kind == fabric.FlappingCable {
+		view.State = fabric.Down // or each flap would make a generation
+	}
 	if p.IsAddressable() {
 		view.GUID, view.PKeys = p.GUID, p.pkeys
 		if info.Settings.LID.IsUnicast() {

@@ -1,15 +1,15 @@
-// Gathers what needs attention: the manager's problems, the cables that are down or failed the loop test, and the drains.
+// Gathers what needs attention: the manager's problems, and the drains.
 
 import { portKey, vertex } from "./fabric.js";
 import { keep, state, update, watch } from "./state.js";
-import { clock, count, ownerName, printable, words } from "./text.js";
+import { clock, printable, words } from "./text.js";
 
-/** @import {Cable, Fabric} from "./fabric.js" */
-/** @import {Drain, PortRef} from "./types.js" */
+/** @import {Cable} from "./fabric.js" */
+/** @import {Drain, PortRef, Problem} from "./types.js" */
 
 /**
  * @typedef {object} Finding
- * @property {"bad" | "warn" | "drained"} tone What is drained is so on purpose, and is not a problem.
+ * @property {"bad" | "warn" | "quiet" | "drained"} tone What is quiet is only listed, and what is drained is so on purpose.
  * @property {string} title
  * @property {string} message
  * @property {string} [detail] What to say beside the port, where its name is already shown.
@@ -17,9 +17,11 @@ import { clock, count, ownerName, printable, words } from "./text.js";
  * @property {PortRef[]} ports Port 0 stands for a whole switch.
  */
 
-const worstFirst = ["bad", "warn", "drained"];
-/** The problems that can stop traffic. The manager works round the rest. */
-const grave = new Set(["routing_failed", "out_of_lids", "local_port_down", "device_lost", "manager_conflict", "no_master", "partition_failed"]);
+const worstFirst = ["bad", "warn", "quiet", "drained"];
+/** @type {Record<string, Finding["tone"]>} */
+const tones = { SEVERITY_CRITICAL: "bad", SEVERITY_WARNING: "warn", SEVERITY_INFO: "quiet" };
+/** These are warnings, but what they name is out of use, or should be. */
+const broken = new Set(["switch_lost", "link_lost", "loop_test_failed"]);
 
 /** @type {(drained: PortRef, port: Omit<PortRef, "name">) => boolean} */
 const covers = (drained, port) => drained.nodeGuid === port.nodeGuid && (drained.number === 0 || drained.number === port.number);
@@ -39,17 +41,13 @@ export function findingsAt(port) {
 }
 
 /**
- * A node that is gone is one finding, however many cables it had.
- * @type {(fabric: Fabric | undefined, down: Cable[]) => Finding[]}
+ * A node that is gone is shown at the ports that led to it.
+ * @type {(problem: Problem, down: Cable[]) => Finding}
  */
-function outages(fabric, down) {
-  return [...Map.groupBy(down, ({ b }) => (vertex(fabric, b.nodeGuid) ? portKey(b) : b.nodeGuid)).values()].map((cables) => {
-    const { a, b, downSince } = cables[0];
-    const [title, message] = vertex(fabric, b.nodeGuid)
-      ? ["Cable down", `${a.name} to ${b.name}`]
-      : ["Node gone", `${ownerName(b)}, last seen on ${a.name}${cables.length > 1 ? ` and ${count(cables.length - 1, "other port")}` : ""}`];
-    return { tone: "bad", title, message, time: downSince, ports: cables.map((cable) => cable.a) };
-  });
+function problemFinding({ kind, severity, message, port, startTime }, down) {
+  const leadingToIt = down.filter(({ b }) => port?.number === 0 && b.nodeGuid === port.nodeGuid).map(({ a }) => a);
+  const ports = leadingToIt.length ? leadingToIt : port ? [port] : [];
+  return { tone: broken.has(kind) ? "bad" : tones[severity], title: words(kind), message, ports, time: startTime };
 }
 
 /** @type {(drain: Drain, down: Cable[]) => Finding} */
@@ -65,20 +63,13 @@ function drained(drain, down) {
 
 /** @returns {Finding[]} */
 function gather() {
-  const { status, fabric, loopTest, drains } = state;
+  const { status, fabric, drains } = state;
   const down = fabric?.cables.filter(({ downSince }) => downSince) ?? [];
-  /** @type {Finding[]} */
-  const findings = (status?.problems ?? []).map(({ kind, message, port, startTime }) =>
-    ({ tone: grave.has(kind) ? "bad" : "warn", title: words(kind), message, ports: port ? [port] : [], time: startTime }));
-  findings.push(...outages(fabric, down.filter((cable) => !drains.some((drain) => takesOut(drain, cable)))));
-  for (const { a, b, verdict, reason } of loopTest?.cables ?? []) {
-    if (verdict !== "VERDICT_FAILED" || fabric?.byPort.get(portKey(a))?.downSince) continue;
-    findings.push({ tone: "bad", title: "Failed the loop test", message: `${a.name} to ${b.name}: ${reason}`, ports: [a], time: loopTest?.endTime });
-  }
+  const findings = (status?.problems ?? []).map((problem) => problemFinding(problem, down));
   findings.push(...drains.map((drain) => drained(drain, down)));
   return findings.sort((a, b) => worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone));
 }
 
 export function startFindings() {
-  watch(["status", "fabric", "loopTest", "drains"], () => update({ findings: keep(state.findings, gather()) }));
+  watch(["status", "fabric", "drains"], () => update({ findings: keep(state.findings, gather()) }));
 }

@@ -16,9 +16,10 @@ function verdict() {
   const { status, lost } = state;
   if (lost) return ["bad", "State unknown"];
   if (!status) return ["", "Connecting…"];
-  const problems = listed(false).length;
+  const problems = listed(false).filter(({ tone }) => tone !== "quiet").length;
+  const critical = status.problems.some(({ severity }) => severity === "SEVERITY_CRITICAL");
   /** @type {(tone: string, text: string) => [string, string]} */
-  const withProblems = (tone, text) => (problems ? [tone === "bad" ? tone : "warn", `${text}, with ${count(problems, "problem")}`] : [tone, text]);
+  const withProblems = (tone, text) => (problems ? [tone === "bad" || critical ? "bad" : "warn", `${text}, with ${count(problems, "problem")}`] : [tone, text]);
   if (status.up) return withProblems("good", "Fabric up");
   if (status.role !== "ROLE_MASTER") return withProblems("chosen", words(status.role, "ROLE_"));
   return status.progress ? withProblems("warn", `Sweeping: ${status.progress.phase}`) : withProblems("bad", "Fabric not up");

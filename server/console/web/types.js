@@ -5,7 +5,7 @@
  * @typedef {{number: number, state: string, peer?: PortRef, lid: number, lmc: number, speed: string, width: number,
  *   rate: number, mtu: number}} Port
  * @typedef {{guid: string, description: string, type: string, ports: Port[]}} FabricNode
- * @typedef {{kind: string, port?: PortRef, message: string, startTime?: string}} Problem
+ * @typedef {{kind: string, severity: string, port?: PortRef, message: string, startTime?: string}} Problem
  * @typedef {{role: string, roleReason: string, self?: {name: string}, otherManagers: {name: string, role: string}[],
  *   up: boolean, generation: string, problems: Problem[], summary?: {switches: number, adapters: number, links: number},
  *   routingEngine: string, routingReason: string, progress?: {phase: string}, lastSweep?: {cause: string, startTime: string},

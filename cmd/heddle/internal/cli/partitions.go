@@ -36,7 +36,7 @@ func partitionsCommand() *cobra.Command {
 			return service.ListPartitions(ctx, &pb.ListPartitionsRequest{Generation: when.generation, At: when.at, PageToken: token})
 		})
 	})
-	cmd.AddCommand(setPartitionCommand(), addMembersCommand(), removeMembersCommand(), deletePartitionCommand())
+	cmd.AddCommand(setPartitionCommand(), addMembersCommand(), removeMembersCommand(), deletePartitionCommand(), adoptPartitionsCommand(), replacePartitionsCommand())
 	return cmd
 }
 
@@ -109,5 +109,19 @@ func deletePartitionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete KEY", Short: "Remove a partition", Args: arguments(1, 1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
 		return pb.NewPartitionServiceClient(conn).DeletePartition(ctx, &pb.DeletePartitionRequest{Pkey: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+	})
+}
+
+func adoptPartitionsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "adopt", Short: "After a failover, store the partitions that were found in the ports", Args: arguments(0, 0)}
+	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, _ []string, how changing) (*pb.ChangeResult, error) {
+		return pb.NewPartitionServiceClient(conn).AdoptPartitions(ctx, &pb.AdoptPartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+	})
+}
+
+func replacePartitionsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "replace", Short: "After a failover, write this SM's own partitions over those that were found", Args: arguments(0, 0)}
+	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, _ []string, how changing) (*pb.ChangeResult, error) {
+		return pb.NewPartitionServiceClient(conn).ReplacePartitions(ctx, &pb.ReplacePartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
@@ -14,7 +15,7 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the SM's role, the fabric's size and its problems",
-		Long:  "Show the SM's role, the fabric's size and its problems.\nThe exit status is 1 if there is a problem.",
+		Long:  "Show the SM's role, the fabric's size and its problems.\nThe exit status is 1 if one is a warning or critical. An absent host is neither.",
 		Args:  arguments(0, 0),
 	}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
@@ -23,7 +24,8 @@ func statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return finding(len(s.GetProblems()) == 0, show(out, s, (*view.Page).Status))
+		serious := slices.ContainsFunc(s.GetProblems(), func(p *pb.Problem) bool { return p.GetSeverity() != pb.Severity_SEVERITY_INFO })
+		return finding(!serious, show(out, s, (*view.Page).Status))
 	})
 	return cmd
 }

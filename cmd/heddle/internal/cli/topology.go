@@ -28,17 +28,19 @@ func nodesCommand() *cobra.Command {
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
 		if len(args) == 1 {
-			n, err := pb.NewTopologyServiceClient(conn).GetNode(ctx, &pb.GetNodeRequest{Node: args[0], Generation: when.generation, At: when.at})
+			n, err := pb.NewTopologyServiceClient(conn).GetNode(ctx, &pb.GetNodeRequest{Node: args[0], Generation: when.generation, At: when.at, ShowLost: true})
 			if err != nil {
 				return err
 			}
-			return show(out, n, (*view.Page).Node)
+			return finding(n.GetLost() == nil, show(out, n, (*view.Page).Node))
 		}
-		list, err := listNodes(ctx, conn, when, pb.NodeType(pb.NodeType_value["NODE_TYPE_"+strings.ToUpper(kind)]))
-		if err != nil {
-			return err
+		request := &pb.ListNodesRequest{
+			Generation: when.generation, At: when.at, Type: pb.NodeType(pb.NodeType_value["NODE_TYPE_"+strings.ToUpper(kind)]), ShowLost: true,
 		}
-		return show(out, list, (*view.Page).Nodes)
+		return showAll(out, (*view.Page).Nodes, func(token string) (*pb.ListNodesResponse, error) {
+			request.PageToken = token
+			return pb.NewTopologyServiceClient(conn).ListNodes(ctx, request)
+		})
 	})
 	return cmd
 }
@@ -50,11 +52,11 @@ func listNodes(ctx context.Context, conn *grpc.ClientConn, when *moment, kind pb
 }
 
 func linksCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the links, or those of one node", Args: arguments(0, 1)}
+	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the links, up or lost, or those of one node", Args: arguments(0, 1)}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
-		request := &pb.ListLinksRequest{Generation: when.generation, At: when.at}
+		request := &pb.ListLinksRequest{Generation: when.generation, At: when.at, ShowLost: true}
 		if len(args) == 1 {
 			request.Node = args[0]
 		}

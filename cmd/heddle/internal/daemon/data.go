@@ -27,6 +27,7 @@ type data struct {
 type state interface {
 	engine.State
 	engine.IntentStore
+	engine.RecordStore
 	io.Closer
 }
 
@@ -46,6 +47,9 @@ func (noRoom) PKeyIndexes() (map[fabric.GUID][]fabric.PKey, error) {
 	return map[fabric.GUID][]fabric.PKey{}, nil
 }
 func (s noRoom) SavePKeyIndexes(map[fabric.GUID][]fabric.PKey) error { return s.err }
+
+func (noRoom) Records(context.Context, string) (map[string][]byte, error) { return nil, nil }
+func (s noRoom) SaveRecords(context.Context, map[string][]byte) error     { return s.err }
 
 func (noRoom) LIDs() (map[fabric.GUID]fabric.LID, error)   { return map[fabric.GUID]fabric.LID{}, nil }
 func (noRoom) MKeys() ([]uint64, error)                    { return nil, nil }
@@ -106,6 +110,14 @@ func (d *data) intents(ctx context.Context, o *Options) (_ engine.IntentStore, e
 	config.Cache, config.Log = state, o.Log
 	d.shared, err = etcd.Open(ctx, config)
 	return d.shared, err
+}
+
+// sharedRecords returns nil without etcd.
+func (d *data) sharedRecords() engine.RecordStore {
+	if d.shared == nil {
+		return nil
+	}
+	return d.shared.Records()
 }
 
 // continueGenerations keeps a new or restored state.db from reusing the history's numbers.

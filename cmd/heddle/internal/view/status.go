@@ -35,10 +35,10 @@ func (p *Page) Status(s *pb.Status) {
 	p.field("Problems", "%s", cmp.Or(known(len(s.GetProblems()), ""), "none"))
 	if len(s.GetProblems()) > 0 {
 		p.row()
-		p.row("SINCE", "PROBLEM", "MESSAGE")
+		p.row("SINCE", "SEVERITY", "PROBLEM", "MESSAGE")
 	}
 	for _, problem := range s.GetProblems() {
-		p.row(clock(problem.GetStartTime()), problem.GetKind(), problem.GetMessage())
+		p.row(clock(problem.GetStartTime()), word(problem.GetSeverity(), "SEVERITY_"), problem.GetKind(), problem.GetMessage())
 	}
 }
 

@@ -31,7 +31,11 @@ func (p *Page) Nodes(list *pb.ListNodesResponse) {
 				active++
 			}
 		}
-		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), strings.Join(lids, ","), fmt.Sprintf("%d/%d", active, ports), n.GetDescription())
+		state := fmt.Sprintf("%d/%d", active, ports)
+		if n.GetLost() != nil {
+			state = "lost"
+		}
+		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), strings.Join(lids, ","), state, n.GetDescription())
 	}
 }
 
@@ -40,20 +44,52 @@ func (p *Page) Node(n *pb.Node) {
 	p.field("Description", "%s", n.GetDescription())
 	p.field("Type", "%s", word(n.GetType(), "NODE_TYPE_"))
 	p.field("GUID", "%s", n.GetGuid())
+	if n.GetLost() != nil {
+		p.lostNode(n)
+		return
+	}
 	p.field("System", "%s", n.GetSystemGuid())
 	p.field("Model", "vendor 0x%06x, device %d", n.GetVendorId(), n.GetDeviceId())
 	p.row()
 	p.row("PORT", "STATE", "LID", "GUID", "LINK", "MTU", "VLS", "PEER")
 	for _, port := range n.GetPorts() {
+		peer := port.GetPeer().GetName()
+		if last := port.GetLastPeer(); last != nil {
+			peer = "(lost: " + last.GetName() + ")"
+		}
 		p.row(port.GetNumber(), word(port.GetState(), "PORT_STATE_"), known(port.GetLid(), ""), port.GetGuid(),
-			signalling(port), known(port.GetMtu(), ""), known(port.GetVirtualLanes(), ""), port.GetPeer().GetName())
+			signalling(port), known(port.GetMtu(), ""), known(port.GetVirtualLanes(), ""), peer)
 	}
+}
+
+func (p *Page) lostNode(n *pb.Node) {
+	p.field("Lost", "%s", span(n.GetLost()))
+	p.row()
+	p.row("PORT", "GUID", "LAST SEEN ON")
+	for _, port := range n.GetPorts() {
+		if last := port.GetLastPeer(); last != nil {
+			p.row(port.GetNumber(), port.GetGuid(), last.GetName())
+		}
+	}
+}
+
+func span(l *pb.Loss) string {
+	return fmt.Sprintf("last seen %s, missed %s", clock(l.GetLastSeenTime()), clock(l.GetMissedTime()))
+}
+
+// Forgotten shows what is no longer expected.
+func (p *Page) Forgotten(f *pb.ForgetResponse) {
+	p.field("Forgotten", "%d nodes, %d links, %d findings", f.GetNodeCount(), f.GetLinkCount(), f.GetFindingCount())
 }
 
 // Links shows a line for each link.
 func (p *Page) Links(list *pb.ListLinksResponse) {
 	p.row("PORT", "PEER", "STATE", "LINK", "RATE", "MTU", "VLS")
 	for _, l := range list.GetLinks() {
+		if l.GetLost() != nil {
+			p.row(l.GetA().GetName(), l.GetB().GetName(), "down", "-", "-", "-", "- ("+span(l.GetLost())+")")
+			continue
+		}
 		p.row(l.GetA().GetName(), l.GetB().GetName(), word(l.GetState(), "PORT_STATE_"), signalling(l),
 			known(l.GetRate(), " Gb/s"), known(l.GetMtu(), ""), known(l.GetVirtualLanes(), ""))
 	}

@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// A master that cannot show its Intent to be current is on hold: it plans from the P_Keys
+// that it found, and enables and disables no port, until an operator adopts or replaces them.
+
+const holdRecord = "hold"
+
+// A hold is stored as JSON, since a restart would take the P_Keys that it kept for its own work.
+type hold struct {
+	Reason   string
+	Since    time.Time
+	Revision uint64 // of the Intent, when it began
+	Found    []fabric.Partition
+}
+
+// binds is false of no hold, and of one that an operator has ended.
+func (h *hold) binds(intent *fabric.Intent) bool { return h != nil && intent.Confirmed <= h.Revision }
+
+// apply returns the Intent to plan from.
+func (h *hold) apply(intent *fabric.Intent) *fabric.Intent {
+	if !h.binds(intent) {
+		return intent
+	}
+	held := *intent
+	held.Partitions, held.Drains, held.Enable = h.Found, slices.Clone(intent.Drains), nil
+	for i := range held.Drains {
+		held.Drains[i].Disable = false
+	}
+	return &held
+}
+
+// A holdKeeper has the hold, if there is one, and what the next takeover is judged by.
+type holdKeeper struct {
+	records RecordStore
+	saving  sync.Mutex // held across a write; the sweep takes it only when there is something to write
+
+	mu    sync.Mutex
+	state struct {
+		Hold *hold
+		// Written is a digest of the partitions that were last seen in all the ports.
+		Written string
+	}
+	digested *fabric.Intent // that Written was made from
+	basis    *fabric.Intent
+	held     *fabric.Intent // that the hold makes of the basis
+	err      error
+}
+
+func openHoldKeeper(records RecordStore) (*holdKeeper, error) {
+	k := &holdKeeper{records: records}
+	return k, readRecord(context.Background(), records, holdRecord, &k.state)
+}
+
+func (k *holdKeeper) current() *hold {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.state.Hold
+}
+
+// over returns the hold if it binds an Intent, and else nil.
+func (k *holdKeeper) over(intent *fabric.Intent) *hold {
+	if h := k.current(); h.binds(intent) {
+		return h
+	}
+	return nil
+}
+
+// apply is that of the hold, and returns the same pointer for as long as it is the same.
+func (k *holdKeeper) apply(intent *fabric.Intent) *fabric.Intent {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.basis != intent {
+		k.basis, k.held = intent, k.state.Hold.apply(intent)
+	}
+	return k.held
+}
+
+// set begins a hold, or with nil ends it. It takes effect even if it cannot be stored.
+func (k *holdKeeper) set(h *hold) error {
+	k.mu.Lock()
+	same := k.state.Hold == h
+	k.state.Hold, k.basis = h, nil
+	if h != nil {
+		k.state.Written, k.digested = "", nil
+	}
+	k.mu.Unlock()
+	if same {
+		return nil
+	}
+	return k.save()
+}
+
+// noteWritten records that the ports hold the partitions of an Intent.
+func (k *holdKeeper) noteWritten(intent *fabric.Intent) {
+	k.mu.Lock()
+	due := k.err != nil
+	if k.state.Hold == nil && k.digested != intent {
+		written := digest(intent.Partitions)
+		due = due || written != k.state.Written
+		k.digested, k.state.Written = intent, written
+	}
+	k.mu.Unlock()
+	if due {
+		_ = k.save() // failure has it
+	}
+}
+
+// isUnwritten reports whether the partitions have changed since they were last seen in the ports.
+func (k *holdKeeper) isUnwritten(partitions []fabric.Partition) bool {
+	now := digest(partitions)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.state.Written != "" && k.state.Written != now
+}
+
+// release ends the hold. Whatever partitions come next have yet to be written.
+func (k *holdKeeper) release() error {
+	k.mu.Lock()
+	if k.state.Hold != nil {
+		k.state.Written, k.digested = "none", nil
+	}
+	k.mu.Unlock()
+	return k.set(nil)
+}
+
+func digest(partitions []fabric.Partition) string {
+	sum := sha256.New()
+	for _, p := range partitions {
+		fmt.Fprintln(sum, p.Key, p.Index0, len(p.Members))
+		for _, m := range p.Members {
+			fmt.Fprintln(sum, m, m.Full)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func (k *holdKeeper) save() error {
+	k.saving.Lock()
+	defer k.saving.Unlock()
+	k.mu.Lock()
+	state := k.state
+	k.mu.Unlock()
+	encoded, err := json.Marshal(state)
+	if err == nil {
+		err = k.records.SaveRecords(context.Background(), map[string][]byte{holdRecord: encoded})
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.err = err
+	return err
+}
+
+func (k *holdKeeper) failure() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.err
+}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// closed makes hosts limited members of the default partition, so that only a tenant's can talk.
+func closed() Change {
+	return put(fabric.Partition{Key: fabric.DefaultPartition, Members: []fabric.Member{{Set: fabric.AllPorts}}})
+}
+
+// tenantLab brings up a closed fabric with one tenant, whose key comes first in its ports.
+func (l *lab) tenantLab(options ...option) *manager {
+	m, p := l.up(options...), tenant(0x10, "node00004", "node00007")
+	p.Index0 = true
+	m.apply(closed(), put(p), put(tenant(0x20, "node00004", "node00005")))
+	return m
+}
+
+// hostKeys returns the P_Key tables of the hosts that run no SM.
+func (l *lab) hostKeys() map[string]string {
+	keys := map[string]string{}
+	for host := 3; host < 12; host++ {
+		if name := fmt.Sprintf("node%05d", host); l.Snapshot().Topology.Node(l.guid(name)) != nil {
+			keys[name] = fmt.Sprint(l.keys(name))
+		}
+	}
+	return keys
+}
+
+// freezeKeys fails the test if any Set changes those, until it is told to stop.
+func (l *lab) freezeKeys() (stop func()) {
+	before := l.hostKeys()
+	l.OnSet(func() {
+		if now := l.hostKeys(); !maps.Equal(now, before) {
+			l.Errorf("the P_Keys were %v, and are %v", before, now)
+			before = now
+		}
+	})
+	return func() { l.OnSet(nil) }
+}
+
+func TestAManagerWithNoIntentKeepsTheAccessThatItFinds(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		first := l.tenantLab()
+		first.apply(AddDrain(fabric.Drain{Port: l.port("leaf0003/5"), Disable: true}))
+		l.PowerOff(l.guid("node00009"))
+		l.await(first.has(fabric.HostAbsent))
+		thaw, home := l.freezeKeys(), at(l.port("node00001/1"))
+		second := l.up(home, priority(9))
+		l.await(second.has(fabric.IntentUnconfirmed, "another manager has been master"))
+		first.stop()
+		second.kill()
+		second = l.up(home, on(second.disk))
+		l.await(second.only(fabric.IntentUnconfirmed))
+		thaw()
+
+		before := l.keys("node00004")
+		l.PowerOff(l.guid("node00004"))
+		l.await(second.has(fabric.HostAbsent))
+		l.PowerOn(l.guid("node00004"))
+		l.PowerOn(l.guid("node00009"))
+		l.await(second.only(fabric.IntentUnconfirmed))
+		if !slices.Equal(l.keys("node00004"), before) || !slices.Equal(l.keys("node00009"), []fabric.PKey{0x7fff}) || l.reaches("node00009", "node00004", 0xffff) {
+			l.Errorf("a rebooted host has %v of %v, and a new one %v", l.keys("node00004"), before, l.keys("node00009"))
+		}
+		for _, change := range []Change{put(tenant(0x30, "node00003")), EnablePort(l.port("leaf0003/5"))} {
+			if _, err := second.Apply(l.Context(), change); !errors.Is(err, ErrRefused) {
+				l.Errorf("a change on hold gave %v", err)
+			}
+		}
+
+		thaw = l.freezeKeys()
+		second.apply(AdoptPartitions())
+		l.await(second.healthy)
+		second.kill()
+		second = l.up(home, on(second.disk))
+		l.await(second.healthy)
+		thaw()
+		if !l.Registers()[l.guid("leaf0003")].Ports[5].Disabled || !l.reaches("node00004", "node00007", 0x8010) {
+			l.Error("the disabled port was enabled, or the tenant was lost")
+		}
+	})
+}
+
+func TestAStaleIntentWaitsToBeConfirmed(t *testing.T) {
+	for _, home := range []string{"node00000/1", "node00001/1"} { // the last master's own port, and another
+		t.Run(home, func(t *testing.T) {
+			inLab(t, fourLeaves, func(l *lab) {
+				m := l.tenantLab()
+				records, _ := m.disk.Records(l.Context(), "")
+				backup := &disk{intent: m.disk.Intent(), lids: maps.Clone(m.disk.lids), records: memoryRecords{records: records}}
+				m.apply(put(tenant(0x20, "node00004")))
+				m.stop()
+
+				thaw := l.freezeKeys()
+				m = l.up(at(l.port(home)), on(backup))
+				l.await(m.only(fabric.IntentUnconfirmed))
+				if p, err := m.Preview("", ReplacePartitions()); err != nil || p.PairsConnected == 0 {
+					l.Errorf("the dry run connects %d pairs; %v", p.PairsConnected, err)
+				}
+				thaw()
+				m.apply(ReplacePartitions())
+				if !l.reaches("node00005", "node00004", 0x8020) {
+					l.Error("the replaced partitions are not in force")
+				}
+				l.await(m.healthy)
+			})
+		})
+	}
+}
+
+func TestAHoldLastsWhileEtcdIsAway(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd := &disk{shared: true}
+		first := l.tenantLab(sharing(etcd), priority(9))
+		cache := &disk{shared: true, intent: etcd.Intent(), full: errors.New("no quorum")}
+		first.apply(put(tenant(0x20, "node00004")))
+		second := l.start(at(l.port("node00001/1")), sharing(cache))
+		l.await(second.is(fabric.Standby))
+		l.freezeKeys()
+		first.kill()
+		l.await(second.reports(fabric.IntentUnconfirmed))
+
+		cache.fill(nil)
+		_ = cache.SaveIntent(l.Context(), etcd.Intent())
+		l.await(second.healthy)
+	})
+}
+
+func TestAFileOrAnOpenFabricNeedsNoHold(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		l.up().stop()
+		m := l.up(at(l.port("node00001/1")))
+		l.await(m.healthy)
+		m.apply(closed())
+		m.stop()
+		l.await(l.up(file(tenant(0x30, "node00003", "node00008"))).healthy)
+		if !l.reaches("node00003", "node00008", 0x8030) {
+			l.Error("the file's partition is not in force")
+		}
+	})
+}
+
+func TestARestartFinishesItsOwnChangeAndTrustsNoHost(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		m := l.tenantLab()
+		m.unplug()
+		l.RemoveDevice(l.port("node00000/1"))
+		l.pass(0)
+		if _, err := m.Apply(l.Context(), put(tenant(0x30, "node00003", "node00008"))); err != nil {
+			l.Fatal(err)
+		}
+		m.stop()
+		l.RestoreDevice(l.port("node00000/1"))
+		m = l.up(on(m.disk))
+		l.await(m.healthy)
+		l.pass(time.Second)
+		m.stop()
+
+		l.TamperPKeys(l.port("node00006/1"), 0x7fff, 0x8030)
+		l.await(l.up(on(m.disk)).healthy)
+		if !l.reaches("node00003", "node00008", 0x8030) || len(l.keys("node00006")) != 1 {
+			l.Errorf("the change is not in force, or a host kept %v", l.keys("node00006"))
+		}
+	})
+}
+
+func TestAMasterThatComesToAnothersPartOfTheFabricKeepsItsKeys(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		l.tenantLab(at(l.port("node00003/1"))).stop()
+		l.Unplug(l.port("leaf0000/4"))
+		l.Unplug(l.port("leaf0000/5"))
+		for _, node := range []string{"leaf0000", "node00000", "node00001", "node00002"} {
+			l.PowerOff(l.guid(node))
+			l.PowerOn(l.guid(node))
+		}
+		m := l.up()
+		l.Replug(l.port("leaf0000/4"))
+		l.await(m.reports(fabric.IntentUnconfirmed))
+		l.await(m.whole)
+		if l.reaches("node00006", "node00004", 0xffff) || !l.reaches("node00004", "node00007", 0x8010) {
+			l.Errorf("the keys are %v", l.hostKeys())
+		}
+	})
+}

@@ -1,0 +1,133 @@
+package expected
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
+
+// maxNodes is twice what the LIDs allow. Past it, the hosts that have been absent longest are forgotten.
+const maxNodes = 100_000
+
+// Update takes in a topology. Whatever it lacks, and was there before, was lost within the span.
+func (f *Fabric) Update(t *fabric.Topology, within fabric.Span) *Fabric {
+	d := f.draft()
+	d.retireReplaced(t)
+	for _, n := range t.Nodes() {
+		d.see(t, n, within)
+	}
+	if len(d.nodes) > len(t.Nodes()) {
+		d.miss(t, within)
+	}
+	d.trim()
+	return d.done()
+}
+
+// retireReplaced drops each missing node in whose place a stranger of its type has appeared.
+// The links that it had are expected of its successor.
+func (d *draft) retireReplaced(t *fabric.Topology) {
+	for _, n := range t.Nodes() {
+		if d.basis.nodes[n.GUID] != nil {
+			continue
+		}
+		for _, p := range n.Ports {
+			place := d.Port(p.Peer)
+			if place == nil || t.Node(place.Peer.Node) != nil {
+				continue
+			}
+			if old := d.nodes[place.Peer.Node]; old != nil && (old.Type == fabric.Switch) == (n.Type == fabric.Switch) {
+				d.succeed(old, n)
+				break
+			}
+		}
+	}
+}
+
+func (d *draft) succeed(old *fabric.ExpectedNode, successor *fabric.Node) {
+	d.remove(old.GUID)
+	next := &fabric.ExpectedNode{GUID: successor.GUID, Type: successor.Type, Ports: make([]fabric.ExpectedPort, len(successor.Ports))}
+	for number, p := range old.Ports {
+		switch far := d.Port(p.Peer); {
+		case far == nil || far.Peer.Node != old.GUID:
+		case number < len(next.Ports):
+			d.editPort(p.Peer).Peer = successor.PortID(uint8(number))
+			next.Ports[number].Peer = p.Peer
+		default:
+			d.unlink(p.Peer)
+		}
+	}
+	d.put(next)
+}
+
+// see records a node that is there, and the links that it lacks.
+func (d *draft) see(t *fabric.Topology, n *fabric.Node, within fabric.Span) {
+	known := d.nodes[n.GUID]
+	if known == nil || known.Type != n.Type || len(known.Ports) != len(n.Ports) {
+		known = &fabric.ExpectedNode{GUID: n.GUID, Type: n.Type, Ports: make([]fabric.ExpectedPort, len(n.Ports))}
+		d.put(known)
+	}
+	if !known.Lost.IsZero() {
+		within.From = known.Lost.From // its ports have not been seen since
+	}
+	if !known.Lost.IsZero() || known.Description != n.Description {
+		known = d.edit(n.GUID)
+		known.Description, known.Lost, known.OutOfReach = n.Description, fabric.Span{}, false
+	}
+	for number := range n.Ports {
+		id, is, was := n.PortID(uint8(number)), &n.Ports[number], &known.Ports[number]
+		switch {
+		case is.Peer == was.Peer && was.Lost.IsZero() && (is.GUID == was.GUID || is.GUID == 0):
+		case is.Peer == was.Peer:
+			p := d.editPort(id)
+			p.GUID, p.Lost = is.GUID, fabric.Span{}
+		case !is.Peer.IsZero():
+			*d.editPort(id) = fabric.ExpectedPort{GUID: is.GUID, Peer: is.Peer}
+		case hasMoved(t, id, was.Peer):
+			d.unlink(id)
+		case was.Lost.IsZero():
+			d.editPort(id).Lost = within
+		}
+	}
+}
+
+// hasMoved reports whether the far end of a port's old link has another that makes up for it.
+// An ISL must still join the same two switches.
+func hasMoved(t *fabric.Topology, near, far fabric.PortID) bool {
+	port := t.Port(far)
+	if port == nil || port.Peer.IsZero() {
+		return t.Node(far.Node) != nil && port == nil
+	}
+	return port.Peer.Node == near.Node || t.Node(far.Node).Type != fabric.Switch
+}
+
+// miss records the nodes that are not there.
+func (d *draft) miss(t *fabric.Topology, within fabric.Span) {
+	for _, guid := range slices.Collect(maps.Keys(d.nodes)) {
+		if t.Node(guid) != nil {
+			continue
+		}
+		n := d.nodes[guid]
+		inReach := slices.ContainsFunc(n.Ports, func(p fabric.ExpectedPort) bool { return t.Node(p.Peer.Node) != nil })
+		switch {
+		case n.Lost.IsZero():
+			n = d.edit(guid)
+			n.Lost, n.OutOfReach = within, !inReach
+		case n.OutOfReach && inReach: // only now is it known to be gone
+			n = d.edit(guid)
+			n.Lost.To, n.OutOfReach = within.To, false
+		}
+	}
+}
+
+func (d *draft) trim() {
+	excess := len(d.nodes) - maxNodes
+	if excess <= 0 {
+		return
+	}
+	absent := slices.DeleteFunc(slices.Collect(maps.Values(d.nodes)), func(n *fabric.ExpectedNode) bool { return n.Lost.IsZero() || n.Type == fabric.Switch })
+	slices.SortFunc(absent, func(a, b *fabric.ExpectedNode) int { return a.Lost.To.Compare(b.Lost.To) })
+	for _, n := range absent[:min(excess, len(absent))] {
+		d.forgetNode(n.GUID)
+	}
+}
