@@ -120,8 +120,8 @@ func (s *Server) connect(data *[64]byte, sender string) error {
 	if err != nil {
 		return fmt.Errorf("SIM_HOST: %w", err)
 	}
-	slot := slices.Index(s.clients[:], nil)
-	if slot < 0 {
+	slot, found := s.takeSlot()
+	if !found {
 		return fmt.Errorf("%d programs are connected, which is the limit", maxClients)
 	}
 	packets, err := dial(s.address(fmt.Sprint("out", slot)), s.address(fmt.Sprint("in", id)))
@@ -143,6 +143,17 @@ func (s *Server) connect(data *[64]byte, sender string) error {
 		copy(nameField, fmt.Sprintf("%c-%016x\x00", "?HSR"[info.NodeType()&3], info.NodeGUID()))
 	}
 	return s.setIsSM(c, isSM)
+}
+
+// takeSlot goes round the slots, because the socket of one that was just freed may still hold its name.
+func (s *Server) takeSlot() (slot int, found bool) {
+	for range maxClients {
+		slot, s.nextSlot = s.nextSlot, (s.nextSlot+1)%maxClients
+		if s.clients[slot] == nil {
+			return slot, true
+		}
+	}
+	return 0, false
 }
 
 // nodeID is ibsim's name for a node: its type and its GUID.

@@ -44,6 +44,7 @@ type Server struct {
 
 	// Owned by the goroutine that serves control messages.
 	clients    [maxClients]*client
+	nextSlot   int
 	violations int  // that have been logged
 	warned     bool // of another user, who must not be able to fill the log
 }
