@@ -13,6 +13,9 @@
 #once: false
 # From 0 to 15. The SM with the highest is master.
 #priority: 0
+
+# How long to wait for a silent master, unless the fabric shows that it is gone.
+#master-timeout: 40s
 # The first half of every port's GID.
 #subnet-prefix: 0xfe80000000000000
 # A file that gives nodes better names, as for ibnetdiscover.

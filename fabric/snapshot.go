@@ -14,7 +14,7 @@ type Snapshot struct {
 	SubnetPrefix uint64
 	Topology     *Topology
 	// Tables are those that the switches acknowledged, which is not always what
-	// was asked of them. A block whose fate is unknown is blank.
+	// was asked of them. An entry whose fate is unknown is blank.
 	Tables  routing.Tables
 	Routing Routing
 	// Intent is what was in force, with the partitions of the file and the default one; nil if not master.

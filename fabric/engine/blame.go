@@ -9,6 +9,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/reconcile"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
+	"github.com/heddle-sm/heddle/fabric/internal/verify"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
@@ -74,4 +75,8 @@ func (o *observer) leaveOut(ports []plan.Exclusion) {
 		t.Item = fabric.ItemOutcome{Item: fabric.Item{Port: e.Port, Kind: fabric.ItemLID}, State: fabric.DoesNotFit, Reason: e.Reason}
 		o.subnet.Exclude(o.subnet.Port(e.Port), t)
 	}
+}
+
+func (o *observer) routeRound(obstacle *verify.Obstacle) {
+	o.explorer.RouteRound(o.subnet.Node(obstacle.Switch), obstacle.Why)
 }

@@ -262,11 +262,14 @@ func TestANodeThatFallsSilentAffectsOnlyItself(t *testing.T) {
 		// The directed routes to most of the fabric lead through this one.
 		l.Silence(l.guid("spine0000"), true)
 		l.await(m.reports(fabric.SilentNode, "spine0000"))
+		l.Unplug(l.port("leaf0001/3")) // which it must route round, and cannot
+		l.await(m.reports(fabric.SilentNode, "spine0000", "left out"))
 		if s := m.Snapshot().Topology.Summary(); s.Switches != 19 || s.EndPorts != 16 {
 			l.Errorf("left with %+v", s)
 		}
 		l.Silence(l.guid("node00009"), false)
 		l.Silence(l.guid("spine0000"), false)
+		l.Replug(l.port("leaf0001/3"))
 		l.await(m.healthy)
 	})
 }

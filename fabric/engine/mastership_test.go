@@ -38,7 +38,7 @@ func TestFailoverDisturbsNothing(t *testing.T) {
 	}{
 		"stop": {func(_ *lab, m *manager) { m.stop() }, tick / 2},
 		"kill": {func(_ *lab, m *manager) { m.kill() }, 2 * time.Second},
-		"hang": {func(l *lab, m *manager) { l.Silence(l.guid("node00000"), true); m.kill() }, 10 * time.Second},
+		"hang": {func(l *lab, m *manager) { l.Silence(l.guid("node00000"), true); m.kill() }, defaultMasterTimeout + 5*time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, sim.Demo, func(l *lab) {

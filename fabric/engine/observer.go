@@ -20,6 +20,7 @@ type observer struct {
 	sightings sightings
 
 	master    bool // as of the last election
+	surveyed  bool
 	knowsLFTs bool // they have all been read once
 }
 
@@ -33,7 +34,7 @@ type scope struct {
 func newObserver(model *subnet.Subnet, elector *election.Elector, settings *Settings) *observer {
 	return &observer{
 		subnet: model, explorer: discovery.New(model, wire.Client{}), elector: elector, sightings: sightings{},
-		schedule: schedule{pollInterval: settings.PollInterval, auditInterval: settings.AuditInterval},
+		schedule: newSchedule(settings),
 	}
 }
 
@@ -63,14 +64,14 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 	survey := election.Survey{
 		Name: local.Node.Name(), LID: local.Info().Settings.LID,
 		Connected: o.isLinked() || o.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
+		First:     !o.surveyed, MayHide: o.mayHide,
 	}
 	for _, p := range o.subnet.Managers() {
-		if p != local {
-			to := o.subnet.Target(p)
-			to.Key = nil
-			survey.Contacts = append(survey.Contacts, election.Contact{GUID: p.GUID, Name: p.Node.Name(), Port: p.ID(), LID: p.Info().Settings.LID, To: to})
+		if p != local && o.subnet.Answers(p) {
+			survey.Contacts = append(survey.Contacts, o.contact(p))
 		}
 	}
+	o.surveyed = true
 	o.master, err = o.elector.Meet(term, survey)
 	o.master = o.master && err == nil
 	o.allowSets(term)
@@ -83,6 +84,29 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 	return false, nil
 }
 
+func (o *observer) contact(p *subnet.Port) election.Contact {
+	c := election.Contact{GUID: p.GUID, Name: p.Node.Name(), Port: p.ID(), LID: p.Info().Settings.LID, To: o.subnet.Target(p)}
+	c.To.Key, c.To.Pace = nil, nil // they are the sweep's
+	if p.Peer != nil {
+		c.Peer = p.Peer.ID()
+	}
+	return c
+}
+
+// mayHide is false where the fabric shows that a manager is gone: its port answers without IsSM, or its link is not Active.
+func (o *observer) mayHide(c election.Contact) bool {
+	if p := o.subnet.ByPortGUID(c.GUID); p != nil && o.subnet.Reachable(p) {
+		return !o.subnet.Answers(p)
+	}
+	silentAndActive := func(p *subnet.Port) bool {
+		return p.State() == fabric.Active && p.Trouble != nil && p.Trouble.Kind == fabric.SilentNode
+	}
+	if facing := o.subnet.Port(c.Peer); facing != nil {
+		return silentAndActive(facing)
+	}
+	return slices.ContainsFunc(o.subnet.Troubled(), func(p *subnet.Port) bool { return p.Peer == nil && silentAndActive(p) })
+}
+
 // readTables learns what the switches hold: to adopt it, to audit it, or, beside
 // another master, to answer for it.
 func (o *observer) readTables(term context.Context, scope *scope) ([]subnet.Failure, error) {
@@ -93,12 +117,13 @@ func (o *observer) readTables(term context.Context, scope *scope) ([]subnet.Fail
 	case scope.heavy || !o.knowsLFTs:
 		switches = o.subnet.Switches()
 	}
+	switches = o.subnet.Answering(switches)
 	scope.done, o.knowsLFTs = true, true
 	var reading discovery.Reading
 	if !o.master {
 		return nil, o.explorer.ReadLFTs(term, switches, &reading)
 	}
-	if err := o.explorer.ReadLFTs(term, o.withUnknownLFTs(switches), &reading); err != nil {
+	if err := o.explorer.ReadLFTs(term, o.subnet.Answering(o.withUnknownLFTs(switches)), &reading); err != nil {
 		return nil, err
 	}
 	if err := o.explorer.AuditPKeys(term, switches, &reading); err != nil {

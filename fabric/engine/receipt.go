@@ -149,7 +149,7 @@ func (in *inspection) checkPKey(id fabric.PortID, key, want fabric.PKey) {
 		in.add(id, fabric.ItemPKeys, fabric.DoesNotFit, "%s", noRoom(in.plan, id, key))
 		return
 	}
-	if in.trial || in.observed.Topology.Port(id) == nil { // if it has been left out since, there is a fault
+	if in.trial && !slices.Contains(in.observed.Stalled, id.Node) || in.observed.Topology.Port(id) == nil { // if it has been left out since, there is a fault
 		return
 	}
 	held, outcome := in.observed.Port(id).PKeys, in.snapshot.Outcome.Of(fabric.Item{Port: id, Kind: fabric.ItemPKeys})
@@ -162,7 +162,7 @@ func (in *inspection) checkPKey(id fabric.PortID, key, want fabric.PKey) {
 	case want == 0:
 		in.add(id, fabric.ItemPKeys, state, "%s may still be in partition %v: %s", name, key, why)
 	default:
-		in.add(id, fabric.ItemPKeys, state, "%s does not hold %v: %s", name, want, why)
+		in.add(id, fabric.ItemPKeys, state, "%s does not hold %v, for partition %v: %s", name, want, key, why)
 	}
 }
 
@@ -183,6 +183,11 @@ func (in *inspection) checkLink(scope linkScope) {
 	for _, f := range in.observed.Faults {
 		if f.LeftOut && f.Far.Type == fabric.Switch && (f.Far.Node == scope.port.Node || f.Far.Node == scope.peer.Node) {
 			in.add(f.Port, fabric.ItemLFT, cmp.Or(f.Item.State, fabric.Pending), "the routes over %s cannot be confirmed: %s", scope.name, f.Message)
+		}
+	}
+	for _, guid := range in.observed.Stalled {
+		if guid == scope.port.Node || guid == scope.peer.Node {
+			in.add(scope.port, fabric.ItemLFT, fabric.Pending, "the routes over %s cannot be confirmed: %s does not answer", scope.name, in.observed.Topology.Node(guid).Name())
 		}
 	}
 	intent := in.plan.Intent

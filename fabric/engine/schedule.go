@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
@@ -26,22 +27,45 @@ type schedule struct {
 // A rotation visits every switch in turn.
 type rotation struct {
 	position int
-	credit   float64 // switches that are due, and a fraction of the next
+	credit   float64                    // switches that are due, and a fraction of the next
+	visited  map[*subnet.Node]time.Time // of the slow ones
 }
 
-func (r *rotation) next(switches []*subnet.Node, share float64, least int) (due []*subnet.Node) {
+func (r *rotation) next(switches []*subnet.Node, beat, interval time.Duration, least int) (due []*subnet.Node) {
+	share := float64(beat) / float64(interval)
 	r.credit += min(max(share*float64(len(switches)), float64(least)), float64(len(switches)))
 	for ; r.credit >= 1 && len(switches) > 0; r.credit-- {
 		r.position = (r.position + 1) % len(switches)
 		due = append(due, switches[r.position])
 	}
-	return due
+	return r.spareSlow(due, interval)
+}
+
+// spareSlow visits a slow switch no more often than the settings ask, since a repair may have to wait for it.
+func (r *rotation) spareSlow(due []*subnet.Node, interval time.Duration) (visits []*subnet.Node) {
+	maps.DeleteFunc(r.visited, func(_ *subnet.Node, at time.Time) bool { return time.Since(at) >= interval })
+	for _, n := range due {
+		switch _, lately := r.visited[n]; {
+		case n.Pace.Delay() == 0:
+			visits = append(visits, n)
+		case !lately:
+			visits, r.visited[n] = append(visits, n), time.Now()
+		}
+	}
+	return visits
+}
+
+func newSchedule(settings *Settings) schedule {
+	return schedule{
+		pollInterval: settings.PollInterval, auditInterval: settings.AuditInterval,
+		poll: rotation{visited: map[*subnet.Node]time.Time{}}, audit: rotation{visited: map[*subnet.Node]time.Time{}},
+	}
 }
 
 // due returns one tick's share of the switches.
 func (s *schedule) due(switches []*subnet.Node) (polled, audited []*subnet.Node) {
-	beat := float64(min(tick, s.pollInterval))
-	return s.poll.next(switches, beat/float64(s.pollInterval), minPolledPerTick), s.audit.next(switches, beat/float64(s.auditInterval), minAuditedPerTick)
+	beat := min(tick, s.pollInterval)
+	return s.poll.next(switches, beat, s.pollInterval, minPolledPerTick), s.audit.next(switches, beat, s.auditInterval, minAuditedPerTick)
 }
 
 func (s *schedule) sweptHeavily(took time.Duration) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,8 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys}, earlier: e.status.read().Packets, life: life,
 		administrator: sa.New(sa.Config{SAKey: e.config.SAKey, Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log}),
 	}
-	s.tasks.Go(func() { end(s.client.Conn.Receive(s.administrator.Deliver)) })
+	conn := s.client.Conn
+	s.tasks.Go(func() { end(conn.Receive(s.administrator.Deliver)) })
 	if err := e.joinElection(ctx, s); err != nil {
 		e.closeSession(s)
 		return nil, err
@@ -75,10 +77,11 @@ func (e *Engine) joinElection(ctx context.Context, s *session) error {
 		self.Role = fabric.Discovering
 	}
 	s.elector = election.New(s.life, election.Config{
-		Client: s.client, Self: self, SMKey: e.config.SMKey, MKey: e.config.MKey,
+		Client: s.client, Self: self, SMKey: e.config.SMKey, MKey: e.config.MKey, Timeout: cmp.Or(e.config.MasterTimeout, defaultMasterTimeout),
 		Report: e.status.setStanding, Recheck: e.pending.recheck,
 		Busy: func() bool { return e.loopTests.slot.withdraw(errHandingOver) != nil },
 	})
+	s.client.Lease = s.elector.Lease()
 	return nil
 }
 
@@ -97,6 +100,7 @@ func (e *Engine) serve(ctx context.Context, s *session) error {
 	}
 	s.tasks.Go(func() { s.administrator.Run(s.life) })
 	s.tasks.Go(func() { s.elector.Run(s.life) })
+	s.tasks.Go(func() { s.elector.KeepLease(s.life) })
 	s.tasks.Go(func() { e.loopTests.serve(s.life) })
 	s.tasks.Go(func() { e.counterReader(s).poll(e.config.CounterInterval) })
 	for ctx.Err() == nil && s.life.Err() == nil {

@@ -20,6 +20,9 @@ type Settings struct {
 	Priority uint8  // 0 to 15; the highest is master
 	SMKey    uint64 // managers must share it to elect one master
 
+	// MasterTimeout is how long a silent master is waited for, where the fabric does not show that it is gone. Zero is the default.
+	MasterTimeout time.Duration
+
 	SAKey uint64 // marks a request to the SA as trusted; zero trusts none
 
 	MKey           uint64        // zero leaves the ports unprotected
@@ -51,10 +54,14 @@ type Settings struct {
 	ErrorThresholds fabric.Counts
 }
 
+// defaultMasterTimeout is that of OpenSM's standbys: four polls, 10 s apart.
+const defaultMasterTimeout = 40 * time.Second
+
 // DefaultSettings returns the settings of `heddle serve` with no flags.
 func DefaultSettings() Settings {
 	return Settings{
 		SMKey:           1, // OpenSM's, which ignores a manager with another
+		MasterTimeout:   defaultMasterTimeout,
 		MKeyLease:       time.Minute,
 		SubnetPrefix:    fabric.DefaultSubnetPrefix,
 		MaxVLs:          15,
@@ -72,6 +79,8 @@ func (s Settings) Validate() error {
 	switch {
 	case s.Priority > 15:
 		return fmt.Errorf("priority is %d: want 0 to 15", s.Priority)
+	case s.MasterTimeout != 0 && (s.MasterTimeout < 2*time.Second || s.MasterTimeout > time.Hour):
+		return fmt.Errorf("master-timeout is %v: want 2s to 1h", s.MasterTimeout)
 	case s.MKeyProtection > 3:
 		return fmt.Errorf("m-key-protection is %d: want 0 to 3", s.MKeyProtection)
 	case s.MKeyProtection != 0 && s.MKey == 0:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -126,6 +127,7 @@ func (s *soak) run() {
 		{"kill", s.killMidSweep},
 		{"stop", s.restart},
 		{"silence", s.silence},
+		{"slow", s.slow},
 		{"partition", s.repartition},
 		{"drain", s.drain},
 		{"disable", s.disable},
@@ -238,6 +240,11 @@ func (s *soak) clone() {
 	clone, incumbent := pick(s, s.hosts).Node, pick(s, s.hosts).Node
 	if s.random.IntN(3) == 0 {
 		clone, incumbent = pick(s, s.switches), pick(s, s.switches)
+		if len(s.undo) > 0 { // if the incumbent is out of reach, no SM can tell that this is not it, moved and renamed
+			maps.DeleteFunc(s.seen, func(end fabric.PortID, _ bool) bool {
+				return slices.Contains([]fabric.GUID{clone, incumbent}, end.Node) || slices.Contains([]fabric.GUID{clone, incumbent}, s.plan.Port(end).Peer.Node)
+			})
+		}
 	}
 	for _, guid := range []fabric.GUID{incumbent, clone} {
 		s.PowerOff(clone)
@@ -261,6 +268,19 @@ func (s *soak) silence() {
 	s.cut()
 	s.pass(10 * time.Second)
 	s.Silence(node, false)
+}
+
+// slow has a node's agent take its time, or a switch's stall for a moment, during a repair.
+func (s *soak) slow() {
+	node := pick(s, append(slices.Clone(s.switches), pick(s, s.hosts).Node))
+	s.SetHabits(node, sim.Habits{AnswerTime: time.Duration(50+s.random.IntN(300)) * time.Millisecond})
+	s.cut()
+	s.moment()
+	s.Silence(node, true)
+	s.pass(4 * time.Second)
+	s.Silence(node, false)
+	s.await(s.settled)
+	s.SetHabits(node, sim.Habits{})
 }
 
 // split cuts one manager's switch off, lets both sides settle, and joins them again.

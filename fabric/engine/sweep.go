@@ -130,7 +130,11 @@ func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
 	}
 	verified, err := w.planner.next(observed, w.intent, s.loopRequest(), w.reconciler.Installed())
 	shortage, short := errors.AsType[*plan.LIDShortage](err)
+	obstacle, blocked := errors.AsType[*verify.Obstacle](err)
 	switch {
+	case blocked:
+		w.observer.routeRound(obstacle)
+		return nil, again, nil
 	case short && len(shortage.LeftOut) > 0:
 		w.observer.leaveOut(shortage.LeftOut)
 		return nil, again, nil
@@ -166,6 +170,10 @@ func (w *sweeper) reconcile(s *sweep, verified *verify.Verified) (verdict, error
 	result, err := w.reconciler.Run(w.term, &s.writes, verified)
 	if err != nil {
 		return halt, err
+	}
+	if obstacle, blocked := errors.AsType[*verify.Obstacle](result.Rejection); blocked {
+		w.observer.routeRound(obstacle)
+		return again, nil
 	}
 	s.complete, s.state.Tables, s.state.Rejection = result.Complete, result.Tables, result.Rejection
 	s.loopsRemoved = s.loopsRemoved || result.LoopsRemoved

@@ -73,6 +73,10 @@ func (f *Fabric) offerToSM(a *agent, m *message) {
 
 // serve is a node's subnet management agent.
 func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (applied bool) {
+	if at.node.habits.AnswerTime > 0 {
+		f.serveSlowly(at, m, timeout)
+		return false
+	}
 	a, set := at.agent, m.Method() == mad.Set
 	var held *buffer
 	// NodeInfo takes no buffer: until it is answered, no SM can know whom it is asking.

@@ -3,7 +3,7 @@
 // refuses what hardware refuses.
 //
 // A packet is carried, and answered, within Send and under one lock. There is no
-// goroutine and only one timer, so a Fabric runs under testing/synctest.
+// goroutine and there are few timers, so a Fabric runs under testing/synctest.
 package sim
 
 import (

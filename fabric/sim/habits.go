@@ -1,10 +1,17 @@
 package sim
 
-import "github.com/heddle-sm/heddle/fabric"
+import (
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
 
 // Habits are the ways in which one node's firmware departs from the rule. The zero value is
 // the strictest behaviour that real firmware is known or thought to have. They outlast a reboot.
 type Habits struct {
+	// AnswerTime is how long its agent takes over each SMP. Others queue meanwhile.
+	AnswerTime time.Duration
+
 	// AcceptsBlocksAboveTop has a switch store LFT blocks that lie above its LinearFDBTop.
 	AcceptsBlocksAboveTop bool
 }

@@ -24,6 +24,8 @@ const (
 )
 
 type node struct {
+	busyUntil time.Time // of a slow agent
+
 	spec        *fabric.Node // as it was made; never changed
 	guid        fabric.GUID  // the one it answers with
 	description string

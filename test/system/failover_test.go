@@ -10,7 +10,9 @@ import (
 
 func hasProblem(kind, words string) func(peers.Status) bool {
 	return func(s peers.Status) bool {
-		return s.Up && slices.ContainsFunc(s.Problems, func(p struct{ Kind, Message string }) bool { return p.Kind == kind && strings.Contains(p.Message, words) })
+		return s.Up && slices.ContainsFunc(s.Problems, func(p struct{ Kind, Message string }) bool {
+			return p.Kind == kind && strings.Contains(p.Message, words)
+		})
 	}
 }
 

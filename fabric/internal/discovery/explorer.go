@@ -28,9 +28,6 @@ const (
 // maxSteps is far above the few steps for each of 63 hops that a Run needs.
 const maxSteps = 10_000
 
-// patientProbeInterval keeps the wait for silent nodes to a fiftieth of the time.
-const patientProbeInterval = time.Minute
-
 // An Explorer holds the doubts about one subnet.
 type Explorer struct {
 	subnet *subnet.Subnet
@@ -42,17 +39,15 @@ type Explorer struct {
 	adopting   bool // see Adopt
 	patient    bool // silent nodes get as long to answer as any other
 	switches   map[*subnet.Node]Depth
-	patientAt  *subnet.Port // or only the one behind this port does
-	probes     queue        // ports to look through
-	describes  queue        // addressable ports to read
+	probes     queue // ports to look through
+	describes  queue // addressable ports to read
 
 	// These last for one Run.
 	claims  map[*subnet.Port]claim
 	strikes map[*subnet.Node]int
 	read    map[*subnet.Node]Depth
 	cuts    []cut
-
-	nextPatientProbe time.Time
+	resumed map[*subnet.Node]bool
 
 	hiddenMFTs []*subnet.Node // whose MulticastFDBTop somebody has lowered, until AuditMFTs says so
 
@@ -62,16 +57,15 @@ type Explorer struct {
 
 // New returns an explorer whose first Run discovers the whole subnet.
 func New(s *subnet.Subnet, client wire.Client) *Explorer {
-	return &Explorer{
-		subnet: s, Client: client, doubtLocal: true, switches: map[*subnet.Node]Depth{}, flaps: flaps{},
-		nextPatientProbe: time.Now().Add(patientProbeInterval),
-	}
+	return &Explorer{subnet: s, Client: client, doubtLocal: true, switches: map[*subnet.Node]Depth{}, flaps: flaps{}}
 }
 
 // Look asks the next Run to look at a switch.
 func (x *Explorer) Look(n *subnet.Node, depth Depth) { x.switches[n] = max(x.switches[n], depth) }
 
-func (x *Explorer) doubts(n *subnet.Node) bool { return x.switches[n] != 0 }
+func (x *Explorer) doubts(n *subnet.Node) bool {
+	return x.switches[n] != 0 && x.subnet.Answers(&n.Ports[0])
+}
 
 // Describe asks the next Run to read an addressable port's attributes again.
 func (x *Explorer) Describe(p *subnet.Port) { x.describes.add(p) }
@@ -113,26 +107,7 @@ func (x *Explorer) DoubtRoute(n *subnet.Node) {
 }
 
 // Poll asks the next Run to check the local port, and each trouble whose time has come.
-func (x *Explorer) Poll() {
-	x.retry(time.Now())
-	x.probePatiently()
-}
-
-// probePatiently now and then gives one silent node, each in turn, its full time to answer.
-// The usual retries are hasty, and one that is only slow would never pass them.
-func (x *Explorer) probePatiently() {
-	now := time.Now()
-	if now.Before(x.nextPatientProbe) {
-		return
-	}
-	x.nextPatientProbe = now.Add(patientProbeInterval)
-	silent := slices.DeleteFunc(x.subnet.Troubled(), func(p *subnet.Port) bool { return !facesSilence(p) })
-	if len(silent) > 0 {
-		x.patientAt = slices.MinFunc(silent, func(p, q *subnet.Port) int { return p.LastPatientProbe.Compare(q.LastPatientProbe) })
-		x.patientAt.LastPatientProbe = now
-		x.probes.add(x.patientAt)
-	}
-}
+func (x *Explorer) Poll() { x.retry(time.Now()) }
 
 // AuditAll asks the next Run to read everything again.
 func (x *Explorer) AuditAll() {
@@ -154,7 +129,8 @@ func (x *Explorer) retry(due time.Time) {
 		return
 	}
 	for _, p := range x.subnet.Troubled() {
-		if !p.Trouble.RetryAt.After(due) {
+		// A retry is hasty, so all that a slow agent can do is answer it late.
+		if answered := p.Peer == nil && facesSilence(p) && p.FarPace.Delay() > 0; answered || !p.Trouble.RetryAt.After(due) {
 			x.probes.add(p)
 		}
 	}
@@ -178,7 +154,8 @@ func (x *Explorer) Adopt() bool {
 // an error means that the sweep cannot go on, and spoils the model.
 func (x *Explorer) Run(ctx context.Context) (err error) {
 	x.claims, x.strikes, x.read = map[*subnet.Port]claim{}, map[*subnet.Node]int{}, map[*subnet.Node]Depth{}
-	defer func() { x.adopting, x.patient, x.patientAt = false, false, nil }()
+	x.resumed = map[*subnet.Node]bool{}
+	defer func() { x.adopting, x.patient = false, false }()
 	for range maxSteps {
 		// Each step relies on the routes that the ones above it have confirmed.
 		switch {

@@ -28,7 +28,10 @@ func (x *Explorer) probe(ctx context.Context) error {
 		}
 		sightings = append(sightings, sighting{through: p, key: *x.subnet.Target(p).Key}) // neighbours tend to share one
 		s := &sightings[len(sightings)-1]
-		to := wire.Target{Path: x.subnet.Beyond(p), Key: &s.key, Hasty: facesSilence(p) && !x.patient && p != x.patientAt}
+		to := wire.Target{Path: x.subnet.Beyond(p), Key: &s.key, Hasty: facesSilence(p) && !x.patient, Pace: &p.FarPace}
+		if p.Peer != nil {
+			to.Pace = &p.Peer.Node.Pace
+		}
 		b.ReadNode(to, func(info *wire.NodeInfo, err error) {
 			if err == nil {
 				err = checkNodeInfo(info, false)
@@ -80,6 +83,9 @@ func (x *Explorer) failProbe(p *subnet.Port, err error) {
 		x.Look(p.Node, Glance) // the link may have gone down since the port was read
 	}
 	if p.Peer != nil && p.Peer.Node.Switch != nil {
+		if stall := p.Peer.Node.Switch.Stall(); stall != nil {
+			p.Flag(stall)
+		}
 		x.Look(p.Peer.Node, Glance)
 		return
 	}
@@ -95,6 +101,10 @@ func (x *Explorer) sight(s *sighting) {
 	var q *subnet.Port
 	if sameKind {
 		q = &n.Ports[info.ArrivalPort]
+		n.Pace.Note(max(n.Pace.Delay(), p.FarPace.Delay()))
+	}
+	if sameKind && n.Switch != nil && n.Switch.Stall() != nil {
+		x.resume(n)
 	}
 	if q != nil && p.Peer == q {
 		p.Trouble = nil
@@ -119,6 +129,7 @@ func (x *Explorer) sight(s *sighting) {
 		if q == nil {
 			q = x.replace(n, info)
 		}
+		q.Node.Pace.Note(p.FarPace.Delay())
 		x.subnet.Link(p, q)
 		x.subnet.Identify(q.Management(), info.PortGUID)
 		*x.subnet.Target(q).Key = s.key

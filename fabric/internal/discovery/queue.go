@@ -23,13 +23,13 @@ func (q *queue) add(p *subnet.Port) {
 	}
 }
 
-func (q *queue) anyReachable(s *subnet.Subnet) bool { return slices.ContainsFunc(q.ports, s.Reachable) }
+func (q *queue) anyReachable(s *subnet.Subnet) bool { return slices.ContainsFunc(q.ports, s.Answers) }
 
 func (q *queue) takeReachable(s *subnet.Subnet) (taken []*subnet.Port) {
 	ports := q.ports
 	*q = queue{}
 	for _, p := range ports {
-		if s.Reachable(p) {
+		if s.Answers(p) {
 			taken = append(taken, p)
 		} else {
 			q.add(p)

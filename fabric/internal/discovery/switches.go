@@ -26,10 +26,10 @@ func (x *Explorer) examineNearest(ctx context.Context) error {
 	var exams []*examination
 	b := x.Client.Batch()
 	for _, n := range x.subnet.Switches() {
-		depth, doubted := x.switches[n]
-		if !doubted {
+		if !x.doubts(n) {
 			continue
 		}
+		depth := x.switches[n]
 		if len(exams) > 0 && n.Switch.Hops() > exams[0].node.Switch.Hops() {
 			break
 		}
@@ -191,6 +191,9 @@ func (x *Explorer) cut(p *subnet.Port) {
 	case peer == x.subnet.Local:
 		x.doubtLocal = true
 	case peer.Node.Switch != nil:
+		if peer.Node.Switch.Stall() != nil {
+			peer.SetInfo(new(wire.PortInfo)) // it cannot say for itself that the link is down
+		}
 		// If the whole switch is gone, its neighbours say so sooner than a timeout would.
 		x.Look(peer.Node, Ports)
 		for i := range peer.Node.Ports {
@@ -213,12 +216,12 @@ func (x *Explorer) failSwitch(e *examination) error {
 		x.Look(n, max(e.depth, Ports))
 	case local:
 		return fmt.Errorf("%w: %w", ErrLocalPort, e.err)
+	case silent && !x.resumed[n] && x.stillForwards(n):
+		x.stall(n)
 	case silent && x.strikes[n] == 2:
-		for i := range n.Ports {
-			if peer := n.Ports[i].Peer; peer != nil && x.subnet.CanProbe(peer) {
-				x.subnet.Unlink(peer)
-				x.Doubt(peer)
-			}
+		for _, peer := range x.waysInto(n) {
+			x.subnet.Unlink(peer)
+			x.Doubt(peer)
 		}
 	default:
 		x.subnet.Exclude(&n.Ports[0], subnet.Troublef(kind, "%s %s", n.Name(), complaint))

@@ -22,6 +22,8 @@ type Config struct {
 	Self   fabric.Manager // with the role Discovering, or Observer to stay outside
 	SMKey  uint64
 	MKey   uint64
+	// Timeout is how long a manager may be silent, where the fabric does not show that it is gone.
+	Timeout time.Duration
 
 	// None of these may block, or call the Elector.
 	Report  func(Standing)    // gets each new standing
@@ -42,6 +44,7 @@ type Contact struct {
 	GUID fabric.GUID
 	Name string
 	Port fabric.PortID
+	Peer fabric.PortID // the far end of its link; zero on a switch
 	LID  fabric.LID
 	To   wire.Target // with no Key, which the sweep owns
 }
@@ -52,6 +55,10 @@ type Survey struct {
 	LID       fabric.LID
 	Connected bool // our port leads somewhere
 	Contacts  []Contact
+	// First marks a survey on a new model: whatever came before it may have taken any time.
+	First bool
+	// MayHide reports whether a contact that is missing may be running behind a node that does not answer.
+	MayHide func(Contact) bool
 }
 
 // An acquaintance is a contact, and what polling it has shown.
@@ -59,6 +66,7 @@ type acquaintance struct {
 	Contact
 	peer
 	lastHeard time.Time
+	hidden    bool // it cannot be asked
 	refused   bool // its port says IsSM, but no manager is behind it
 }
 
@@ -67,6 +75,7 @@ type Elector struct {
 	config Config
 	base   context.Context // terms end with it
 	owed   chan message    // for Run to send
+	lease  wire.Lease
 
 	mu       sync.Mutex
 	state    state
@@ -85,6 +94,7 @@ func New(ctx context.Context, config Config) *Elector {
 		e.state.reason = "it is read-only"
 	}
 	e.term, e.endTerm = context.WithCancelCause(ctx)
+	e.lease.Renew(config.Timeout / 2)
 	e.report()
 	return e
 }
@@ -131,14 +141,19 @@ func (e *Elector) introduce(survey Survey) (ask []Contact) {
 	known := make(map[fabric.GUID]*acquaintance, len(survey.Contacts))
 	for _, c := range survey.Contacts {
 		a := e.known[c.GUID]
-		if a == nil || !e.surveyed || e.state.Role == fabric.Discovering {
+		if a == nil || a.hidden || survey.First || !e.surveyed || e.state.Role == fabric.Discovering {
 			ask = append(ask, c)
 		}
 		if a == nil {
 			a = &acquaintance{lastHeard: time.Now()}
 		}
-		a.Contact, a.peer.GUID, a.peer.Name = c, c.GUID, c.Name
+		a.Contact, a.peer.GUID, a.peer.Name, a.hidden = c, c.GUID, c.Name, false
 		known[c.GUID] = a
+	}
+	for guid, a := range e.known {
+		if known[guid] == nil && isMaster(a.peer) && time.Since(a.lastHeard) < e.config.Timeout && survey.MayHide(a.Contact) {
+			a.hidden, a.misses, known[guid] = true, missedPolls, a
+		}
 	}
 	e.known = known
 	return ask
@@ -156,7 +171,7 @@ func (e *Elector) acquaintances() (list []*acquaintance) {
 
 func (e *Elector) peers() (peers []peer) {
 	for _, a := range e.acquaintances() {
-		a.silence = time.Since(a.lastHeard)
+		a.overdue = time.Since(a.lastHeard) >= e.config.Timeout
 		peers = append(peers, a.peer)
 	}
 	return peers

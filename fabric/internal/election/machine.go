@@ -4,20 +4,14 @@ package election
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-const (
-	// missedPolls is how many polls in a row a manager may miss. It can be low,
-	// because a standby looks at the whole fabric again before it takes over.
-	missedPolls = 2
-	// busyGrace is how long a silent manager is waited for while its port still
-	// says IsSM. Its process is then alive, and may only be busy routing.
-	busyGrace = 30 * time.Second
-)
+// missedPolls is how many polls in a row a manager may miss. It can be low,
+// because a standby looks at the whole fabric again before it takes over.
+const missedPolls = 2
 
 // A peer is another manager, as it last answered.
 type peer struct {
@@ -25,7 +19,7 @@ type peer struct {
 	heard   bool // it has answered at least once
 	trusted bool // it has our SM_Key
 	misses  int
-	silence time.Duration // since it last answered, or was first asked
+	overdue bool // it has been silent for the whole timeout, since it last answered or was first asked
 }
 
 func (p peer) alive() bool { return p.heard && p.misses < missedPolls }
@@ -85,8 +79,9 @@ func (s state) elect(peers []peer) state {
 	if p, ok := best(peers, func(p peer) bool { return p.trusted && p.Role != fabric.NotActive && outranks(p.Manager, s.Manager) }); ok {
 		return s.become(fabric.Standby, p.Manager, "%s should become master: %s", describe(p.Manager), s.why(p.Manager))
 	}
+	// Nothing shows that such a manager is gone. It may be busy, or its agent or its switch may have stalled.
 	for _, p := range peers {
-		if !p.alive() && p.silence < busyGrace {
+		if !p.alive() && !p.overdue {
 			return s.become(fabric.Discovering, fabric.Manager{}, "%s runs a manager that has not answered yet", describe(p.Manager))
 		}
 	}

@@ -32,7 +32,7 @@ func worse(role fabric.Role) peer  { return them(10, ourPriority-1, role) }
 func untrusted(p peer) peer { p.trusted = false; return p }
 
 func missing(polls int, p peer) peer {
-	p.misses, p.silence = polls, time.Duration(polls)*pollInterval
+	p.misses, p.overdue = polls, time.Duration(polls)*pollInterval >= 30*time.Second
 	return p
 }
 

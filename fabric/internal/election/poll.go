@@ -53,7 +53,9 @@ func (e *Elector) pollAll(nudge bool) {
 	term, surveyed := e.term, e.surveyed
 	var contacts []Contact
 	for _, a := range e.known {
-		contacts = append(contacts, a.Contact)
+		if !a.hidden {
+			contacts = append(contacts, a.Contact)
+		}
 	}
 	e.mu.Unlock()
 	if !surveyed || len(contacts) == 0 {

@@ -122,7 +122,17 @@ func (t *lftWrite) finish() {
 	held := t.desired.Edit()
 	held.SetTop(min(t.node.Switch.LFT().Top(), t.desired.Top()))
 	for _, block := range t.unknown {
-		held.SetBlock(block, (*routing.Table)(nil).Block(block))
+		held.SetBlock(block, certain(t.node.Switch.LFT().Block(block), t.desired.Block(block)))
 	}
 	t.node.SetLFT(held.Table(), t.unknown)
+}
+
+// certain returns the entries that a switch has whether or not a Set reached it. The rest are blank.
+func certain(before, sent routing.Block) routing.Block {
+	for i := range sent {
+		if sent[i] != before[i] {
+			sent[i] = routing.NoRoute
+		}
+	}
+	return sent
 }

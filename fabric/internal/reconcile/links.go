@@ -30,7 +30,7 @@ func (w *pass) setPhysicalStates(ctx context.Context, state wire.Physical) error
 	wanted := w.plan.Drains.Physical
 	var ports []*subnet.Port
 	for _, id := range slices.SortedFunc(maps.Keys(wanted), fabric.PortID.Compare) {
-		if p := w.subnet.Port(id); wanted[id] == state && !isIn(p, state) {
+		if p := w.subnet.Port(id); wanted[id] == state && !isIn(p, state) && w.subnet.Answers(p) {
 			ports = append(ports, p)
 		}
 	}

@@ -36,7 +36,7 @@ func lacksMFTTop(n *subnet.Node, m *plan.Multicast) (top fabric.LID, lacks bool)
 // writeMFTTops follows the blocks, so that a top never rises over entries that nobody has seen.
 func (w *pass) writeMFTTops(ctx context.Context, m *plan.Multicast) error {
 	b := w.sweep.Client.Batch()
-	for _, n := range w.subnet.Switches() {
+	for _, n := range w.subnet.Answering(w.subnet.Switches()) {
 		own, held := &n.Ports[0], n.Switch.Info()
 		top, lacks := lacksMFTTop(n, m)
 		if !lacks || own.Acks.Refusals[fabric.ItemMFTTop] != nil {

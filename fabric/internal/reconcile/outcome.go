@@ -106,6 +106,9 @@ func (p port) assess(outcomes []fabric.ItemOutcome, epoch uint32) []fabric.ItemO
 // unmet returns the outcome of an item that a port does not hold.
 func unmet(p *subnet.Port, kind fabric.ItemKind) fabric.ItemOutcome {
 	outcome := fabric.ItemOutcome{Item: fabric.Item{Port: p.ID(), Kind: kind}, State: fabric.Pending}
+	if stalled := p.StalledOnTheWay(); stalled != nil {
+		outcome.Reason = stalled.Name() + " does not answer"
+	}
 	if err := p.Acks.Refusals[kind]; err != nil {
 		outcome.State, outcome.Status = fabric.Refused, wire.Status(err)
 		outcome.Reason = fmt.Sprintf("%s refuses its %v (%v)", p.Name(), kind.Label(), err)
@@ -115,7 +118,7 @@ func unmet(p *subnet.Port, kind fabric.ItemKind) fabric.ItemOutcome {
 
 func (a *assessor) physicalStates(p *plan.Plan) (outcomes []fabric.ItemOutcome) {
 	for id, state := range p.Drains.Physical {
-		if is := a.subnet.Port(id); is != nil && !isIn(is, state) {
+		if is := a.subnet.Port(id); is != nil && (!isIn(is, state) || !a.subnet.Answers(is)) {
 			outcomes = append(outcomes, unmet(is, fabric.ItemPhysicalState))
 		}
 	}

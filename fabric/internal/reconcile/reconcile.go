@@ -128,7 +128,7 @@ func (r *Reconciler) duePorts(p *plan.Plan) (ports []port) {
 	for _, n := range r.assessor.withUnmet(p, p.ChangedSince(r.done)) {
 		node := r.subnet.Node(n.GUID())
 		for i := range n.Ports {
-			if want := &n.Ports[i]; want.HasSettings || want.State != 0 {
+			if want := &n.Ports[i]; (want.HasSettings || want.State != 0) && r.subnet.Answers(&node.Ports[i]) {
 				ports = append(ports, port{&node.Ports[i], want})
 			}
 		}

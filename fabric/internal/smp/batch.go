@@ -9,15 +9,6 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
-	"github.com/heddle-sm/heddle/fabric/transport"
-)
-
-// A request is given up when it has waited for patience in all, or, where the
-// transport reports each loss at once, after maxAttempts.
-const (
-	firstTimeout = 100 * time.Millisecond
-	patience     = 1300 * time.Millisecond
-	maxAttempts  = 16
 )
 
 // A Batch pipelines jobs. One goroutine adds them and calls Wait. The jobs' functions
@@ -54,7 +45,7 @@ func (b *Batch) Add(job *Job) {
 	q := b.queues[to]
 	if q == nil {
 		q = &queue{device: to, limit: 1}
-		if job.To.Switch {
+		if job.To.Switch && (job.To.Pace == nil || job.To.Pace.Delay() == 0) {
 			q.limit = 2
 		}
 		b.queues[q.device] = q
@@ -89,8 +80,8 @@ func (b *Batch) Wait(ctx context.Context) error {
 		}
 		b.turn.Lock()
 		b.err = cmp.Or(b.err, err)
-		if f == nil {
-			b.expire()
+		if f == nil && b.err == nil {
+			b.err = b.expire()
 		}
 		freed = b.advance(f)
 	}
@@ -132,7 +123,7 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		}
 		b.flights = append(b.flights, f)
 		f.job, f.index = b.ready.pop().take()
-		f.attempts, f.waited = 0, 0
+		f.waited = 0
 		q.flying++
 		b.ready.offer(q)
 
@@ -152,49 +143,16 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 	return nil, err
 }
 
-func (b *Batch) send(f *flight) error {
-	if f.request.Method() == mad.Set && (b.Term == nil || b.Term.Err() != nil) {
-		return wire.ErrNotMaster
-	}
-	b.Mux.mu.Lock()
-	b.Mux.window.arm(f)
-	f.request.SetTID(uint64(f.tid))
-	b.Mux.mu.Unlock()
-
-	to := f.job.To.Performance
-	if !f.queue.device.isPerformance() {
-		to = transport.Address{LID: transport.PermissiveLID}
-		f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
-		b.Mux.sent.Add(1)
-	}
-	// A few quick attempts for a lost packet, then longer ones for a slow agent. A
-	// late reply is dropped, so the last is as long as all of OpenSM's together.
-	schedule := [...]time.Duration{firstTimeout, firstTimeout, firstTimeout, 2 * firstTimeout, 8 * firstTimeout}
-	timeout := schedule[min(f.attempts/b.keyCount(f.job.To), len(schedule)-1)]
-	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: timeout}
-	f.attempts, f.sentAt = f.attempts+1, time.Now()
-
-	err := b.Mux.port.Send(&f.packet)
-	if err != nil && !isFatal(err) {
-		b.finish(f, err)
-		return nil
-	}
-	return err
-}
-
-// expire lands the flights whose time is up as lost.
-func (b *Batch) expire() {
-	now := time.Now()
-	for _, f := range b.flights {
-		if now.Sub(f.sentAt) >= f.packet.Timeout {
-			b.Mux.land(&f.request, true)
-		}
-	}
-}
-
 func (b *Batch) settle(f *flight) error {
 	if f.lost {
+		b.Mux.mu.Lock()
+		f.awaited = true
+		b.Mux.mu.Unlock()
 		return b.retry(f)
+	}
+	f.pace().Note(f.took)
+	if f.request.Attribute() == mad.AttrNodeInfo && f.took >= firstTimeout {
+		b.waitLongerForProbes(f)
 	}
 	reply, request := &f.reply, &f.request
 	switch {
@@ -205,32 +163,10 @@ func (b *Batch) settle(f *flight) error {
 		b.finish(f, reply.Status())
 	default:
 		if f.job.To.Key != nil {
-			*f.job.To.Key = request.MKey()
+			*f.job.To.Key = f.key
 		}
 		b.finish(f, nil)
 	}
-	return nil
-}
-
-func (b *Batch) retry(f *flight) error {
-	if !f.queue.device.isPerformance() {
-		b.Mux.timeouts.Add(1)
-		b.Mux.mu.Lock()
-		b.Mux.window.shrink()
-		b.Mux.mu.Unlock()
-	}
-
-	// Time for which this process was not running is not held against the target.
-	f.waited += min(time.Since(f.sentAt), f.packet.Timeout)
-	budget := patience
-	if f.job.To.Hasty {
-		budget = firstTimeout
-	}
-	if f.waited < budget*time.Duration(b.keyCount(f.job.To)) && f.attempts < maxAttempts*b.keyCount(f.job.To) {
-		return b.send(f)
-	}
-	b.giveUp(f.queue)
-	b.finish(f, wire.ErrTimeout)
 	return nil
 }
 

@@ -16,8 +16,9 @@ type Client struct {
 	// Keys are the M_Keys that ports may hold. A wrong key looks like a timeout,
 	// so retries take them in turn.
 	Keys []uint64
-	// Term lets Sets through until it ends.
-	Term context.Context
+	// Term lets Sets through until it ends, or the Lease expires.
+	Term  context.Context
+	Lease *wire.Lease
 	// Progress, if not nil, counts the requests.
 	Progress *wire.Progress
 }
@@ -34,6 +35,8 @@ type Target struct {
 	// Hasty gives up after one timeout for each key, for a target that is
 	// expected to be silent.
 	Hasty bool
+	// Pace, if not nil, is kept up to date, and outranks Hasty.
+	Pace *wire.Pace
 }
 
 // A device tells the targets apart.

@@ -83,7 +83,7 @@ func (m *Mux) land(reply *mad.MAD, lost bool) {
 		return // the retry that follows the timeout is the pause that it asks for
 	}
 	m.mu.Lock()
-	f := m.window.disarm(uint32(reply.TID()))
+	f := m.window.match(uint32(reply.TID()), lost)
 	if f == nil {
 		m.mu.Unlock()
 		return

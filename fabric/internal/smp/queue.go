@@ -1,10 +1,13 @@
 package smp
 
+import "github.com/heddle-sm/heddle/fabric/internal/wire"
+
 // A queue holds one batch's jobs for one device.
 type queue struct {
 	device device
 	limit  int // of requests in flight
 	flying int
+	pace   wire.Pace // for jobs that bring none
 	jobs   []*Job
 	next   int // the first unsent request of jobs[0]
 

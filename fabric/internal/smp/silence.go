@@ -8,9 +8,9 @@ import "github.com/heddle-sm/heddle/fabric/internal/mad"
 // A switch may also ignore its own requests and still pass others on, so that
 // takes a second silence, from beyond it.
 
-// giveUp marks a queue silent. If other queues are waiting, the switches on the way
+// markSilent marks a queue silent. If other queues are waiting, the switches on the way
 // to it are asked ahead of them.
-func (b *Batch) giveUp(q *queue) {
+func (b *Batch) markSilent(q *queue) {
 	explained := b.cutOff(q)
 	q.silent, b.anySilent = true, true
 	if explained || b.ready.first == nil {

@@ -171,6 +171,19 @@ func TestSetsNeedALiveTerm(t *testing.T) {
 	})
 }
 
+func TestAnExpiredLeaseStopsSetsBeforeTheTermEnds(t *testing.T) {
+	onWire(t, always, func(t *testing.T, _ *link, c Client) {
+		c.Term, c.Lease = t.Context(), new(wire.Lease)
+		c.Lease.Renew(time.Second)
+		<-time.After(2 * time.Second)
+		b := c.Batch()
+		b.Set(Target{}, mad.AttrPortInfo, 1, mad.Data{}, func(*mad.Data, error) {})
+		if err := b.Wait(t.Context()); !errors.Is(err, wire.ErrNotMaster) || c.Mux.Counts().Sent != 0 {
+			t.Errorf("%v, after %+v", err, c.Mux.Counts())
+		}
+	})
+}
+
 func TestKeysAreTriedInTurnAndRemembered(t *testing.T) {
 	onWire(t, func(m *mad.MAD) bool { return m.MKey() == 3 }, func(t *testing.T, _ *link, c Client) {
 		c.Keys = []uint64{1, 2, 3}

@@ -19,22 +19,51 @@ const (
 	maxFlights = 2 * maxWindow
 )
 
-// A flight is one request, from its first sending to its last reply or timeout.
-// Its batch owns it, except that the reader fills in reply while tid is set.
+// A transaction id is a serial number, the attempt and the flight's slot, from the top down, and is below 1<<31.
+const (
+	attemptIDs = 32
+	serials    = 1 << 20
+	idsOfOne   = attemptIDs * maxFlights
+)
+
+// A flight is one request, from its first sending to its last reply or timeout. Its batch owns
+// it, except that Mux.mu guards the second group, and the reader fills in the third as it ends awaited.
 type flight struct {
 	batch *Batch // nil when free
 	queue *queue
 	job   *Job
 	index int
-	tid   uint32 // zero unless a reply is awaited
 
-	packet         transport.Packet
-	request, reply mad.MAD
-	lost           bool
-
+	awaited  bool
+	tid      uint32 // of its first attempt
 	attempts int
-	sentAt   time.Time
-	waited   time.Duration // in attempts that came to nothing
+	sent     [attemptIDs]attempt
+
+	reply mad.MAD
+	lost  bool // its latest attempt was, says the transport
+	took  time.Duration
+	key   uint64
+
+	packet       transport.Packet
+	request      mad.MAD
+	waitingSince time.Time
+	timeout      time.Duration
+	waited       time.Duration // in attempts that came to nothing
+}
+
+// nextAttempt records one, and returns its transaction id.
+func (f *flight) nextAttempt(a attempt) uint32 {
+	at := f.attempts % attemptIDs
+	f.sent[at] = a
+	f.attempts++
+	return f.tid + uint32(at)*maxFlights
+}
+
+// An abandoned request may yet be answered, which shows that its agent is only slow.
+type abandoned struct {
+	tid  uint32
+	at   time.Time
+	pace *wire.Pace
 }
 
 // A window decides whether one more request may fly. Mux.mu guards it.
@@ -43,9 +72,11 @@ type window struct {
 	flying  int
 	reading int // those of them that are performance requests
 	size    int
-	streak  int // replies since the size last changed
-	serial  uint32
+	streak  int           // replies since the size last changed
 	freed   chan struct{} // made by the first batch to wait
+
+	abandoned [4 * maxFlights]abandoned // a ring
+	abandons  int
 }
 
 // acquire returns a flight for the queue's device, or a channel that closes when
@@ -61,6 +92,7 @@ func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 	}
 	if free != nil {
 		free.batch, free.queue = b, q
+		w.arm(free)
 		w.flying++
 		if q.device.isPerformance() {
 			w.reading++
@@ -99,7 +131,7 @@ func (w *window) release(f *flight) {
 	if f.queue.device.isPerformance() {
 		w.reading--
 	}
-	f.batch, f.queue, f.job, f.tid = nil, nil, nil, 0
+	f.batch, f.queue, f.job, f.awaited = nil, nil, nil, false
 	w.flying--
 	if w.freed != nil {
 		close(w.freed)
@@ -107,30 +139,52 @@ func (w *window) release(f *flight) {
 	}
 }
 
-// arm gives f a transaction id that no earlier attempt has had, and that says
-// where to find it.
+// arm gives f transaction ids that its slot has not had for long, and that say where to find it.
 func (w *window) arm(f *flight) {
 	slot := 0
 	for &w.flights[slot] != f {
 		slot++
 	}
-	w.serial = w.serial%(1<<24) + 1
-	f.tid = w.serial*maxFlights + uint32(slot)
+	serial := f.tid/idsOfOne%(serials-1) + 1
+	f.tid, f.attempts, f.awaited = serial*idsOfOne+uint32(slot), 0, true
 }
 
 // UnawaitedTID returns the nth transaction id that no request ever has. Packets
 // that want no reply need one each: Linux refuses two at once that share an id.
 func UnawaitedTID(n uint64) uint64 { return 1<<31 | n%(1<<31) }
 
-// disarm returns the flight that awaits tid, and stops it awaiting. Of a reply
-// and a timeout that race, only one gets it.
-func (w *window) disarm(tid uint32) *flight {
-	f := &w.flights[tid%maxFlights]
-	if tid == 0 || f.tid != tid {
+// match returns the flight that awaits a reply, and stops it awaiting. The loss of an
+// attempt counts only if it is the latest.
+func (w *window) match(tid uint32, lost bool) *flight {
+	at := int(tid % idsOfOne / maxFlights)
+	first, f := tid-uint32(at)*maxFlights, &w.flights[tid%maxFlights]
+	if !f.awaited || f.tid != first {
+		if !lost {
+			w.noteLateReply(first)
+		}
 		return nil
 	}
-	f.tid = 0
+	if at >= f.attempts || lost && at != (f.attempts-1)%attemptIDs {
+		return nil
+	}
+	f.awaited, f.took, f.key = false, time.Since(f.sent[at].at), f.sent[at].key
 	return f
+}
+
+func (w *window) abandon(f *flight) {
+	f.awaited = false
+	w.abandoned[w.abandons%len(w.abandoned)] = abandoned{f.tid, f.sent[0].at, f.job.To.Pace}
+	w.abandons++
+}
+
+// noteLateReply passes over an agent so slow that waiting for it would hold up the fabric.
+func (w *window) noteLateReply(tid uint32) {
+	for i := range w.abandoned {
+		if a := &w.abandoned[i]; a.tid == tid && a.pace != nil && time.Since(a.at) <= patience {
+			a.pace.Note(max(time.Since(a.at), firstTimeout))
+			a.pace = nil
+		}
+	}
 }
 
 func (w *window) grow() {

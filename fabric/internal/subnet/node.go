@@ -12,6 +12,7 @@ type Node struct {
 	Type   fabric.NodeType
 	Ports  []Port  // by number
 	Switch *Switch // nil on other nodes
+	Pace   wire.Pace
 
 	subnet      *Subnet
 	info        *wire.NodeInfo
@@ -33,6 +34,8 @@ type Switch struct {
 	path    wire.Path
 	via     *Port // the last port that path leaves by; nil on the local switch
 	reached bool
+	stall   *Trouble
+	mute    bool // it is stalled, or its route crosses a switch that is
 }
 
 // Info returns the node's NodeInfo, as seen through one of its ports.
@@ -85,7 +88,7 @@ func (n *Node) AcknowledgeSwitchInfo(info *wire.SwitchInfo) {
 // LFT returns what the switch acknowledged or was read to hold; nil if nothing is known.
 func (s *Switch) LFT() *routing.Table { return s.lft }
 
-// UnknownBlocks lists those that were sent and not acknowledged. They are blank in LFT.
+// UnknownBlocks lists those that were sent and not acknowledged. In LFT, the entries that they would have changed are blank.
 func (s *Switch) UnknownBlocks() []int { return s.unknown }
 
 // SetLFT records what a switch holds, and the blocks of which that cannot be said.

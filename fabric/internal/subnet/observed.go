@@ -19,6 +19,8 @@ type Observed struct {
 	// Paths has the directed route to each switch.
 	Paths  map[fabric.GUID]wire.Path
 	Faults []Fault
+	// Stalled lists the switches that forward as they last answered, and cannot be asked or written to.
+	Stalled []fabric.GUID
 
 	index map[fabric.GUID]int32 // into Nodes
 }
@@ -97,19 +99,20 @@ func (o *Observed) Affected(old *Observed) []bool {
 // Observe returns the model as an immutable value: the last one, if nothing has changed.
 func (s *Subnet) Observe() (*Observed, error) {
 	s.Prune()
-	faults := s.faults()
-	if c := s.changes; len(c.nodes) == 0 && !c.membership && !c.tables && slices.Equal(faults, s.observed.Faults) {
+	faults, stalled := s.faults(), s.stalled()
+	restalled := !slices.Equal(stalled, s.observed.Stalled)
+	if c := s.changes; len(c.nodes) == 0 && !c.membership && !c.tables && !restalled && slices.Equal(faults, s.observed.Faults) {
 		return s.observed, nil
 	}
 	next := *s.observed
-	next.Faults = faults
+	next.Faults, next.Stalled = faults, stalled
 	if err := s.observeNodes(&next); err != nil {
 		return nil, err
 	}
 	if s.changes.tables || s.changes.membership {
 		next.LFTs, next.MFTs = s.tables()
 	}
-	if next.Topology != s.observed.Topology {
+	if next.Topology != s.observed.Topology || restalled {
 		next.Paths = s.paths()
 	}
 	s.observed, s.changes = &next, changes{}

@@ -2,7 +2,6 @@ package subnet
 
 import (
 	"slices"
-	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -20,8 +19,8 @@ type Port struct {
 	Acks   Acks
 	// Trouble is what is wrong at the far end of its link. Share sets it, and anyone may clear it.
 	Trouble *Trouble
-	// LastPatientProbe is when a silent neighbour was last given its full time to answer.
-	LastPatientProbe time.Time
+	// FarPace is that of whoever is at the far end, until the link is known.
+	FarPace wire.Pace
 
 	info         *wire.PortInfo
 	pkeys        []fabric.PKey

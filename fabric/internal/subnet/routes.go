@@ -31,14 +31,21 @@ func (s *Subnet) findRoutes() {
 		s.reachBeyond(s.Local)
 	}
 	s.spread(0)
+	// Only now through the stalled switches, to what has no other way.
+	for done := 0; done < len(s.routes.switches); done++ {
+		n := s.routes.switches[done]
+		for i := 0; n.Switch.mute && i < len(n.Ports); i++ {
+			s.reachBeyond(&n.Ports[i])
+		}
+	}
 }
 
 // spread extends the tree, breadth first, from the switches that joined it after the first few.
 func (s *Subnet) spread(done int) {
 	for ; done < len(s.routes.switches); done++ {
-		ports := s.routes.switches[done].Ports
-		for i := range ports {
-			s.reachBeyond(&ports[i])
+		n := s.routes.switches[done]
+		for i := 0; !n.Switch.mute && i < len(n.Ports); i++ {
+			s.reachBeyond(&n.Ports[i])
 		}
 	}
 }
@@ -49,6 +56,7 @@ func (s *Subnet) reachBeyond(p *Port) {
 	}
 	far := p.Peer.Node
 	far.Switch.path, far.Switch.via, far.Switch.reached = s.Beyond(p), p, true
+	far.Switch.mute = far.Switch.stall != nil || p.Node.Switch != nil && p.Node.Switch.mute
 	s.routes.switches = append(s.routes.switches, far)
 }
 
@@ -79,7 +87,7 @@ func (s *Subnet) Reachable(p *Port) bool {
 
 // Target returns the agent that answers for a reachable port.
 func (s *Subnet) Target(p *Port) wire.Target {
-	target := wire.Target{Key: &p.Management().mkey}
+	target := wire.Target{Key: &p.Management().mkey, Pace: &p.Node.Pace}
 	switch {
 	case p.Node.Switch != nil:
 		target.Path, target.Switch = p.Node.Switch.path, true

@@ -109,6 +109,7 @@ func (s *Subnet) Link(a, b *Port) {
 	for near, far := range bothEnds(a, b) {
 		near.Peer, near.lastPeer, near.Trouble = far, far.Node, nil
 		near.ForgetAcks()
+		near.FarPace.Forget()
 		if !near.IsAddressable() {
 			near.pkeys = nil // never read, and the switch may have been reset
 		}

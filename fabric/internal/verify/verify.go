@@ -41,7 +41,13 @@ func Check(p *plan.Plan, last *Verified) (*Verified, error) {
 	if err := v.checkPorts(changed); err != nil {
 		return nil, err
 	}
+	if err := v.checkStalledPorts(); err != nil {
+		return nil, err
+	}
 	v.prelude = makePrelude(p)
+	for _, guid := range p.Observed.Stalled {
+		v.prelude.loopRemoval = v.prelude.loopRemoval.without(guid)
+	}
 	return v, nil
 }
 
@@ -70,7 +76,7 @@ func (v *Verified) Tables() (*Tables, error) {
 	if v.verdict.err != nil {
 		return nil, v.verdict.err
 	}
-	stages, err := plan.Safely(func() ([]Stage, error) { return v.stages(f), nil })
+	stages, err := plan.Safely(func() ([]Stage, error) { return v.withoutStalled(f, v.stages(f)) })
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,9 @@ type Client struct {
 	// Keys are the M_Keys that ports may hold. A wrong key looks like a timeout,
 	// so retries take them in turn.
 	Keys []uint64
-	// Term lets Sets through until it ends.
-	Term context.Context
+	// Term lets Sets through until it ends, or the Lease expires.
+	Term  context.Context
+	Lease *Lease
 	// Progress, if not nil, counts the requests.
 	Progress *Progress
 }
@@ -107,6 +108,8 @@ type Target struct {
 	Key *uint64
 	// Hasty gives up after one timeout for each key, for an agent that is expected to be silent.
 	Hasty bool
+	// Pace, if not nil, is kept up to date, even by a reply that comes too late. A slow one outranks Hasty.
+	Pace *Pace
 }
 
 // Raw is an attribute in its format's own layout. It lets a Set keep the fields

@@ -133,6 +133,7 @@ type keyFlags struct{ sm, sa, m string }
 func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	keys := new(keyFlags)
 	f.Uint8Var(&s.Priority, "priority", s.Priority, "`N` from 0 to 15: the SM with the highest is master")
+	f.DurationVar(&s.MasterTimeout, "master-timeout", s.MasterTimeout, "wait this long for a silent master, unless the fabric shows that it is gone")
 	f.StringVar(&keys.sm, "sm-key", "", "the `KEY` that SMs must share to elect one master (default: OpenSM's)")
 	f.StringVar(&keys.sa, "sa-key", "", "the `KEY` that lets a subnet administration request see every partition (default: none does)")
 	f.StringVar(&keys.m, "m-key", "", "the `KEY` that protects the ports' configuration (default: none)")

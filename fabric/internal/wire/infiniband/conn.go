@@ -31,7 +31,7 @@ func (c *conn) SendLoopPacket(to transport.Address) {
 }
 
 func (c *conn) NewBatch(client wire.Client) wire.Batch {
-	return &batch{smp.Client{Mux: c.mux, Keys: client.Keys, Term: client.Term, Progress: client.Progress}.Batch()}
+	return &batch{smp.Client{Mux: c.mux, Keys: client.Keys, Term: client.Term, Lease: client.Lease, Progress: client.Progress}.Batch()}
 }
 
 type batch struct{ jobs *smp.Batch }
@@ -39,7 +39,7 @@ type batch struct{ jobs *smp.Batch }
 func (b *batch) Wait(ctx context.Context) error { return b.jobs.Wait(ctx) }
 
 func agent(to wire.Target) smp.Target {
-	return smp.Target{Path: mad.Path(to.Path), Switch: to.Switch, Key: to.Key, Hasty: to.Hasty}
+	return smp.Target{Path: mad.Path(to.Path), Switch: to.Switch, Key: to.Key, Hasty: to.Hasty, Pace: to.Pace}
 }
 
 // addAll adds a job whose requests stand or fall together, and gives done the first

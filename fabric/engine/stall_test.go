@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/sim"
+)
+
+func TestAStalledSwitchKeepsItsTablesAndItsHosts(t *testing.T) {
+	for _, name := range []string{"leaf0000", "leaf0003", "spine0000"} { // the first is the manager's own
+		for _, stall := range []time.Duration{4 * time.Second, 2 * time.Minute} {
+			t.Run(fmt.Sprint(name, "/", stall), func(t *testing.T) {
+				inLab(t, sim.Demo, func(l *lab) {
+					m := l.up(file(tenant(0x10, "node00018", "node00030")))
+					sets := l.Counts().BlocksSet
+					l.Silence(l.guid(name), true)
+					l.pass(stall)
+					if err := m.has(fabric.SilentNode, name, "keeps")(); stall > time.Minute && (err != nil || len(m.Status().Problems) != 1) {
+						l.Errorf("problems %v", m.Status().Problems)
+					}
+					l.Silence(l.guid(name), false)
+					l.await(m.healthy)
+					l.pass(time.Minute)
+					if blocks, lost := l.Counts().BlocksSet-sets, m.disk.logged(fabric.LinkDown); blocks+len(lost) > 0 || !l.reaches("node00018", "node00030", 0x8010) {
+						l.Errorf("%d blocks were written; %v", blocks, lost)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestTheRestIsRepairedBesideAStalledLeaf(t *testing.T) {
+	for _, wait := range []time.Duration{0, 10 * time.Second} { // with none, it is a Set that finds it silent
+		t.Run(wait.String(), func(t *testing.T) {
+			inLab(t, "leafspine:4,2,3,1", func(l *lab) {
+				m := l.up()
+				l.watched()
+				l.Silence(l.guid("leaf0002"), true)
+				l.pass(wait)
+				l.Unplug(l.port("leaf0001/4"))
+				l.await(m.has(fabric.LinkLost))
+				if !l.reaches("node00004", "node00007", 0xffff) || !l.reaches("node00007", "node00010", 0xffff) || !l.reaches("node00010", "node00003", 0xffff) {
+					l.Errorf("hosts have lost their routes: %v", m.Status().Problems)
+				}
+				if o := m.Snapshot().Outcome.Of(fabric.Item{Port: l.node("leaf0002"), Kind: fabric.ItemLFT}); o.State != fabric.Pending {
+					l.Errorf("its LFT is said to be %v", o.State)
+				}
+				l.Silence(l.guid("leaf0002"), false)
+				l.await(m.only(fabric.LinkLost))
+			})
+		})
+	}
+}
+
+func TestAStalledLeafThatLosesItsLinksOrAKeyIsLeftOut(t *testing.T) {
+	for name, event := range map[string]func(*lab, *manager){
+		"links": func(l *lab, _ *manager) { l.PowerOff(l.guid("leaf0003")) },
+		"key": func(l *lab, m *manager) {
+			if _, err := m.Apply(l.Context(), put(tenant(0x10, "node00004"))); err != nil {
+				l.Fatal(err)
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, "leafspine:4,2,3,1", func(l *lab) {
+				m := l.up()
+				m.apply(put(tenant(0x10, "node00004", "node00010")))
+				l.Silence(l.guid("leaf0003"), true)
+				l.await(m.has(fabric.SilentNode))
+				event(l, m)
+				l.await(m.reports(fabric.SwitchLost, "leaf0003"))
+				if m.lab.Registers()[l.guid("spine0000")].Ports[4].State == fabric.Active {
+					l.Error("its links still carry traffic")
+				}
+			})
+		})
+	}
+}
+
+func TestAMasterThatStallsIsNotDeposed(t *testing.T) {
+	for _, stalled := range []string{"node00000", "leaf0000"} {
+		t.Run(stalled, func(t *testing.T) {
+			inLab(t, sim.Demo, func(l *lab) {
+				master, standby := l.up(priority(9)), l.start(at(l.port("node00030/1")))
+				l.await(standby.is(fabric.Standby))
+				l.pass(tick)
+				sets := l.Counts().BlocksSet
+				l.Silence(l.guid(stalled), true)
+				for range 30 {
+					l.pass(time.Second)
+					if standby.Status().Self.Role == fabric.Master {
+						l.Fatalf("deposed: %s", standby.Status().RoleReason)
+					}
+				}
+				l.Silence(l.guid(stalled), false)
+				l.await(master.healthy)
+				l.await(standby.is(fabric.Standby))
+				if blocks := l.Counts().BlocksSet - sets; blocks > 0 {
+					l.Errorf("%d blocks were written", blocks)
+				}
+			})
+		})
+	}
+}
+
+func TestAStandbyWaitsNoLongerThanItIsToldAndTheOldMasterAsksFirst(t *testing.T) {
+	for _, stalled := range []string{"node00000", "leaf0000"} {
+		t.Run(stalled, func(t *testing.T) {
+			inLab(t, sim.Demo, func(l *lab) {
+				impatient := with(func(c *Config) { c.MasterTimeout = 10 * time.Second })
+				home := l.port("node00030/1")
+				var next *manager
+				var deposed atomic.Bool
+				old := l.up(priority(9), impatient, tapped(func(m *mad.MAD) time.Duration {
+					if deposed.Load() && m.Method() == mad.Set && m.Attribute() != mad.AttrSMInfo && next.Status().Self.Role == fabric.Master {
+						l.Errorf("the old master set %s", m.AttributeName())
+					}
+					return 0
+				}))
+				next = l.start(at(home), impatient)
+				l.await(next.is(fabric.Standby))
+				l.pass(tick)
+				l.Silence(l.guid(stalled), true)
+				if took := l.await(next.sound); took < 9*time.Second || took > 20*time.Second {
+					l.Errorf("it took over after %v", took)
+				}
+				deposed.Store(true)
+				l.Unplug(l.port("leaf0002/8"))
+				l.pass(time.Second)
+				l.Silence(l.guid(stalled), false)
+				l.await(next.is(fabric.Standby))
+				l.await(old.whole)
+			})
+		})
+	}
+}
+
+func TestAMasterWhoseLinkIsDownIsSucceededAtOnce(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		l.up(priority(9))
+		standby := l.start(at(l.port("node00030/1")))
+		l.await(standby.is(fabric.Standby))
+		l.pass(tick)
+		l.PowerOff(l.guid("node00000"))
+		if took := l.await(standby.sound); took > 4*time.Second {
+			l.Errorf("it took %v", took)
+		}
+	})
+}
