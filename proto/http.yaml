@@ -61,6 +61,9 @@ http:
       get: /v1/path-record
     - selector: heddle.v1.RoutingService.PreviewRouting
       get: /v1/routing:preview
+    - selector: heddle.v1.RoutingService.Reroute
+      post: /v1/routing:reroute
+      body: "*"
     - selector: heddle.v1.SnapshotService.DiffSnapshots
       get: /v1/diff
     - selector: heddle.v1.SnapshotService.CreateBackup

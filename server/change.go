@@ -126,6 +126,10 @@ func (c changer) preview(ctx context.Context, router routing.Engine, changes ...
 	if err != nil {
 		return nil, err
 	}
+	return preview(p), nil
+}
+
+func preview(p engine.Preview) *pb.Preview {
 	reply := &pb.Preview{
 		Generation: p.Generation, Refusal: message(p.Refusal), PairsCutOff: uint64(p.PairsCutOff), PairsConnected: uint64(p.PairsConnected),
 		PortsRekeyed: uint32(p.PortsRekeyed), RoutesMoved: uint64(p.RoutesMoved), RoutingEngine: string(p.Routing.Engine),
@@ -134,7 +138,7 @@ func (c changer) preview(ctx context.Context, router routing.Engine, changes ...
 	for _, e := range p.HostsCutOff {
 		reply.HostsCutOff = append(reply.HostsCutOff, namedPort(e.ID(), e.String()))
 	}
-	return reply, nil
+	return reply
 }
 
 func load(r routing.Report) *pb.Load {

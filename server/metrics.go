@@ -21,6 +21,8 @@ type Metrics struct {
 
 	// Administration gives the SA's totals.
 	Administration func() engine.AdministrationCounts
+	// Routes, if not nil, gives the tables' drift.
+	Routes Rerouter
 	// Ports adds the counters of every cabled port while the SM is master: ten series for each.
 	Ports bool
 }
@@ -116,6 +118,9 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 		nodes(float64(count), kind.String())
 	}
 	collectLosses(out, status.Snapshot.Losses)
+	if s.Routes != nil {
+		collectDrift(out, s.Routes)
+	}
 	if s.Ports && s.counters != nil && status.Self.Role == fabric.Master { // no other role keeps them current
 		collectPorts(out, status.Snapshot.Topology, s.counters)
 	}

@@ -47,7 +47,7 @@ func roles() map[string]store.Role {
 		pb.CablingService_CheckCabling_FullMethodName, pb.CablingService_Export_FullMethodName,
 	)
 	declare(store.Operator,
-		pb.SweepService_CreateSweep_FullMethodName, pb.TopologyService_Forget_FullMethodName,
+		pb.SweepService_CreateSweep_FullMethodName, pb.TopologyService_Forget_FullMethodName, pb.RoutingService_Reroute_FullMethodName,
 		pb.SnapshotService_CreateBackup_FullMethodName, pb.SupportService_CreateSupportBundle_FullMethodName,
 		pb.LoopTestService_StartLoopTest_FullMethodName, pb.LoopTestService_StopLoopTest_FullMethodName,
 		pb.LoopTestService_UpdateLoopTest_FullMethodName, pb.LoopTestService_InjectPackets_FullMethodName,
@@ -69,7 +69,7 @@ type auditor struct {
 
 func (a auditor) call(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	reply, err := handle(ctx, request)
-	if _, ofIntent := request.(changeRequest); err == nil && !ofIntent {
+	if _, ofIntent := request.(changeRequest); err == nil && !ofIntent && !isDryRun(request) {
 		a.record(ctx, info.FullMethod, request)
 	}
 	return reply, err
@@ -99,4 +99,9 @@ func targetOf(request any) string {
 		return fabric.Printable(r.GetPort())
 	}
 	return "the fabric"
+}
+
+func isDryRun(request any) bool {
+	r, can := request.(interface{ GetDryRun() bool })
+	return can && r.GetDryRun()
 }

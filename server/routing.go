@@ -12,10 +12,11 @@ import (
 
 type routingService struct {
 	pb.UnimplementedRoutingServiceServer
-	changer // whose turn also guards the settings and the last answers
-	orders  func(generation uint64) ([]routing.HostSlot, bool)
-	classes fabric.Classes
-	options routing.Options
+	changer  // whose turn also guards the settings and the last answers
+	orders   func(generation uint64) ([]routing.HostSlot, bool)
+	rerouter Rerouter
+	classes  fabric.Classes
+	options  routing.Options
 
 	report *pb.RoutingReport
 	order  *pb.HostOrder
@@ -51,6 +52,7 @@ func (s *routingService) GetRoutingReport(ctx context.Context, r *pb.GetRoutingR
 	defer s.end()
 	if s.report == nil || s.report.GetGeneration() != snapshot.Generation {
 		s.report = RoutingReport(snapshot, s.classes)
+		s.report.Fresh = s.fresh(snapshot.Generation)
 	}
 	return s.report, nil
 }

@@ -61,6 +61,7 @@ type Config struct {
 	Simulation       *Simulation // nil on any other fabric
 	Intents          Intender
 	Expected         Forgetter
+	Routes           Rerouter
 	Multicast        MulticastReader
 	History          *store.History
 	Backup           func(io.Writer) error
@@ -146,7 +147,7 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, forgetter: c.Expected})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
-	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, classes: c.Classes, options: c.Routing})
+	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, rerouter: c.Routes, classes: c.Classes, options: c.Routing})
 	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from, backup: c.Backup, turn: newTurn()})
 	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
 	pb.RegisterCounterServiceServer(s, &counterService{source: from, reader: c.Counters})

@@ -40,6 +40,7 @@ type Engine struct {
 	publisher *publisher
 	loopTests *loopTests
 	counters  *counters.Book
+	drift     driftMeter
 
 	session atomic.Pointer[session] // nil while the port is closed
 }
@@ -138,5 +139,5 @@ func (e *Engine) Changed() <-chan struct{} { return e.status.next() }
 // Sweep reads the whole fabric again, repairs what is wrong, and waits for that.
 // Calls that wait together share one sweep.
 func (e *Engine) Sweep(ctx context.Context) (fabric.SweepReport, error) {
-	return e.pending.await(ctx, true)
+	return e.pending.await(ctx, heavySweep)
 }

@@ -204,7 +204,7 @@ func (e *Engine) Forget(ctx context.Context, target fabric.PortID) (Forgotten, e
 	if forgotten == (Forgotten{}) {
 		return forgotten, fmt.Errorf("%w: %s is not lost, has lost no link, and has no errors or failed loop test", ErrNotFound, targetName(s, target))
 	}
-	_, err = e.pending.await(ctx, false)
+	_, err = e.pending.await(ctx, anySweep)
 	return forgotten, err
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -32,10 +33,19 @@ type pendingWork struct {
 type work struct {
 	traps    map[fabric.LID]trapped // by sender
 	rechecks map[fabric.GUID]bool   // ports that may run a manager
-	request  *request               // for a heavy sweep
-	awaited  *request               // any sweep will do
-	routine  bool                   // the clock's share of polling and auditing
+	requests [sweepKinds]*request
+	routine  bool // the clock's share of polling and auditing
 }
+
+// A sweepKind is what a caller wants of the sweep that it waits for.
+type sweepKind int
+
+const (
+	anySweep sweepKind = iota
+	heavySweep
+	rerouting
+	sweepKinds
+)
 
 // trapped sums up one sender's traps.
 type trapped struct {
@@ -53,9 +63,9 @@ type request struct {
 
 // finish answers those who wait.
 func (w *work) finish(report fabric.SweepReport, err error) {
-	for _, r := range []*request{w.request, w.awaited} {
+	for _, r := range w.requests {
 		if r != nil {
-			r.report, r.err = report, err
+			r.report, r.err = report, cmp.Or(err, r.err)
 			close(r.done)
 		}
 	}
@@ -105,8 +115,8 @@ func (p *pendingWork) recheck(port fabric.GUID) {
 }
 
 // await asks for a sweep that begins after the call, and waits for it. Calls that wait together share one.
-func (p *pendingWork) await(ctx context.Context, heavy bool) (fabric.SweepReport, error) {
-	r, err := p.request(heavy)
+func (p *pendingWork) await(ctx context.Context, kind sweepKind) (fabric.SweepReport, error) {
+	r, err := p.request(kind)
 	if err != nil {
 		return fabric.SweepReport{}, err
 	}
@@ -118,21 +128,17 @@ func (p *pendingWork) await(ctx context.Context, heavy bool) (fabric.SweepReport
 	}
 }
 
-func (p *pendingWork) request(heavy bool) (*request, error) {
+func (p *pendingWork) request(kind sweepKind) (*request, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.suspended != nil {
 		return nil, p.suspended
 	}
-	slot := &p.work.awaited
-	if heavy {
-		slot = &p.work.request
-	}
-	if *slot == nil {
-		*slot = &request{done: make(chan struct{})}
+	if p.work.requests[kind] == nil {
+		p.work.requests[kind] = &request{done: make(chan struct{})}
 		p.signal()
 	}
-	return *slot, nil
+	return p.work.requests[kind], nil
 }
 
 // take hands over everything that has gathered.

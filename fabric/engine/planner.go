@@ -20,6 +20,7 @@ type planner struct {
 	log      *slog.Logger
 
 	groups   *plan.Groups
+	reroute  *plan.Reroute // for one sweep
 	last     *plan.Plan
 	verified *verify.Verified // the last plan
 
@@ -35,7 +36,7 @@ func (p *planner) join(changes map[fabric.LID][]routing.Member) { p.groups = p.g
 func (p *planner) next(observed *subnet.Observed, intent *fabric.Intent, loops *plan.LoopRequest, installed *plan.Forwarding) (*verify.Verified, error) {
 	made, err := plan.Make(plan.Inputs{
 		Observed: observed, Intent: intent, Settings: p.settings, Groups: p.groups, Loops: loops,
-		Memory: p.stored.memory(), Last: p.last, Installed: installed,
+		Memory: p.stored.memory(), Reroute: p.reroute, Last: p.last, Installed: installed,
 	})
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func TestASilentNodeIsRetriedWithoutHoldingUpARepair(t *testing.T) {
 		l.await(m.reports(fabric.SilentNode))
 		for range 150 {
 			began := time.Now()
-			if _, err := m.pending.await(l.Context(), false); err != nil || time.Since(began) > 150*time.Millisecond {
+			if _, err := m.pending.await(l.Context(), anySweep); err != nil || time.Since(began) > 150*time.Millisecond {
 				l.Fatalf("a sweep waited %v: %v", time.Since(began), err)
 			}
 			l.pass(1010 * time.Millisecond)

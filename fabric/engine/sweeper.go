@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/reconcile"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
@@ -78,6 +79,9 @@ func (w *sweeper) run() error {
 func (w *sweeper) perform(todo work) error {
 	s := w.prepare(todo)
 	report, err := w.sweep(s)
+	if r := todo.requests[rerouting]; r != nil {
+		r.err = s.checkRerouted()
+	}
 	if err != nil {
 		todo.finish(report, fmt.Errorf("%w: the sweep was cut short: %w", ErrUnavailable, err))
 	} else {
@@ -91,11 +95,15 @@ func (w *sweeper) perform(todo work) error {
 
 // prepare tells the observer what is in doubt, and returns the sweep that will settle it.
 func (w *sweeper) prepare(todo work) *sweep {
-	s, o := &sweep{requested: todo.request != nil, strikes: strikes{}}, w.observer
+	s, o := &sweep{requested: todo.requests[heavySweep] != nil, strikes: strikes{}}, w.observer
 	before := w.intent
 	w.intent = w.intents.current()
 	w.audit.catchUp() // with what other managers have stored
 	reloaded := w.adoptFiles()
+	w.planner.reroute = nil
+	if todo.requests[rerouting] != nil {
+		w.planner.reroute = new(plan.Reroute)
+	}
 	switch {
 	case o.subnet.Local == nil:
 		s.cause, s.scope.heavy = "first look at the fabric", true
@@ -122,6 +130,9 @@ func (w *sweeper) prepare(todo work) *sweep {
 	}
 	if reloaded && !s.scope.heavy {
 		s.cause, s.quiet = "reload of files", false
+	}
+	if w.planner.reroute != nil {
+		s.cause, s.quiet = "reroute", false
 	}
 	senders := o.heedTraps(todo.traps)
 	if senders != "" && !s.scope.heavy {

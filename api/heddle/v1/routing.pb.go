@@ -128,8 +128,10 @@ type RoutingReport struct {
 	RandomBandwidth float64 `protobuf:"fixed64,21,opt,name=random_bandwidth,json=randomBandwidth,proto3" json:"random_bandwidth,omitempty"`
 	// The switches and cabled end ports that hold no LID, so that no route leads to them.
 	PortsWithoutLid uint32 `protobuf:"varint,22,opt,name=ports_without_lid,json=portsWithoutLid,proto3" json:"ports_without_lid,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// What Reroute would do. Only the latest generation of a running fabric has it.
+	Fresh         *Preview `protobuf:"bytes,23,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RoutingReport) Reset() {
@@ -314,6 +316,13 @@ func (x *RoutingReport) GetPortsWithoutLid() uint32 {
 		return x.PortsWithoutLid
 	}
 	return 0
+}
+
+func (x *RoutingReport) GetFresh() *Preview {
+	if x != nil {
+		return x.Fresh
+	}
+	return nil
 }
 
 // A route that does not arrive.
@@ -910,6 +919,107 @@ func (x *PreviewRoutingRequest) GetRoutingEngine() string {
 	return ""
 }
 
+// The request of Reroute.
+type RerouteRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Change nothing, and say what would happen.
+	DryRun        bool `protobuf:"varint,1,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RerouteRequest) Reset() {
+	*x = RerouteRequest{}
+	mi := &file_heddle_v1_routing_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RerouteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RerouteRequest) ProtoMessage() {}
+
+func (x *RerouteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_routing_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RerouteRequest.ProtoReflect.Descriptor instead.
+func (*RerouteRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_routing_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *RerouteRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+// What came of Reroute.
+type RerouteResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// True if the switches hold the new tables.
+	Applied bool `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
+	// The entries moved, and the balance before and after.
+	Preview       *Preview `protobuf:"bytes,2,opt,name=preview,proto3" json:"preview,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RerouteResponse) Reset() {
+	*x = RerouteResponse{}
+	mi := &file_heddle_v1_routing_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RerouteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RerouteResponse) ProtoMessage() {}
+
+func (x *RerouteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_routing_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RerouteResponse.ProtoReflect.Descriptor instead.
+func (*RerouteResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_routing_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RerouteResponse) GetApplied() bool {
+	if x != nil {
+		return x.Applied
+	}
+	return false
+}
+
+func (x *RerouteResponse) GetPreview() *Preview {
+	if x != nil {
+		return x.Preview
+	}
+	return nil
+}
+
 var File_heddle_v1_routing_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_routing_proto_rawDesc = "" +
@@ -919,7 +1029,7 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xd0\x06\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xfa\x06\n" +
 	"\rRoutingReport\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -947,7 +1057,8 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"hop_counts\x18\x13 \x03(\rR\thopCounts\x12)\n" +
 	"\x10shift_congestion\x18\x14 \x01(\rR\x0fshiftCongestion\x12)\n" +
 	"\x10random_bandwidth\x18\x15 \x01(\x01R\x0frandomBandwidth\x12*\n" +
-	"\x11ports_without_lid\x18\x16 \x01(\rR\x0fportsWithoutLid\"\xa1\x01\n" +
+	"\x11ports_without_lid\x18\x16 \x01(\rR\x0fportsWithoutLid\x12(\n" +
+	"\x05fresh\x18\x17 \x01(\v2\x12.heddle.v1.PreviewR\x05fresh\"\xa1\x01\n" +
 	"\vBrokenRoute\x12\x1f\n" +
 	"\vswitch_guid\x18\x01 \x01(\tR\n" +
 	"switchGuid\x12\x1f\n" +
@@ -1002,12 +1113,18 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\x03lid\x18\x02 \x01(\rR\x03lid\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\">\n" +
 	"\x15PreviewRoutingRequest\x12%\n" +
-	"\x0erouting_engine\x18\x01 \x01(\tR\rroutingEngine2\xc2\x02\n" +
+	"\x0erouting_engine\x18\x01 \x01(\tR\rroutingEngine\")\n" +
+	"\x0eRerouteRequest\x12\x17\n" +
+	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"Y\n" +
+	"\x0fRerouteResponse\x12\x18\n" +
+	"\aapplied\x18\x01 \x01(\bR\aapplied\x12,\n" +
+	"\apreview\x18\x02 \x01(\v2\x12.heddle.v1.PreviewR\apreview2\x84\x03\n" +
 	"\x0eRoutingService\x12P\n" +
 	"\x10GetRoutingReport\x12\".heddle.v1.GetRoutingReportRequest\x1a\x18.heddle.v1.RoutingReport\x12P\n" +
 	"\x10GetSwitchRouting\x12\".heddle.v1.GetSwitchRoutingRequest\x1a\x18.heddle.v1.SwitchRouting\x12D\n" +
 	"\fGetHostOrder\x12\x1e.heddle.v1.GetHostOrderRequest\x1a\x14.heddle.v1.HostOrder\x12F\n" +
-	"\x0ePreviewRouting\x12 .heddle.v1.PreviewRoutingRequest\x1a\x12.heddle.v1.PreviewB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\x0ePreviewRouting\x12 .heddle.v1.PreviewRoutingRequest\x1a\x12.heddle.v1.Preview\x12@\n" +
+	"\aReroute\x12\x19.heddle.v1.RerouteRequest\x1a\x1a.heddle.v1.RerouteResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_routing_proto_rawDescOnce sync.Once
@@ -1021,7 +1138,7 @@ func file_heddle_v1_routing_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_routing_proto_rawDescData
 }
 
-var file_heddle_v1_routing_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_heddle_v1_routing_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_heddle_v1_routing_proto_goTypes = []any{
 	(*GetRoutingReportRequest)(nil), // 0: heddle.v1.GetRoutingReportRequest
 	(*RoutingReport)(nil),           // 1: heddle.v1.RoutingReport
@@ -1034,35 +1151,41 @@ var file_heddle_v1_routing_proto_goTypes = []any{
 	(*HostOrder)(nil),               // 8: heddle.v1.HostOrder
 	(*HostSlot)(nil),                // 9: heddle.v1.HostSlot
 	(*PreviewRoutingRequest)(nil),   // 10: heddle.v1.PreviewRoutingRequest
-	(*timestamppb.Timestamp)(nil),   // 11: google.protobuf.Timestamp
-	(*PortRef)(nil),                 // 12: heddle.v1.PortRef
-	(*Preview)(nil),                 // 13: heddle.v1.Preview
+	(*RerouteRequest)(nil),          // 11: heddle.v1.RerouteRequest
+	(*RerouteResponse)(nil),         // 12: heddle.v1.RerouteResponse
+	(*timestamppb.Timestamp)(nil),   // 13: google.protobuf.Timestamp
+	(*PortRef)(nil),                 // 14: heddle.v1.PortRef
+	(*Preview)(nil),                 // 15: heddle.v1.Preview
 }
 var file_heddle_v1_routing_proto_depIdxs = []int32{
-	11, // 0: heddle.v1.GetRoutingReportRequest.at:type_name -> google.protobuf.Timestamp
+	13, // 0: heddle.v1.GetRoutingReportRequest.at:type_name -> google.protobuf.Timestamp
 	2,  // 1: heddle.v1.RoutingReport.broken_routes:type_name -> heddle.v1.BrokenRoute
-	12, // 2: heddle.v1.RoutingReport.credit_loop:type_name -> heddle.v1.PortRef
-	12, // 3: heddle.v1.RoutingReport.busiest_link:type_name -> heddle.v1.PortRef
-	12, // 4: heddle.v1.BrokenRoute.fault:type_name -> heddle.v1.PortRef
-	11, // 5: heddle.v1.GetSwitchRoutingRequest.at:type_name -> google.protobuf.Timestamp
-	5,  // 6: heddle.v1.SwitchRouting.path_counts:type_name -> heddle.v1.PathCount
-	6,  // 7: heddle.v1.SwitchRouting.hop_counts:type_name -> heddle.v1.HopCount
-	12, // 8: heddle.v1.PathCount.peer:type_name -> heddle.v1.PortRef
-	11, // 9: heddle.v1.GetHostOrderRequest.at:type_name -> google.protobuf.Timestamp
-	9,  // 10: heddle.v1.HostOrder.slots:type_name -> heddle.v1.HostSlot
-	0,  // 11: heddle.v1.RoutingService.GetRoutingReport:input_type -> heddle.v1.GetRoutingReportRequest
-	3,  // 12: heddle.v1.RoutingService.GetSwitchRouting:input_type -> heddle.v1.GetSwitchRoutingRequest
-	7,  // 13: heddle.v1.RoutingService.GetHostOrder:input_type -> heddle.v1.GetHostOrderRequest
-	10, // 14: heddle.v1.RoutingService.PreviewRouting:input_type -> heddle.v1.PreviewRoutingRequest
-	1,  // 15: heddle.v1.RoutingService.GetRoutingReport:output_type -> heddle.v1.RoutingReport
-	4,  // 16: heddle.v1.RoutingService.GetSwitchRouting:output_type -> heddle.v1.SwitchRouting
-	8,  // 17: heddle.v1.RoutingService.GetHostOrder:output_type -> heddle.v1.HostOrder
-	13, // 18: heddle.v1.RoutingService.PreviewRouting:output_type -> heddle.v1.Preview
-	15, // [15:19] is the sub-list for method output_type
-	11, // [11:15] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 2: heddle.v1.RoutingReport.credit_loop:type_name -> heddle.v1.PortRef
+	14, // 3: heddle.v1.RoutingReport.busiest_link:type_name -> heddle.v1.PortRef
+	15, // 4: heddle.v1.RoutingReport.fresh:type_name -> heddle.v1.Preview
+	14, // 5: heddle.v1.BrokenRoute.fault:type_name -> heddle.v1.PortRef
+	13, // 6: heddle.v1.GetSwitchRoutingRequest.at:type_name -> google.protobuf.Timestamp
+	5,  // 7: heddle.v1.SwitchRouting.path_counts:type_name -> heddle.v1.PathCount
+	6,  // 8: heddle.v1.SwitchRouting.hop_counts:type_name -> heddle.v1.HopCount
+	14, // 9: heddle.v1.PathCount.peer:type_name -> heddle.v1.PortRef
+	13, // 10: heddle.v1.GetHostOrderRequest.at:type_name -> google.protobuf.Timestamp
+	9,  // 11: heddle.v1.HostOrder.slots:type_name -> heddle.v1.HostSlot
+	15, // 12: heddle.v1.RerouteResponse.preview:type_name -> heddle.v1.Preview
+	0,  // 13: heddle.v1.RoutingService.GetRoutingReport:input_type -> heddle.v1.GetRoutingReportRequest
+	3,  // 14: heddle.v1.RoutingService.GetSwitchRouting:input_type -> heddle.v1.GetSwitchRoutingRequest
+	7,  // 15: heddle.v1.RoutingService.GetHostOrder:input_type -> heddle.v1.GetHostOrderRequest
+	10, // 16: heddle.v1.RoutingService.PreviewRouting:input_type -> heddle.v1.PreviewRoutingRequest
+	11, // 17: heddle.v1.RoutingService.Reroute:input_type -> heddle.v1.RerouteRequest
+	1,  // 18: heddle.v1.RoutingService.GetRoutingReport:output_type -> heddle.v1.RoutingReport
+	4,  // 19: heddle.v1.RoutingService.GetSwitchRouting:output_type -> heddle.v1.SwitchRouting
+	8,  // 20: heddle.v1.RoutingService.GetHostOrder:output_type -> heddle.v1.HostOrder
+	15, // 21: heddle.v1.RoutingService.PreviewRouting:output_type -> heddle.v1.Preview
+	12, // 22: heddle.v1.RoutingService.Reroute:output_type -> heddle.v1.RerouteResponse
+	18, // [18:23] is the sub-list for method output_type
+	13, // [13:18] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_routing_proto_init() }
@@ -1078,7 +1201,7 @@ func file_heddle_v1_routing_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_routing_proto_rawDesc), len(file_heddle_v1_routing_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	RoutingService_GetSwitchRouting_FullMethodName = "/heddle.v1.RoutingService/GetSwitchRouting"
 	RoutingService_GetHostOrder_FullMethodName     = "/heddle.v1.RoutingService/GetHostOrder"
 	RoutingService_PreviewRouting_FullMethodName   = "/heddle.v1.RoutingService/PreviewRouting"
+	RoutingService_Reroute_FullMethodName          = "/heddle.v1.RoutingService/Reroute"
 )
 
 // RoutingServiceClient is the client API for RoutingService service.
@@ -39,6 +40,9 @@ type RoutingServiceClient interface {
 	GetHostOrder(ctx context.Context, in *GetHostOrderRequest, opts ...grpc.CallOption) (*HostOrder, error)
 	// Routes the fabric afresh with another engine, and writes nothing.
 	PreviewRouting(ctx context.Context, in *PreviewRoutingRequest, opts ...grpc.CallOption) (*Preview, error)
+	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
+	// returns when the switches hold them. A running loop test ends.
+	Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error)
 }
 
 type routingServiceClient struct {
@@ -89,6 +93,16 @@ func (c *routingServiceClient) PreviewRouting(ctx context.Context, in *PreviewRo
 	return out, nil
 }
 
+func (c *routingServiceClient) Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RerouteResponse)
+	err := c.cc.Invoke(ctx, RoutingService_Reroute_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RoutingServiceServer is the server API for RoutingService service.
 // All implementations must embed UnimplementedRoutingServiceServer
 // for forward compatibility.
@@ -103,6 +117,9 @@ type RoutingServiceServer interface {
 	GetHostOrder(context.Context, *GetHostOrderRequest) (*HostOrder, error)
 	// Routes the fabric afresh with another engine, and writes nothing.
 	PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error)
+	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
+	// returns when the switches hold them. A running loop test ends.
+	Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error)
 	mustEmbedUnimplementedRoutingServiceServer()
 }
 
@@ -124,6 +141,9 @@ func (UnimplementedRoutingServiceServer) GetHostOrder(context.Context, *GetHostO
 }
 func (UnimplementedRoutingServiceServer) PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error) {
 	return nil, status.Error(codes.Unimplemented, "method PreviewRouting not implemented")
+}
+func (UnimplementedRoutingServiceServer) Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Reroute not implemented")
 }
 func (UnimplementedRoutingServiceServer) mustEmbedUnimplementedRoutingServiceServer() {}
 func (UnimplementedRoutingServiceServer) testEmbeddedByValue()                        {}
@@ -218,6 +238,24 @@ func _RoutingService_PreviewRouting_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RoutingService_Reroute_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RerouteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RoutingServiceServer).Reroute(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RoutingService_Reroute_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RoutingServiceServer).Reroute(ctx, req.(*RerouteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RoutingService_ServiceDesc is the grpc.ServiceDesc for RoutingService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -240,6 +278,10 @@ var RoutingService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PreviewRouting",
 			Handler:    _RoutingService_PreviewRouting_Handler,
+		},
+		{
+			MethodName: "Reroute",
+			Handler:    _RoutingService_Reroute_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

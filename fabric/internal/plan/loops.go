@@ -12,6 +12,7 @@ import (
 var (
 	errTopologyChanged = errors.New("the topology changed")
 	errDrainsChanged   = errors.New("a drain began or ended")
+	errRerouted        = errors.New("the fabric was rerouted")
 )
 
 // A LoopRequest asks for a loop test's entries, which loop on purpose. They lie in
@@ -58,6 +59,8 @@ func (p *Plan) planLoops(request *LoopRequest, installed *Forwarding) {
 		l.Withdrawn = errTopologyChanged
 	case basis.Intent == nil || !slices.Equal(basis.Intent.Drains, p.Intent.Drains):
 		l.Withdrawn = errDrainsChanged
+	case p.reroute != nil:
+		l.Withdrawn = errRerouted
 	default:
 		l.Withdrawn = p.findRoomForLoops()
 	}

@@ -29,6 +29,8 @@ type Inputs struct {
 	Groups   *Groups      // nil until a host has joined one
 	Loops    *LoopRequest // nil unless a loop test's entries are wanted, or may be in the switches
 	Memory   Memory
+	// Reroute, if not nil, asks once for routes from nothing. Later plans that are given it repair those.
+	Reroute *Reroute
 
 	// Last is the previous plan, whose unchanged parts the new one shares. It may be nil.
 	Last *Plan
@@ -56,6 +58,9 @@ type Settings struct {
 	Route func(*routing.Graph, routing.Options) (*routing.Result, error)
 }
 
+// A Reroute is told from another by its address.
+type Reroute struct{ _ byte }
+
 // Memory is what ports were given before, by port GUID, so that one that returns gets the same.
 type Memory struct {
 	LIDs  lids.Memory
@@ -81,6 +86,7 @@ type Plan struct {
 
 	groups     *Groups
 	policy     *partition.Policy
+	reroute    *Reroute // nil unless one is still to be done
 	routes     *routes
 	forwarding func() *Forwarding
 }
@@ -113,12 +119,15 @@ type Port struct {
 // error is a *LIDShortage. Routing is left until Forwarding is first called, so that it can
 // run while ports are configured.
 func Make(in Inputs) (*Plan, error) {
-	last := in.Last
+	last, reroute := in.Last, in.Reroute
+	if in.Installed != nil && in.Installed.routes.reroute == reroute {
+		reroute = nil
+	}
 	if last != nil && last.Observed == in.Observed && last.Intent == in.Intent && last.Settings == in.Settings &&
-		last.groups == in.Groups && last.Loops.Request == in.Loops {
+		last.groups == in.Groups && last.Loops.Request == in.Loops && last.reroute == reroute {
 		return last, nil
 	}
-	p := &Plan{Observed: in.Observed, Intent: in.Intent, Settings: in.Settings, groups: in.Groups}
+	p := &Plan{Observed: in.Observed, Intent: in.Intent, Settings: in.Settings, groups: in.Groups, reroute: reroute}
 	p.adoptPartitions(last)
 	fresh := p.shareNodes(last)
 	if err := p.assignLIDs(fresh, last, in.Memory.LIDs); err != nil {

@@ -16,6 +16,7 @@ import (
 type routes struct {
 	graph   *routing.Graph
 	drained map[fabric.GUID]fabric.LID // the switches that are not in it
+	reroute *Reroute                   // that it was made for, or nil
 
 	solve func() (*routing.Result, error)
 	// solveWithRoom also moves the adopted routes that leave multicast no tree.
@@ -24,17 +25,18 @@ type routes struct {
 
 // planRoutes is the one place where routing's inputs are put together.
 func (p *Plan) planRoutes(last *Plan, installed *Forwarding) *routes {
-	sameSettings := last != nil && last.Settings == p.Settings
-	if sameSettings && last.Drains.InService == p.Drains.InService {
+	sameRequest := last != nil && last.Settings == p.Settings &&
+		(last.routes.reroute == p.reroute || p.reroute == nil && installed != nil && installed.routes == last.routes)
+	if sameRequest && last.Drains.InService == p.Drains.InService {
 		return last.routes
 	}
-	r := &routes{graph: p.Drains.InService.Graph(p.Settings.Classes), drained: p.drainedSwitches()}
-	if sameSettings && sameGraph(r.graph, last.routes.graph) && maps.Equal(r.drained, last.routes.drained) {
+	r := &routes{graph: p.Drains.InService.Graph(p.Settings.Classes), drained: p.drainedSwitches(), reroute: p.reroute}
+	if sameRequest && sameGraph(r.graph, last.routes.graph) && maps.Equal(r.drained, last.routes.drained) {
 		return last.routes
 	}
 	settings, options := p.Settings, p.Settings.Routing
 	switch {
-	case settings.Afresh:
+	case settings.Afresh, p.reroute != nil:
 	case installed != nil:
 		options.Previous = installed.Result
 	default:

@@ -54,3 +54,26 @@ func routingCommand() *cobra.Command {
 func switchFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("switch", "", "show the hop counts and path counts of this `SWITCH` instead of the report")
 }
+
+func rerouteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reroute",
+		Short: "Move the fabric to fresh, balanced routes",
+		Long: "Move the fabric to the tables that routing from nothing gives, in stages that each hold no loop.\n" +
+			"It returns when the switches hold them. Packets on a route that moves may be reordered or dropped.",
+		Args: arguments(0, 0),
+	}
+	c, out := clientFlags(cmd), outputFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "change nothing, and show the entries that would move and the gain")
+	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) (err error) {
+		var result *pb.RerouteResponse
+		progress(cmd).During("routing", func() {
+			result, err = pb.NewRoutingServiceClient(conn).Reroute(ctx, &pb.RerouteRequest{DryRun: *dryRun})
+		})
+		if err != nil {
+			return err
+		}
+		return finding(acceptable(result.GetPreview()), show(out, result, (*view.Page).Reroute))
+	})
+	return cmd
+}

@@ -19,10 +19,10 @@ const AddressFile = "grpc.address"
 
 // serveAPI answers on the listeners until ctx ends.
 func serveAPI(ctx context.Context, o *Options, manager *engine.Engine, d data, simulation *server.Simulation, packets *capture.Ring, metrics *server.Metrics, on server.Listeners) error {
-	metrics.Administration, metrics.Ports = manager.AdministrationCounts, o.PortMetrics
+	metrics.Administration, metrics.Routes, metrics.Ports = manager.AdministrationCounts, manager, o.PortMetrics
 	defer os.Remove(filepath.Join(d.dir, AddressFile))
 	return server.Serve(ctx, server.Config{
-		Manager: manager, LoopTests: manager, Counters: manager, Intents: manager, Expected: manager, Multicast: manager, Simulation: simulation,
+		Manager: manager, LoopTests: manager, Counters: manager, Intents: manager, Expected: manager, Routes: manager, Multicast: manager, Simulation: simulation,
 		History: d.history, Backup: d.backup, Metrics: metrics, Classes: o.Classes, Routing: o.RoutingOptions(),
 		Access:  d.access(simulation != nil),
 		Support: server.Support{Settings: o.Described, WritePcap: packets.WritePcap},

@@ -109,6 +109,10 @@ func (p *Page) Preview(r *pb.Preview) {
 		p.field("Pairs connected", "%d", r.GetPairsConnected())
 		p.field("Hosts with other keys", "%d", r.GetPortsRekeyed())
 	}
+	p.routeChanges(r)
+}
+
+func (p *Page) routeChanges(r *pb.Preview) {
 	before, after := r.GetBefore(), r.GetAfter()
 	p.field("Routes moved", "%d, by %s", r.GetRoutesMoved(), r.GetRoutingEngine())
 	p.field("Highest link load", "%d, then %d", before.GetMaxLinkLoad(), after.GetMaxLinkLoad())

@@ -30,6 +30,14 @@ func (p *Page) RoutingReport(r *pb.RoutingReport) {
 		p.field("Shift congestion", "%d", r.GetShiftCongestion())
 		p.field("Random bandwidth", "%.3f of a link", r.GetRandomBandwidth())
 	}
+	switch fresh := r.GetFresh(); {
+	case fresh == nil:
+	case fresh.GetRoutesMoved() == 0:
+		p.field("Fresh tables", "would move no entry")
+	default:
+		p.field("Fresh tables", "would move %d entries, for a link load of %d and a bandwidth of %.3f: see `heddle reroute`",
+			fresh.GetRoutesMoved(), fresh.GetAfter().GetMaxLinkLoad(), fresh.GetAfter().GetRandomBandwidth())
+	}
 	if len(r.GetBrokenRoutes()) > 0 {
 		p.row()
 		p.row("BROKEN FROM", "TO LID", "AT", "CAUSE")
@@ -91,4 +99,14 @@ func (p *Page) HostSlots(order *pb.HostOrder) {
 			fmt.Fprintf(p.out, "0x%04x\t%s\n", slot.GetLid(), fabric.Printable(slot.GetDescription()))
 		}
 	}
+}
+
+// Reroute shows what a reroute did, or would do.
+func (p *Page) Reroute(r *pb.RerouteResponse) {
+	if !r.GetApplied() {
+		p.Preview(r.GetPreview())
+		return
+	}
+	p.field("Rerouted", "the switches hold the new tables in generation %d", r.GetPreview().GetGeneration())
+	p.routeChanges(r.GetPreview())
 }
