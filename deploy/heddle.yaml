@@ -53,6 +53,10 @@
 #partitions: ""
 # The most data VLs on a link: 1, 2, 4, 8 or 15.
 #max-vls: 15
+# Restart Active links, one at a time, that lack their MTU or VLs. Each host loses its link for a moment.
+#reset-links: false
+# Leave each port's enabled speeds and widths as they are, and do not enable all that it supports.
+#keep-link-limits: false
 # The VL of each of the 16 SLs, such as "0,1,2,3,0,1,2,3,0,1,2,3,0,1,2,15". VL 15 drops.
 #sl-to-vl: ""
 # The VL arbitration tables, as VL:WEIGHT, such as "0:64,1:128".

@@ -34,6 +34,11 @@ const (
 	ItemSLToVL         ItemKind = "sl_to_vl"
 	ItemVLArbitration  ItemKind = "vl_arbitration"
 	ItemReregistration ItemKind = "client_reregister"
+	ItemSwitchLifetime ItemKind = "switch_lifetime"
+	ItemPortOptions    ItemKind = "port_options"  // the fields of PortInfo that a port can serve without
+	ItemLinkReset      ItemKind = "link_reset"    // the MTU and VLs of a link that is Active with others
+	ItemDefaultPKey    ItemKind = "default_p_key" // the P_Key table, while there are no partitions to enforce
+	ItemMFTEntries     ItemKind = "mft_entries"   // all of them: an MFT with too few is safe
 )
 
 // Label returns the specification's name for the item, for a message.
@@ -41,13 +46,17 @@ func (k ItemKind) Label() string {
 	return cmp.Or(map[ItemKind]string{
 		ItemLID: "LID", ItemPKeys: "P_Keys", ItemPortState: "PortState", ItemLFT: "LFT", ItemMFT: "MFT", ItemPortSettings: "PortInfo",
 		ItemPhysicalState: "PortPhysicalState", ItemMFTTop: "MulticastFDBTop", ItemSLToVL: "SL2VL table",
-		ItemVLArbitration: "VL arbitration", ItemReregistration: "ClientReregister",
+		ItemVLArbitration: "VL arbitration", ItemReregistration: "ClientReregister", ItemSwitchLifetime: "LifeTimeValue",
+		ItemPortOptions: "PortInfo", ItemLinkReset: "MTU and VLs", ItemDefaultPKey: "P_Keys", ItemMFTEntries: "MFT",
 	}[k], string(k))
 }
 
 // IsOptional reports whether a node stays in the fabric if it refuses such an item.
 func (k ItemKind) IsOptional() bool {
-	return slices.Contains([]ItemKind{ItemPhysicalState, ItemMFTTop, ItemSLToVL, ItemVLArbitration, ItemReregistration}, k)
+	return slices.Contains([]ItemKind{
+		ItemPhysicalState, ItemMFTTop, ItemSLToVL, ItemVLArbitration, ItemReregistration,
+		ItemSwitchLifetime, ItemPortOptions, ItemLinkReset, ItemDefaultPKey, ItemMFTEntries,
+	}, k)
 }
 
 // An ItemState says how far an item has come.

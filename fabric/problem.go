@@ -44,6 +44,7 @@ const (
 	RoutingFailed   ProblemKind = "routing_failed"    // the switches keep the last good tables
 	CreditLoop      ProblemKind = "credit_loop"       // the tables have one, as the settings allow
 	TablesTampered  ProblemKind = "tables_tampered"   // another program wrote to a switch
+	AdaptiveRouting ProblemKind = "adaptive_routing"  // a switch may depart from the tables that were proved
 	NoMaster        ProblemKind = "no_master"         // a read-only manager finds no master
 	ManagerConflict ProblemKind = "manager_conflict"  // another master, or a manager with another SM_Key
 	LocalPortDown   ProblemKind = "local_port_down"   // the manager's own cable
@@ -74,6 +75,7 @@ var severities = map[ProblemKind]Severity{
 	DuplicateGUID: Warning, FlappingCable: Warning, DegradedCable: Warning, TrapStorm: Warning, CreditLoop: Warning,
 	TablesTampered: Warning, ManagerConflict: Warning, PartitionFailed: Warning, DrainSuspended: Warning,
 	IntentNotShared: Warning, StorageFailed: Warning, ReloadFailed: Warning, CannotJoin: Warning, OutOfMLIDs: Warning,
+	AdaptiveRouting: Warning,
 
 	CutOff: Critical, OutOfLIDs: Critical, RoutingFailed: Critical, NoMaster: Critical, LocalPortDown: Critical, DeviceLost: Critical,
 }

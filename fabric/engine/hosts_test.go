@@ -275,9 +275,10 @@ func TestMulticastFollowsJoinsAndRepairs(t *testing.T) {
 
 				// A restart leaves the tree until a host registers again.
 				m.kill()
+				before := l.Counts().Reregistrations
 				m = l.up(on(m.disk))
-				if err := heard(2)(); err != nil || l.Counts().Reregistrations != l.plan.Summary().EndPorts-1 {
-					l.Errorf("%d hosts were asked to register again; %v", l.Counts().Reregistrations, err)
+				if asked, err := l.Counts().Reregistrations-before, heard(2)(); err != nil || asked != l.plan.Summary().EndPorts-1 {
+					l.Errorf("%d hosts were asked to register again; %v", asked, err)
 				}
 			})
 		})
@@ -432,13 +433,14 @@ func TestLIDsAreInheritedFromAnotherManager(t *testing.T) {
 func TestHostsRegisterAgainWhenAGroupChanges(t *testing.T) {
 	inLab(t, "leafspine:2,1,3,1", func(l *lab) {
 		m := l.up()
+		before := l.Counts().Reregistrations
 		m.apply(put(tenant(0x10, "node00001")))
-		if l.Counts().Reregistrations > 0 {
+		if l.Counts().Reregistrations > before {
 			l.Error("a new partition disturbed every host")
 		}
 		m.apply(EditPartition(fabric.DefaultPartition, func(p *fabric.Partition, _ bool) error { p.Multicast.MTU = 1024; return nil }))
-		if groups := m.MulticastGroups(); l.Counts().Reregistrations != 6 || groups[0].MTU != 1024 {
-			l.Errorf("%d hosts were asked; groups %+v", l.Counts().Reregistrations, groups)
+		if groups := m.MulticastGroups(); l.Counts().Reregistrations-before != 6 || groups[0].MTU != 1024 {
+			l.Errorf("%d hosts were asked; groups %+v", l.Counts().Reregistrations-before, groups)
 		}
 	})
 }

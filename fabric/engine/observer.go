@@ -123,7 +123,11 @@ func (o *observer) readTables(term context.Context, scope *scope) ([]subnet.Fail
 	if !o.master {
 		return nil, o.explorer.ReadLFTs(term, switches, &reading)
 	}
-	if err := o.explorer.ReadLFTs(term, o.subnet.Answering(o.withUnknownLFTs(switches)), &reading); err != nil {
+	due := o.subnet.Answering(o.withUnknownLFTs(switches))
+	if err := o.explorer.ReadLFTs(term, due, &reading); err != nil {
+		return nil, err
+	}
+	if err := o.explorer.ReadAdaptiveRouting(term, due); err != nil {
 		return nil, err
 	}
 	if err := o.explorer.AuditPKeys(term, switches, &reading); err != nil {

@@ -33,6 +33,9 @@ type Settings struct {
 	LMC          uint8 // each end port gets 1<<LMC LIDs
 	MaxVLs       uint8 // data VLs on a link: 1, 2, 4, 8 or 15
 
+	KeepLinkLimits bool // leave each port's enabled speeds and widths as they are
+	ResetLinks     bool // restart Active links, one at a time, to give them their MTU and VLs
+
 	Partitions []fabric.Partition // from the file; see Reload
 	QoS        fabric.QoS
 
@@ -115,7 +118,7 @@ func (s Settings) RoutingOptions() routing.Options {
 
 func (s Settings) forPlanning() *plan.Settings {
 	return &plan.Settings{
-		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs, QoS: s.QoS,
+		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs, QoS: s.QoS, KeepLinkLimits: s.KeepLinkLimits, ResetLinks: s.ResetLinks,
 		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
 		Routing: s.RoutingOptions(), Classes: s.Classes, AllowCreditLoops: s.AllowCreditLoops,
 	}

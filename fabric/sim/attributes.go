@@ -29,7 +29,7 @@ func (f *Fabric) execute(at *port, m *mad.MAD) mad.Status {
 		_ = f.dispatch(m.Attribute(), r) // only to show the attribute as it stands
 		return mad.StatusInvalidValue
 	}
-	return f.dispatch(m.Attribute(), r)
+	return f.dispatchByHabit(m.Attribute(), r)
 }
 
 func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
@@ -50,14 +50,18 @@ func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
 		return f.pkeyTable(r)
 	case attribute == mad.AttrGUIDInfo:
 		return f.guidInfo(r)
+	case attribute == mad.AttrMellanoxPortInfo && n.hasMellanoxPortInfo():
+		return mellanoxPortInfo(r)
 	case r.set: // the rest can only be read
 	case attribute == mad.AttrNodeInfo:
 		return nodeInfo(r)
 	case attribute == mad.AttrNodeDescription:
 		(*mad.NodeDescription)(r.data).SetText(n.description)
 		return 0
-	case attribute == mad.AttrMellanoxPortInfo && n.hasMellanoxPortInfo():
-		return mellanoxPortInfo(r)
+	case attribute == mad.AttrAdaptiveRouting && n.isSwitch() && n.hasMellanoxPortInfo():
+		*r.data = mad.Data{}
+		(*mad.AdaptiveRoutingInfo)(r.data).SetEnabled(n.habits.RoutesAdaptively)
+		return 0
 	}
 	return mad.StatusUnsupportedAttribute
 }
@@ -86,20 +90,32 @@ func nodeInfo(r request) mad.Status {
 
 func (f *Fabric) switchInfo(r request) (status mad.Status) {
 	info, asked := &r.at.node.switchInfo, (*mad.SwitchInfo)(r.data)
+	habits := &r.at.node.habits
 	switch {
 	case !r.set:
+	case habits.Refuses.has(MFTTop) && asked.MulticastFDBTop() != 0,
+		habits.Refuses.has(SwitchLifetime) && asked.LifeTimeValue() != info.LifeTimeValue():
+		status = mad.StatusInvalidValue
 	case asked.LinearFDBTop() >= info.LinearFDBCap():
 		status = f.invalid(r.at, "LinearFDBTop %d in a table of %d", asked.LinearFDBTop(), info.LinearFDBCap())
 	case !validMulticastTop(asked.MulticastFDBTop()):
 		status = f.invalid(r.at, "MulticastFDBTop 0x%04x in a table of %d", asked.MulticastFDBTop(), multicastCapacity)
 	default:
-		info.SetMulticastFDBTop(asked.MulticastFDBTop())
+		if !habits.Ignores.has(MFTTop) {
+			info.SetMulticastFDBTop(asked.MulticastFDBTop())
+		}
+		if !habits.Ignores.has(SwitchLifetime) {
+			info.SetLifeTimeValue(asked.LifeTimeValue())
+		}
 		info.SetLinearFDBTop(asked.LinearFDBTop())
 		r.at.node.lftChanged()
-		info.SetLifeTimeValue(asked.LifeTimeValue())
 		info.SetPortStateChange(info.PortStateChange() && !asked.PortStateChange())
 	}
 	*asked = *info
+	asked.SetPortStateChange(info.PortStateChange() || habits.KeepsPortStateChange)
+	if habits.Lacks.has(MFT) {
+		asked.SetMulticastFDBCap(0)
+	}
 	return status
 }
 
@@ -107,6 +123,9 @@ func (f *Fabric) linearForwardingTable(r request) mad.Status {
 	n := r.at.node
 	if capacity := n.switchInfo.LinearFDBCap(); uint64(r.modifier)*routing.BlockSize >= uint64(capacity) {
 		return f.invalid(r.at, "block %d of a table of %d", r.modifier, capacity)
+	}
+	if top := n.switchInfo.LinearFDBTop(); r.set && r.modifier > uint32(top)/routing.BlockSize && !n.habits.AcceptsBlocksAboveTop {
+		return f.invalid(r.at, "block %d above LinearFDBTop %d", r.modifier, top)
 	}
 	if r.set {
 		n.lft.write(int(r.modifier)*routing.BlockSize, r.data[:])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -114,6 +115,8 @@ func TestSpeedsAndWidths(t *testing.T) {
 
 func TestTablesAreKeptAboveTheTop(t *testing.T) {
 	withRig(t, func(t *testing.T, r rig) {
+		equal(t, "by default", r.ask(directed(toLeft, mad.Set, mad.AttrLinearTable, 20, mad.Data{1: 3})).Status(), mad.StatusInvalidValue)
+		r.SetHabits(left, sim.Habits{AcceptsBlocksAboveTop: true})
 		r.ask(directed(toLeft, mad.Set, mad.AttrLinearTable, 20, mad.Data{1: 3}))
 		equal(t, "read back", r.get(toLeft, mad.AttrLinearTable, 20).Data()[1], 3)
 		equal(t, "a block that was never written", r.get(toLeft, mad.AttrLinearTable, 21).Data()[1], routing.NoRoute)

@@ -16,8 +16,8 @@ const loopLID = 64
 func (r rig) loop(back uint8, packets int) {
 	r.bringUp()
 	for path, exit := range map[mad.Path]uint8{toLeft: 2, toRight: back} {
-		r.ask(directed(path, mad.Set, mad.AttrLinearTable, 1, mad.Data{exit}))
 		r.mustSetTop(path, loopLID)
+		r.ask(directed(path, mad.Set, mad.AttrLinearTable, 1, mad.Data{exit}))
 	}
 	for range packets {
 		must(r.t, r.port.Send(performance(loopLID, mad.Send, 0, 0)))

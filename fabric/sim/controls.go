@@ -214,3 +214,8 @@ func (f *Fabric) RemoveDevice(id fabric.PortID) {
 func (f *Fabric) RestoreDevice(id fabric.PortID) {
 	f.locked(func() { f.port(id).agent.removed = false })
 }
+
+// TamperSMLID points a port at another manager, as that manager would.
+func (f *Fabric) TamperSMLID(id fabric.PortID, lid fabric.LID) {
+	f.locked(func() { f.port(id).agent.port.info.SetMasterSMLID(uint16(lid)) })
+}

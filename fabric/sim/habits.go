@@ -14,6 +14,17 @@ type Habits struct {
 
 	// AcceptsBlocksAboveTop has a switch store LFT blocks that lie above its LinearFDBTop.
 	AcceptsBlocksAboveTop bool
+	// A Set that would change one of Refuses fails as a whole. One that would change one of
+	// Ignores succeeds, and leaves that feature as it was.
+	Refuses, Ignores Features
+	// Lacks are absent, and the node's capabilities say so where they can.
+	Lacks Features
+	// ReregistersPort0 has a switch advertise ClientReregister, as one that runs a host stack does.
+	ReregistersPort0 bool
+	// RoutesAdaptively has a switch say that adaptive routing is on. It still forwards by its LFT.
+	RoutesAdaptively bool
+	// KeepsPortStateChange has a switch never clear that bit.
+	KeepsPortStateChange bool
 }
 
 // SetHabits replaces a node's habits.

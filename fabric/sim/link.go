@@ -69,6 +69,7 @@ func andBelow(bit uint8) uint8 { return bit | (max(bit, 1) - 1) }
 func (p *port) advertiseLink() {
 	_, widths := p.best.widthBits()
 	base, extended, extended2 := p.best.speedBits()
+	p.withoutFDR10 = false
 	p.info.SetLinkWidthSupported(widths)
 	p.info.SetLinkWidthEnabled(widths)
 	p.info.SetLinkSpeedSupported(andBelow(base))
@@ -150,7 +151,7 @@ func (p *port) retrain() bool {
 	}
 	p.peer.showDown()
 	if p.canTrain() && p.peer.canTrain() {
-		l := p.best.within(p.peer.best).within(p.cable)
+		l := p.enabled().within(p.peer.enabled()).within(p.cable)
 		p.showUp(l)
 		p.peer.showUp(l)
 	}

@@ -52,6 +52,7 @@ type port struct {
 	cable            link // the most that its cable carries; zero if that is no limit
 	active           link
 	disabled         bool
+	withoutFDR10     bool // it is not enabled
 
 	info     mad.PortInfo
 	pkeys    []uint16 // nil until they are written

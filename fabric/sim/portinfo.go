@@ -16,18 +16,6 @@ func (r request) subject() *port {
 	return r.at.node.port(number)
 }
 
-func mellanoxPortInfo(r request) mad.Status {
-	p := r.subject()
-	if p == nil {
-		return mad.StatusInvalidValue
-	}
-	*r.data = mad.Data{}
-	if p.active.speed == fabric.FDR10 {
-		(*mad.MellanoxPortInfo)(r.data).SetFDR10()
-	}
-	return 0
-}
-
 func (f *Fabric) portInfo(r request) (status mad.Status) {
 	p, reply := r.subject(), (*mad.PortInfo)(r.data)
 	if p == nil {
@@ -42,6 +30,11 @@ func (f *Fabric) portInfo(r request) (status mad.Status) {
 	}
 	*reply = p.info
 	reply.SetLocalPortNum(r.at.number)
+	reply.SetCapabilityMask(p.capabilities())
+	if p.node.habits.Lacks.has(VLArbitration) {
+		reply.SetVLArbitrationLowCap(0)
+		reply.SetVLArbitrationHighCap(0)
+	}
 	if foreign {
 		reply.SetMKey(0)
 	}
@@ -58,9 +51,14 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 		return f.invalid(p, "%s %d in a PortInfo Set", field, value)
 	}
 	state := fabric.PortState(asked.PortState())
-	if !p.canEnter(state) {
+	changes := p.changedBy(asked)
+	if !p.canEnter(state) || p.node.habits.Refuses.has(changes) {
 		return mad.StatusInvalidValue
 	}
+	if p.isActive() && state != fabric.Down && (changes.has(OperationalVLs) || asked.NeighborMTU() != p.info.NeighborMTU()) {
+		_ = f.violation(p, "another MTU or other VLs on an Active link")
+	}
+	p.dropIgnored(asked)
 	if p.hasAddress() {
 		p.setAddress(asked)
 	}
@@ -72,6 +70,7 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 		return 0
 	}
 	p.setLinkParameters(asked)
+	p.setLimits(asked)
 	switch physical := asked.PortPhysicalState(); {
 	case p.number == 0 && state == fabric.Down:
 		p.showUp(p.best)
@@ -101,7 +100,7 @@ func (p *port) invalidField(asked *mad.PortInfo) (name string, value int) {
 		return "LID", int(lid)
 	case p.hasAddress() && fabric.LID(asked.MasterSMLID()) > routing.MaxUnicastLID:
 		return "MasterSMLID", int(asked.MasterSMLID())
-	case asked.ClientReregister() && p.info.CapabilityMask()&mad.CapClientReregister == 0:
+	case asked.ClientReregister() && p.capabilities()&mad.CapClientReregister == 0:
 		return "ClientReregister", 1
 	case p.isBasePort0() && asked.LMC() != 0:
 		return "LMC", int(asked.LMC())

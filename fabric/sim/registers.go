@@ -28,6 +28,10 @@ type PortRegisters struct {
 	PKeys    []fabric.PKey // by index, up to the last key
 
 	EnforcesInbound, EnforcesOutbound bool
+
+	HOQLife         uint8
+	SleepsWhenDown  bool
+	Reregistrations int // that it has been asked for
 }
 
 // Registers copies every node's registers at one instant, whether or not an SM can reach it.
@@ -56,6 +60,10 @@ func (p *port) registers() PortRegisters {
 	r := PortRegisters{
 		State: p.state(), Disabled: p.disabled, LID: fabric.LID(p.info.LID()), PKeys: p.usedKeys(),
 		EnforcesInbound: p.info.PartitionEnforcementInbound(), EnforcesOutbound: p.info.PartitionEnforcementOutbound(),
+		HOQLife: p.info.HOQLife(), SleepsWhenDown: p.info.LinkDownDefaultState() == mad.PhysSleep,
+	}
+	if p.hasAddress() {
+		r.Reregistrations = p.agent.reregistrations
 	}
 	if p.peer != nil {
 		r.Peer = p.peer.node.spec.PortID(p.peer.number)

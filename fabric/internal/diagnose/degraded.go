@@ -12,9 +12,12 @@ import (
 // A linkChecker keeps its verdict on a node's links until the node or a neighbour changes.
 type linkChecker struct {
 	observed   *subnet.Observed
-	usualRates map[fabric.GUID]float64 // of each switch's ISLs
+	usualRates map[fabric.GUID]usualRates
 	found      map[fabric.GUID][]fabric.Problem
 }
+
+// usualRates are those of a switch's ISLs. Split ports are compared only with their like.
+type usualRates struct{ whole, split float64 }
 
 // degraded returns a problem for each link that runs below what its ends allow,
 // or below the other ISLs at both its ends.
@@ -30,18 +33,18 @@ func (c *linkChecker) degraded(o *subnet.Observed) (problems []fabric.Problem) {
 
 func (c *linkChecker) check(o *subnet.Observed) {
 	if c.observed == nil {
-		c.usualRates, c.found = map[fabric.GUID]float64{}, map[fabric.GUID][]fabric.Problem{}
+		c.usualRates, c.found = map[fabric.GUID]usualRates{}, map[fabric.GUID][]fabric.Problem{}
 	}
 	var due []*fabric.Node
 	for i, affected := range o.Affected(c.observed) {
 		if n := o.Nodes[i].View; affected && (n.Type == fabric.Switch || n.GUID == o.Topology.Origin().Node) {
 			due = append(due, n)
-			c.usualRates[n.GUID] = usualISLRate(o.Topology, n)
+			c.usualRates[n.GUID] = usualRates{whole: usualISLRate(o, n, false), split: usualISLRate(o, n, true)}
 		}
 	}
 	c.observed = o
 	maps.DeleteFunc(c.found, func(guid fabric.GUID, _ []fabric.Problem) bool { return o.Node(guid) == nil })
-	maps.DeleteFunc(c.usualRates, func(guid fabric.GUID, _ float64) bool { return o.Node(guid) == nil })
+	maps.DeleteFunc(c.usualRates, func(guid fabric.GUID, _ usualRates) bool { return o.Node(guid) == nil })
 	for _, n := range due {
 		delete(c.found, n.GUID)
 		for number := range n.Ports {
@@ -64,8 +67,13 @@ func (c *linkChecker) checkLink(id fabric.PortID) (_ fabric.Problem, degraded bo
 	// Wider than 4x takes a special cable, so a port that could is no evidence.
 	width := min((near.Widths & far.Widths).Widest(), 4)
 	speed := (near.EnabledSpeeds & far.EnabledSpeeds).Fastest()
+	here, there := c.usualRates[id.Node], c.usualRates[port.Peer.Node]
+	usual := min(here.whole, there.whole)
+	if isSplit(c.observed, id) {
+		width, usual = splitWidth, min(here.split, there.split)
+	}
 	var expected string
-	switch usual := min(c.usualRates[id.Node], c.usualRates[port.Peer.Node]); {
+	switch {
 	case port.Width < width || port.Speed < speed:
 		expected = fmt.Sprintf("both ends allow %dx %v", max(width, port.Width), max(speed, port.Speed))
 	case port.Rate() < usual:
@@ -77,11 +85,38 @@ func (c *linkChecker) checkLink(id fabric.PortID) (_ fabric.Problem, degraded bo
 		t.PortName(id), t.PortName(port.Peer), port.Width, port.Speed, port.Rate(), expected), true
 }
 
-// usualISLRate returns the highest rate that at least half of a switch's ISLs share.
-func usualISLRate(t *fabric.Topology, n *fabric.Node) (usual float64) {
+// splitWidth is the lanes in each half of a split port, such as HDR100.
+const splitWidth = 2
+
+// isSplit reports whether a link is narrow by design: an end enables no more, or, at the
+// speeds that ports are split at, it has its like on the same switch. One that has lost lanes seldom has.
+func isSplit(o *subnet.Observed, id fabric.PortID) bool {
+	t := o.Topology
+	port := t.Port(id)
+	if (o.Port(id).Info.EnabledWidths & o.Port(port.Peer).Info.EnabledWidths).Widest() == splitWidth {
+		return true
+	}
+	looksSplit := func(p *fabric.Port) bool { return p.Width == splitWidth && p.Speed >= fabric.HDR }
+	if !looksSplit(port) {
+		return false
+	}
+	for _, end := range [...]fabric.PortID{id, port.Peer} {
+		n := t.Node(end.Node)
+		for i := range n.Ports {
+			if n.Type == fabric.Switch && i != int(end.Number) && looksSplit(&n.Ports[i]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// usualISLRate returns the highest rate that at least half of a switch's split ISLs share, or of its whole ones.
+func usualISLRate(o *subnet.Observed, n *fabric.Node, split bool) (usual float64) {
+	t := o.Topology
 	counts, links := map[float64]int{}, 0
 	for i := range n.Ports {
-		if p := &n.Ports[i]; n.Type == fabric.Switch && !p.Peer.IsZero() && t.Node(p.Peer.Node).Type == fabric.Switch {
+		if p := &n.Ports[i]; n.Type == fabric.Switch && !p.Peer.IsZero() && t.Node(p.Peer.Node).Type == fabric.Switch && isSplit(o, n.PortID(uint8(i))) == split {
 			counts[p.Rate()]++
 			links++
 		}

@@ -40,7 +40,7 @@ type Diagnoser struct {
 func (d *Diagnoser) Problems(s *State) []fabric.Problem {
 	return slices.Concat(
 		planProblems(s), d.losses(s), outcomeProblems(s.Outcome), faultProblems(s.Observed),
-		loopTestProblems(s), errorProblems(s), d.links.degraded(s.Observed),
+		loopTestProblems(s), errorProblems(s), adaptiveRouting(s.Observed), d.links.degraded(s.Observed),
 	)
 }
 
@@ -99,4 +99,20 @@ func faultProblems(o *subnet.Observed) (problems []fabric.Problem) {
 		problems = append(problems, problem(fabric.LocalPortDown, local, "the manager's own port, %s, has no link", o.Topology.PortName(local)))
 	}
 	return problems
+}
+
+// adaptiveRouting is one problem for all the switches, since a manager turns it on everywhere.
+func adaptiveRouting(o *subnet.Observed) []fabric.Problem {
+	var adaptive []*fabric.Node
+	for _, n := range o.Nodes {
+		if n.Adaptive {
+			adaptive = append(adaptive, n.View)
+		}
+	}
+	if len(adaptive) == 0 {
+		return nil
+	}
+	return []fabric.Problem{problem(fabric.AdaptiveRouting, adaptive[0].PortID(0),
+		"another manager left adaptive routing on in %d of the switches, such as %s, so packets may not follow the tables, and traces and proofs may not hold",
+		len(adaptive), adaptive[0].Name())}
 }

@@ -27,9 +27,17 @@ const (
 
 // Values of PortPhysicalState.
 const (
+	PhysSleep    = 1
 	PhysPolling  = 2
 	PhysDisabled = 3
 	PhysLinkUp   = 5
+)
+
+// Written to the field of enabled values, each of these enables all that the port supports.
+const (
+	AllWidths         = 255
+	AllSpeeds         = 15
+	AllExtendedSpeeds = 31
 )
 
 // Unchanged returns the PortInfo whose Set changes nothing. It is not p itself:
@@ -81,6 +89,8 @@ func (p *PortInfo) MasterSMLID() uint16                { return get16(p[18:]) }
 func (p *PortInfo) CapabilityMask() uint32             { return get32(p[20:]) }
 func (p *PortInfo) MKeyLeasePeriod() uint16            { return get16(p[26:]) }
 func (p *PortInfo) LocalPortNum() uint8                { return p[28] }
+func (p *PortInfo) LinkWidthEnabled() uint8            { return p[29] }
+func (p *PortInfo) LinkDownDefaultState() uint8        { return bits(p[:], 268, 4) }
 func (p *PortInfo) LinkWidthSupported() uint8          { return p[30] }
 func (p *PortInfo) LinkWidthActive() uint8             { return p[31] }
 func (p *PortInfo) LinkSpeedSupported() uint8          { return bits(p[:], 256, 4) }
@@ -161,11 +171,3 @@ func (p *PortInfo) SetCapabilityMask2(v uint16)            { put16(p[60:], v) }
 func (p *PortInfo) SetLinkSpeedExtActive(v uint8)          { setBits(p[:], 496, 4, v) }
 func (p *PortInfo) SetLinkSpeedExtSupported(v uint8)       { setBits(p[:], 500, 4, v) }
 func (p *PortInfo) SetLinkSpeedExtEnabled(v uint8)         { setBits(p[:], 507, 5, v) }
-
-// MellanoxPortInfo is the vendor attribute that alone tells FDR10 from QDR.
-type MellanoxPortInfo Data
-
-func (p *MellanoxPortInfo) FDR10Active() bool { return p[15]&1 != 0 }
-
-// SetFDR10 marks FDR10 as supported, enabled and active.
-func (p *MellanoxPortInfo) SetFDR10() { p[7], p[11], p[15] = 1, 1, 1 }

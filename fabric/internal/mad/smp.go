@@ -20,6 +20,7 @@ const (
 	AttrLinearTable      Attribute = 0x0019
 	AttrMulticastTable   Attribute = 0x001B
 	AttrSMInfo           Attribute = 0x0020
+	AttrAdaptiveRouting  Attribute = 0xFF20
 	AttrMellanoxPortInfo Attribute = 0xFF90
 )
 

@@ -61,6 +61,7 @@ func (p *Plan) planPKeys(n *Node, remembered map[fabric.GUID][]fabric.PKey) {
 			continue
 		}
 		n.Ports[i].PKeys, n.Ports[i].NoRoomFor = p.policy.Layout(held, p.KeysOf(member), n.Observed.PKeyCapacity(number))
+		n.Ports[i].OptionalPKeys = !p.Enforces()
 		if !p.Enforces() || number != 0 && n.Observed.Switch != nil && !n.CanEnforce() {
 			n.Ports[i].NoRoomFor = nil // the keys that it lacks keep nobody out
 		}

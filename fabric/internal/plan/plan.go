@@ -48,6 +48,8 @@ type Settings struct {
 	MKeyProtection uint8
 	MKeyLease      uint16 // seconds
 	QoS            fabric.QoS
+	// KeepLinkLimits leaves the enabled speeds and widths alone. ResetLinks lets an Active link be restarted to change its MTU or VLs.
+	KeepLinkLimits, ResetLinks bool
 
 	Routing          routing.Options // with no earlier tables
 	Classes          fabric.Classes
@@ -108,11 +110,20 @@ type Port struct {
 	// State is Active, which the reconciler reaches through Armed, or Down to send the link
 	// back to Init. Whether the port is disabled is in Drains.Physical.
 	State fabric.PortState
-	// Reregister says that a host which was already running can be told to register again.
-	Reregister bool
-	PKeys      []fabric.PKey // by index
-	NoRoomFor  []fabric.PKey // the keys that the Intent gives it, and its table cannot hold
-	VLTables   *wire.VLTables
+	// AfterReset is what an Active link would get if it were restarted. It is zero if the link has that.
+	AfterReset LinkParameters
+	// Reregister says that the port can be told to register with the SA again.
+	Reregister    bool
+	PKeys         []fabric.PKey // by index
+	OptionalPKeys bool          // there are no partitions, so it may serve with whatever keys it has
+	NoRoomFor     []fabric.PKey // the keys that the Intent gives it, and its table cannot hold
+	VLTables      *wire.VLTables
+}
+
+// LinkParameters are the settings that both ends must share, and that only a link which is not Active can change.
+type LinkParameters struct {
+	MTU uint16
+	VLs uint8
 }
 
 // Make returns the plan for the inputs: Last itself, if none of them has changed. Its only

@@ -27,7 +27,7 @@ func (p *Plan) planPorts(n *Node) {
 		port.HasSettings, port.Settings = addressable || linked, info.Settings
 		if addressable {
 			p.address(&port.Settings, lid, p.lmcOf(n))
-			port.Reregister = n.Observed.Switch == nil && info.CanReregister
+			port.Reregister = info.CanReregister
 		}
 		switch {
 		case linked:
@@ -61,15 +61,26 @@ func (p *Plan) address(s *wire.PortSettings, lid fabric.LID, lmc uint8) {
 func (p *Plan) link(n *Node, number uint8) {
 	const leastMTU = 256
 	s, view := &n.Ports[number].Settings, n.Observed.View
-	near, far := n.Observed.Ports[number].Info, p.Observed.Port(view.Ports[number].Peer).Info
-	// Changing these would restart a link that carries traffic.
-	if near.State != fabric.Active && far.State != fabric.Active {
-		s.MTU = max(min(near.MTUCap, far.MTUCap), leastMTU)
-		s.VLs = max(min(near.VLCap, far.VLCap, p.Settings.MaxVLs), 1)
+	near, far := &n.Observed.Ports[number], p.Observed.Port(view.Ports[number].Peer)
+	best := LinkParameters{
+		MTU: max(min(near.Info.MTUCap, far.Info.MTUCap), leastMTU),
+		VLs: max(min(near.Info.VLCap, far.Info.VLCap, p.Settings.MaxVLs), 1),
+	}
+	switch {
+	case near.Info.State != fabric.Active && far.Info.State != fabric.Active:
+		s.MTU, s.VLs = best.MTU, best.VLs
+	case best != LinkParameters{s.MTU, max(s.VLs, 1)} && !near.KeepsLinkParameters && !far.KeepsLinkParameters:
+		n.Ports[number].AfterReset = best
+	}
+	if !p.Settings.KeepLinkLimits {
+		s.LimitsWidth, s.LimitsSpeed, s.LimitsFDR10, s.SleepsWhenDown = false, false, false, false
 	}
 	s.PhyErrorThreshold, s.OverrunThreshold = errorThreshold, errorThreshold
 	if p.Settings.QoS.Arbitrates() {
 		s.VLHighLimit = p.Settings.QoS.HighLimit
+	}
+	if view.Type == fabric.Router {
+		s.HOQLife = leafHOQLife
 	}
 	sw := n.Observed.Switch
 	if sw == nil {

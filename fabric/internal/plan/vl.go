@@ -27,7 +27,7 @@ func (p *Plan) planVLTables(n *Node, cache vlTableCache) {
 			mapsSLs: info.CanMapSLs, arbitrates: qos.Arbitrates() && info.VLCap > 1,
 		}
 		if n.Observed.Switch != nil {
-			shape.mapsSLs = info.VLCap > 1
+			shape.mapsSLs = info.VLCap > 1 && n.Observed.Ports[0].Info.CanMapSLs
 		}
 		if cache[shape] == nil {
 			cache[shape] = shape.tables(qos)

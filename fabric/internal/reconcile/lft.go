@@ -39,27 +39,41 @@ func staleBlocks(s *subnet.Switch, desired *routing.Table) []int {
 	return blocks
 }
 
-// An lftWrite takes one switch to one table: the blocks, and then the top, so
-// that a LID is never looked up before its entry is there.
+// An lftWrite takes one switch to one table. A switch may refuse a block above its top,
+// so the top rises before the blocks are written, and falls after.
 type lftWrite struct {
 	pass    *pass
 	batch   wire.Batch
 	node    *subnet.Node
 	desired *routing.Table
+	blocks  []int // in order
 
 	missing int   // replies
 	unknown []int // blocks that were sent and not acknowledged
 	err     error
 }
 
-func (w *pass) writeLFT(b wire.Batch, n *subnet.Node, desired *routing.Table) {
-	blocks := staleBlocks(n.Switch, desired)
-	t := &lftWrite{pass: w, batch: b, node: n, desired: desired, missing: len(blocks)}
-	if len(blocks) == 0 {
-		t.setTop()
+func (w *pass) writeLFT(b wire.Batch, n *subnet.Node, desired *routing.Table, blocks []int) {
+	t := &lftWrite{pass: w, batch: b, node: n, desired: desired, blocks: blocks, missing: len(blocks)}
+	if desired.Top() <= min(n.Switch.LFT().Top(), n.Switch.Info().Settings.LFTTop) {
+		t.writeBlocks()
 		return
 	}
-	b.WriteLFT(t.target(), desired, blocks, t.takeBlock)
+	t.setTop(func(err error) {
+		if err != nil {
+			w.fail(&n.Ports[0], fabric.ItemLFT, err)
+			return
+		}
+		t.writeBlocks()
+	})
+}
+
+func (t *lftWrite) writeBlocks() {
+	if len(t.blocks) == 0 {
+		t.setTop(t.finish)
+		return
+	}
+	t.batch.WriteLFT(t.target(), t.desired, t.blocks, t.takeBlock)
 }
 
 func (t *lftWrite) target() wire.Target { return t.pass.subnet.Target(&t.node.Ports[0]) }
@@ -74,8 +88,12 @@ func (t *lftWrite) takeBlock(block int, shown routing.Block, err error) {
 		t.unknown, t.err = append(t.unknown, block), cmp.Or(t.err, err)
 	}
 	t.missing--
-	if t.missing == 0 {
-		t.setTop()
+	switch {
+	case t.missing > 0:
+	case t.err != nil:
+		t.finish(t.err)
+	default:
+		t.setTop(t.finish)
 	}
 }
 
@@ -92,38 +110,52 @@ func echoes(sent, shown routing.Block) bool {
 	return true
 }
 
-func (t *lftWrite) setTop() {
-	held := t.node.Switch.Info()
+// setTop sends the switch's lifetime with its top, and the top alone if that is refused.
+func (t *lftWrite) setTop(done func(error)) {
+	own, held := &t.node.Ports[0], t.node.Switch.Info()
 	want := held.Settings
-	want.LFTTop, want.Lifetime = t.desired.Top(), plan.SwitchLifetime
-	if t.err != nil || want == held.Settings {
-		t.finish()
+	want.LFTTop = t.desired.Top()
+	if own.Acks.Refusals[fabric.ItemSwitchLifetime] == nil {
+		want.Lifetime = plan.SwitchLifetime
+	}
+	if want == held.Settings {
+		done(nil)
 		return
 	}
 	t.batch.WriteSwitch(t.target(), held, want, false, func(info *wire.SwitchInfo, err error) {
-		if err == nil && info.Settings.LFTTop != want.LFTTop {
-			err = fmt.Errorf("it was given LinearFDBTop %d, and says it has %d", want.LFTTop, info.Settings.LFTTop)
-		}
-		if err == nil {
+		switch {
+		case wire.IsRefusal(err) && want.Lifetime != held.Settings.Lifetime:
+			own.Refuse(fabric.ItemSwitchLifetime, err)
+			t.setTop(done)
+		case err != nil:
+			done(err)
+		case info.Settings.LFTTop != want.LFTTop:
+			done(fmt.Errorf("it was given LinearFDBTop %d, and says it has %d", want.LFTTop, info.Settings.LFTTop))
+		default:
+			if info.Settings.Lifetime != want.Lifetime {
+				own.Refuse(fabric.ItemSwitchLifetime, wire.ErrNotStored)
+			}
 			t.node.AcknowledgeSwitchInfo(info)
+			done(nil)
 		}
-		t.err = err
-		t.finish()
 	})
 }
 
 // finish records what the switch is now known to hold.
-func (t *lftWrite) finish() {
-	if t.err == nil {
+func (t *lftWrite) finish(err error) {
+	s := t.node.Switch
+	if err == nil {
+		s.BlankAboveTop = s.BlankAboveTop || slices.Contains(t.blocks, t.desired.Blocks()-1)
+		s.MustRewrite = s.MustRewrite && len(t.blocks) < t.desired.Blocks()
 		t.node.SetLFT(t.desired, nil)
 		return
 	}
-	t.pass.fail(&t.node.Ports[0], fabric.ItemLFT, t.err)
+	t.pass.fail(&t.node.Ports[0], fabric.ItemLFT, err)
 	held := t.desired.Edit()
-	held.SetTop(min(t.node.Switch.LFT().Top(), t.desired.Top()))
 	for _, block := range t.unknown {
 		held.SetBlock(block, certain(t.node.Switch.LFT().Block(block), t.desired.Block(block)))
 	}
+	s.BlankAboveTop = false
 	t.node.SetLFT(held.Table(), t.unknown)
 }
 

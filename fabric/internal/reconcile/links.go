@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -20,6 +21,23 @@ func (w *pass) resetLinks(ctx context.Context) error {
 	}
 	return w.restart(ctx, ports, wire.PortChange{State: fabric.Down})
 }
+
+// maxResets is how many links one sweep restarts for their MTU or VLs. Each costs it a pass.
+const maxResets = 8
+
+// resetNextLink comes after the tables, when no route uses the link that need not.
+func (w *pass) resetNextLink(ctx context.Context) error {
+	id := w.plan.Drains.Reset
+	if id.IsZero() || w.sweep.resets == maxResets {
+		return nil
+	}
+	w.sweep.resets++
+	p := w.subnet.Port(id)
+	p.Refuse(fabric.ItemLinkReset, errStillUp) // which is forgotten when the link goes down
+	return w.restart(ctx, []*subnet.Port{p}, wire.PortChange{State: fabric.Down})
+}
+
+var errStillUp = errors.New("its link did not restart")
 
 func (w *pass) enablePorts(ctx context.Context) error { return w.setPhysicalStates(ctx, wire.Enable) }
 

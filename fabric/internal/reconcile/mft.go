@@ -10,21 +10,59 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
+// lacksMFTBlock reports whether a switch has yet to be given a block. Nil asks for nothing.
+func lacksMFTBlock(n *subnet.Node, index int, want *wire.MFTBlock) bool {
+	held, offered := n.Switch.MFT().Block(index), n.Ports[0].Acks.ShortMFT.Block(index)
+	switch {
+	case want == nil:
+		return false
+	case held == nil:
+		return true
+	}
+	return *held != *want && (offered == nil || *offered != *want || !held.Within(want))
+}
+
 func (w *pass) writeMFT(b wire.Batch, n *subnet.Node, blocks wire.MFT) {
+	own := &n.Ports[0]
 	for index, want := range blocks {
-		held := n.Switch.MFT().Block(index)
-		if want == nil || held != nil && *held == *want {
+		if !lacksMFTBlock(n, index, want) {
 			continue
 		}
-		b.WriteMFT(w.subnet.Target(&n.Ports[0]), len(n.Ports), index, held, want, func(err error) {
-			if err != nil {
-				n.SetMFT(n.Switch.MFT().With(index, nil))
-				w.fail(&n.Ports[0], fabric.ItemMFT, err)
-				return
+		b.WriteMFT(w.subnet.Target(own), len(n.Ports), index, n.Switch.MFT().Block(index), want, func(err error) {
+			switch {
+			case err == nil:
+				n.SetMFT(n.Switch.MFT().With(index, want))
+				if own.Acks.ShortMFT.Block(index) != nil {
+					own.Acks.ShortMFT = own.Acks.ShortMFT.With(index, nil)
+				}
+			case wire.IsDeclined(err):
+				w.readDeclinedMFT(b, n, index, want, err)
+			default:
+				w.failMFT(n, index, err)
 			}
-			n.SetMFT(n.Switch.MFT().With(index, want))
 		})
 	}
+}
+
+// readDeclinedMFT keeps a switch that holds part of a verified block, which can close no loop. One that holds anything else fails.
+func (w *pass) readDeclinedMFT(b wire.Batch, n *subnet.Node, index int, want *wire.MFTBlock, declined error) {
+	own := &n.Ports[0]
+	b.ReadMFT(w.subnet.Target(own), len(n.Ports), index, func(held *wire.MFTBlock, err error) {
+		if err != nil || !held.Within(want) {
+			w.failMFT(n, index, declined)
+			return
+		}
+		n.SetMFT(n.Switch.MFT().With(index, held))
+		if *held != *want {
+			own.Acks.ShortMFT = own.Acks.ShortMFT.With(index, want)
+			own.Refuse(fabric.ItemMFTEntries, declined)
+		}
+	})
+}
+
+func (w *pass) failMFT(n *subnet.Node, index int, err error) {
+	n.SetMFT(n.Switch.MFT().With(index, nil))
+	w.fail(&n.Ports[0], fabric.ItemMFT, err)
 }
 
 // lacksMFTTop reports whether a switch has another MulticastFDBTop than the planned one, which it returns.

@@ -83,7 +83,7 @@ func (p port) assess(outcomes []fabric.ItemOutcome, epoch uint32) []fabric.ItemO
 		unmet bool
 	}{
 		{fabric.ItemLID, p.lacksLID()},
-		{fabric.ItemPKeys, p.lacksPKeys()},
+		{p.pkeysItem(), p.lacksPKeys()},
 		{fabric.ItemPortSettings, p.unsetFields() != 0},
 		{fabric.ItemPortState, p.want.State == fabric.Active && p.is.State() != fabric.Active || p.want.State == fabric.Down && p.is.State() > fabric.Init},
 		{fabric.ItemSLToVL, p.want.VLTables != nil && p.want.VLTables.MapsSLs && (p.lacksVLTables() || !p.is.VLTables().MapsSLs)},
@@ -100,7 +100,7 @@ func (p port) assess(outcomes []fabric.ItemOutcome, epoch uint32) []fabric.ItemO
 			Reason: fmt.Sprintf("%s has room for %d P_Keys, and so is left out of %d partitions, from %v", p.is.Name(), p.is.PKeyCapacity(), len(keys), keys[0].Partition()),
 		})
 	}
-	return outcomes
+	return p.assessOptions(outcomes)
 }
 
 // unmet returns the outcome of an item that a port does not hold.
@@ -138,6 +138,12 @@ func (a *assessor) tables(tables *verify.Tables) (outcomes []fabric.ItemOutcome)
 		if !holdsMFT(n, tables.Stages) {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFT))
 		}
+		if own.Acks.ShortMFT.Extent() > 0 {
+			outcomes = append(outcomes, unmet(own, fabric.ItemMFTEntries))
+		}
+		if n.Switch.Info().Settings.Lifetime != plan.SwitchLifetime && own.Acks.Refusals[fabric.ItemSwitchLifetime] != nil {
+			outcomes = append(outcomes, unmet(own, fabric.ItemSwitchLifetime))
+		}
 		if _, lacks := lacksMFTTop(n, &tables.Forwarding.Multicast); lacks {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFTTop))
 		}
@@ -156,7 +162,7 @@ func holdsMFT(n *subnet.Node, stages []verify.Stage) bool {
 		}
 	}
 	for index, want := range final {
-		if held := n.Switch.MFT().Block(index); want != nil && (held == nil || *held != *want) {
+		if lacksMFTBlock(n, index, want) {
 			return false
 		}
 	}

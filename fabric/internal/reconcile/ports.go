@@ -29,7 +29,7 @@ func (p port) unsetFields() wire.Fields {
 	if !p.want.HasSettings {
 		return 0
 	}
-	return p.want.Settings.Diff(&p.is.Info().Settings) &^ p.is.Acks.Declined
+	return p.want.Settings.Diff(&p.is.Info().Settings) &^ (p.is.Acks.Declined | p.is.Acks.Rejected)
 }
 
 func (p port) lacksLID() bool {
@@ -46,11 +46,14 @@ func (w *pass) configurePorts(ctx context.Context) error {
 		if p.is.IsAddressable() {
 			*w.subnet.Target(p.is).Key = p.want.Settings.MKey
 		}
-		p.is.Acks.Configured, p.is.Acks.Declined = true, p.want.Settings.Diff(held)
+		p.is.Acks.Configured, p.is.Acks.Declined = true, p.keptFields()
 		return nil
 	}
 	for _, p := range w.ports {
 		p.is.Acks.Configured = false
+		if p.unsetFields()&wire.FieldSMLID != 0 {
+			p.is.Acks.Registered = 0 // whatever it has registered since, it told another manager
+		}
 		if p.want.HasSettings && p.unsetFields() == 0 {
 			_ = taken(p) // it has its LID
 		}
@@ -86,7 +89,6 @@ func (w *pass) advance(ctx context.Context, to fabric.PortState, chosen func(por
 			if p.is.State() < to {
 				return fmt.Errorf("it was told to be %v, and says it is %v", to, p.is.State())
 			}
-			p.is.Acks.Registered = w.plan.Epoch // a host joins by itself when its port comes up
 			return nil
 		},
 	})
@@ -120,10 +122,16 @@ func (w *pass) setPorts(ctx context.Context, s portSet) error {
 
 func (w *pass) setPort(b wire.Batch, p port, s *portSet, attempt int) {
 	change := s.change
-	change.Settings = &p.want.Settings
+	change.Settings = p.offeredSettings()
+	if change.State == fabric.Active && attempt == 1 { // it saves a Set, unless it is why this one is refused
+		change.Reregister = p.mustReregister(w.plan.Epoch)
+	}
 	b.WritePort(w.subnet.WirePort(p.is), change, func(info *wire.PortInfo, err error) {
 		switch {
 		case err == nil:
+			if change.Reregister {
+				p.is.Acks.Registered = w.plan.Epoch
+			}
 			w.judge(p, s, record(p, info))
 		case wire.IsRefusal(err):
 			w.askAfterRefusal(b, p, s, attempt, err)
@@ -145,6 +153,8 @@ func (w *pass) askAfterRefusal(b wire.Batch, p port, s *portSet, attempt int, re
 			w.judge(p, s, err)
 		case attempt < maxRefusals:
 			w.setPort(b, p, s, attempt+1)
+		case s.item == fabric.ItemPortSettings && p.unsetFields()&optionalFields != 0:
+			w.offerSeparately(b, p, func(err error) { w.judge(p, s, err) })
 		default:
 			w.judge(p, s, refusal)
 		}

@@ -5,6 +5,7 @@
 //
 //	P_Keys                    pkeys.go
 //	LIDs, settings, states    ports.go, and confirm.go between Armed and Active
+//	fields that are refused   options.go
 //	resets, disabled ports    links.go
 //	SL and VL tables          vl.go
 //	LFTs, MFTs                tables.go, which has lft.go and mft.go write each stage
@@ -49,6 +50,7 @@ type Sweep struct {
 	// restarted holds the ports whose links were taken down or up. Each is tried once in
 	// a sweep, lest one that ignores it hold the rest up.
 	restarted map[fabric.PortID]bool
+	resets    int // of links, for their MTU or VLs
 }
 
 // A Result says how far one pass came. Unless it is Complete, one of the next three says why not.
@@ -107,6 +109,7 @@ var steps = []step{
 	{"activate hosts", (*pass).activateEndPorts},
 	{"reregister hosts", (*pass).reregister},
 	{"disable ports", (*pass).disablePorts},
+	{"restart a link", (*pass).resetNextLink},
 }
 
 // Run makes one pass towards a plan, which must be for the model as it is now. It stops
@@ -143,7 +146,7 @@ func (w *pass) interrupted() bool {
 // fail records a request that came to nothing. A node may say no to an optional item,
 // and the pass goes on without it.
 func (w *pass) fail(p *subnet.Port, item fabric.ItemKind, err error) {
-	if item.IsOptional() && wire.IsRefusal(err) {
+	if item.IsOptional() && wire.IsDeclined(err) {
 		p.Refuse(item, err)
 		return
 	}

@@ -43,7 +43,7 @@ func (w *pass) writeSLToVL(b wire.Batch, p port) {
 		if err != nil {
 			w.fail(p.is, fabric.ItemSLToVL, err)
 		}
-		if err == nil || wire.IsRefusal(err) {
+		if err == nil || wire.IsDeclined(err) {
 			w.writeVLArbitration(b, p)
 		}
 	})
@@ -54,7 +54,7 @@ func (w *pass) writeVLArbitration(b wire.Batch, p port) {
 		if err != nil {
 			w.fail(p.is, fabric.ItemVLArbitration, err)
 		}
-		if err == nil || wire.IsRefusal(err) {
+		if err == nil || wire.IsDeclined(err) {
 			p.is.SetVLTables(p.offeredVLTables())
 		}
 	})

@@ -25,11 +25,16 @@ type Node struct {
 type Switch struct {
 	// Adopted is set once the election has shown that no other master has the switch.
 	Adopted bool
+	// BlankAboveTop says that the rest of the LFT block which holds its top is known to be empty.
+	BlankAboveTop bool
+	// MustRewrite says that its LFT entries may mean more than they show, until each is written again.
+	MustRewrite bool
 
-	info    *wire.SwitchInfo
-	lft     *routing.Table
-	unknown []int
-	mft     wire.MFT
+	adaptive bool
+	info     *wire.SwitchInfo
+	lft      *routing.Table
+	unknown  []int
+	mft      wire.MFT
 
 	path    wire.Path
 	via     *Port // the last port that path leaves by; nil on the local switch
@@ -73,6 +78,7 @@ func (n *Node) SetSwitchInfo(info *wire.SwitchInfo) {
 	if info.Settings.LFTTop != n.Switch.info.Settings.LFTTop {
 		n.SetLFT(nil, nil)
 		n.SetMFT(nil)
+		n.Switch.BlankAboveTop = false
 	}
 	n.AcknowledgeSwitchInfo(info)
 }
@@ -85,8 +91,24 @@ func (n *Node) AcknowledgeSwitchInfo(info *wire.SwitchInfo) {
 	}
 }
 
+// SetAdaptive records whether a switch has adaptive routing on.
+func (n *Node) SetAdaptive(on bool) {
+	if on != n.Switch.adaptive {
+		n.Switch.adaptive, n.Switch.MustRewrite = on, on
+		n.touch()
+	}
+}
+
 // LFT returns what the switch acknowledged or was read to hold; nil if nothing is known.
 func (s *Switch) LFT() *routing.Table { return s.lft }
+
+// HasRoutes reports whether the switch is known to forward anything.
+func (s *Switch) HasRoutes() bool {
+	for range s.lft.Entries() {
+		return true
+	}
+	return false
+}
 
 // UnknownBlocks lists those that were sent and not acknowledged. In LFT, the entries that they would have changed are blank.
 func (s *Switch) UnknownBlocks() []int { return s.unknown }

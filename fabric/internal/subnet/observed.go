@@ -32,6 +32,8 @@ type NodeState struct {
 	Info   *wire.NodeInfo
 	Switch *wire.SwitchInfo // nil on other nodes
 	Ports  []ObservedPort   // by number
+	// Adaptive says that a switch has adaptive routing on.
+	Adaptive bool
 }
 
 // An ObservedPort is what one port last answered.
@@ -40,6 +42,8 @@ type ObservedPort struct {
 	// PKeys is the P_Key table without the empty entries at its end, or nil if it is unknown.
 	PKeys    []fabric.PKey
 	VLTables *wire.VLTables // as it was given them, or nil
+	// KeepsLinkParameters says that resetting its link will not change its MTU or VLs.
+	KeepsLinkParameters bool
 }
 
 // PKeyCapacity returns the size of a port's P_Key table, as far as Heddle uses it.

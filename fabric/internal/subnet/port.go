@@ -36,10 +36,13 @@ type Port struct {
 type Acks struct {
 	Configured bool        // it has taken its settings, and has not changed since
 	Declined   wire.Fields // it accepted a Set of these, and kept its own values
+	Rejected   wire.Fields // it refuses a Set that would change these
 	Confirmed  bool        // its link still led to the same port once it was armed
 	Registered uint32      // the epoch in which its host last registered with the SA
 	// Refusals holds the optional items that it said no to. They are not offered again.
 	Refusals map[fabric.ItemKind]error
+	// ShortMFT holds the blocks that a switch was given and stored only part of, by index.
+	ShortMFT wire.MFT
 }
 
 // ID returns the port's name in a topology.
@@ -101,6 +104,12 @@ func (p *Port) Refuse(item fabric.ItemKind, err error) {
 		p.Acks.Refusals = map[fabric.ItemKind]error{}
 	}
 	p.Acks.Refusals[item] = err
+	p.Node.touch()
+}
+
+// keepsLinkParameters reports whether a reset has been seen not to give the port another MTU or other VLs.
+func (p *Port) keepsLinkParameters() bool {
+	return (p.Acks.Declined|p.Acks.Rejected)&wire.LinkParameters != 0 || p.Acks.Refusals[fabric.ItemLinkReset] != nil
 }
 
 // PKeys returns the port's P_Key table, or nil if it is unknown.

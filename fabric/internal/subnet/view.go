@@ -15,12 +15,12 @@ func (n *Node) makeState() *NodeState {
 	}
 	state := &NodeState{Info: n.info, Ports: make([]ObservedPort, len(n.Ports))}
 	if n.Switch != nil {
-		state.Switch = n.Switch.info
+		state.Switch, state.Adaptive = n.Switch.info, n.Switch.adaptive
 		view.EnhancedPort0, view.TableCapacity = state.Switch.EnhancedPort0, state.Switch.LFTCapacity
 	}
 	for i := range n.Ports {
 		p := &n.Ports[i]
-		view.Ports[i], state.Ports[i] = p.makeView(), ObservedPort{p.info, p.pkeys, p.vlTables}
+		view.Ports[i], state.Ports[i] = p.makeView(), ObservedPort{p.info, p.pkeys, p.vlTables, p.keepsLinkParameters()}
 	}
 	state.View = view.Renamed(n.subnet.names)
 	return state

@@ -34,3 +34,6 @@ func Status(err error) uint16 {
 
 // IsRefusal reports whether a node answered, and said no.
 func IsRefusal(err error) bool { return Status(err) != 0 }
+
+// IsDeclined reports whether a node answered a Set, and either said no or did not do it.
+func IsDeclined(err error) bool { return IsRefusal(err) || errors.Is(err, ErrNotStored) }

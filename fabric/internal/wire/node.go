@@ -42,6 +42,18 @@ const MLIDsPerBlock = 32
 // An MFTBlock holds the ports that a switch copies each of some consecutive multicast LIDs to.
 type MFTBlock [MLIDsPerBlock]routing.PortMask
 
+// Within reports whether every port of every entry is in other too.
+func (b *MFTBlock) Within(other *MFTBlock) bool {
+	for entry := range b {
+		for word := range b[entry] {
+			if b[entry][word]&^other[entry][word] != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // An MFT is a switch's multicast forwarding table, by block. A block is never changed
 // once it is in one. Of one that is nil, or beyond the end, nothing is known.
 type MFT []*MFTBlock

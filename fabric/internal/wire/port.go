@@ -2,7 +2,6 @@ package wire
 
 import (
 	"math/bits"
-	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -28,6 +27,7 @@ type PortInfo struct {
 	Width         uint8
 	EnabledSpeeds Speeds
 	Widths        Widths // supported
+	EnabledWidths Widths
 
 	MTUCap                          uint16
 	VLCap                           uint8
@@ -67,51 +67,9 @@ type PortSettings struct {
 	VLs, VLHighLimit, HOQLife, VLStallCount uint8
 	PhyErrorThreshold, OverrunThreshold     uint8
 	EnforceInbound, EnforceOutbound         bool
-}
 
-// Fields is a set of the fields of PortSettings.
-type Fields uint32
-
-// The fields that callers ask about by name.
-const (
-	FieldLID Fields = 1 << iota
-	FieldLMC
-	FieldMKey
-	FieldGIDPrefix
-	FieldSMLID
-)
-
-// fieldNames are the specification's, in the order of Diff.
-var fieldNames = [...]string{
-	"LID", "LMC", "M_Key", "GIDPrefix", "MasterSMLID", "M_KeyLeasePeriod", "MasterSMSL", "SubnetTimeOut", "M_KeyProtectBits",
-	"NeighborMTU", "OperationalVLs", "VLHighLimit", "HOQLife", "VLStallCount", "LocalPhyErrors", "OverrunErrors",
-	"PartitionEnforcementInbound", "PartitionEnforcementOutbound",
-}
-
-// Diff returns the fields in which two settings differ.
-func (s *PortSettings) Diff(t *PortSettings) (differing Fields) {
-	for i, same := range [len(fieldNames)]bool{
-		s.LID == t.LID, s.LMC == t.LMC, s.MKey == t.MKey, s.GIDPrefix == t.GIDPrefix, s.SMLID == t.SMLID, s.MKeyLease == t.MKeyLease,
-		s.SMSL == t.SMSL, s.SubnetTimeout == t.SubnetTimeout, s.MKeyProtection == t.MKeyProtection,
-		s.MTU == t.MTU, s.VLs == t.VLs, s.VLHighLimit == t.VLHighLimit, s.HOQLife == t.HOQLife, s.VLStallCount == t.VLStallCount,
-		s.PhyErrorThreshold == t.PhyErrorThreshold, s.OverrunThreshold == t.OverrunThreshold,
-		s.EnforceInbound == t.EnforceInbound, s.EnforceOutbound == t.EnforceOutbound,
-	} {
-		if !same {
-			differing |= 1 << i
-		}
-	}
-	return differing
-}
-
-func (f Fields) String() string {
-	var names []string
-	for i, name := range fieldNames {
-		if f>>i&1 != 0 {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ", ")
+	// Limits that somebody left on it: it supports more than it enables. A Set can lift them, and cannot impose them.
+	LimitsWidth, LimitsSpeed, LimitsFDR10, SleepsWhenDown bool
 }
 
 // A PortChange is one Set of a port. Zero values leave things as they are.

@@ -65,6 +65,8 @@ type Reader interface {
 	ReadNode(to Target, reply func(*NodeInfo, error))
 	ReadDescription(to Target, reply func(string, error))
 	ReadSwitch(to Target, reply func(*SwitchInfo, error))
+	// ReadAdaptiveRouting says whether a switch may depart from its LFT. It asks only devices that are known to be able to.
+	ReadAdaptiveRouting(to Target, node *NodeInfo, reply func(on bool, err error))
 	// ReadPorts takes ports of one agent. One that has not changed gets Port.Info back.
 	ReadPorts(ports []Port, reply func(i int, info *PortInfo, err error))
 	// ReadPKeys returns capacity entries.
@@ -85,6 +87,7 @@ type Writer interface {
 	WritePKeys(p Port, capacity int, held, want []fabric.PKey, reply func(error))
 	// WriteLFT replies with the entries that the switch shows afterwards.
 	WriteLFT(to Target, want *routing.Table, blocks []int, reply func(block int, entries routing.Block, err error))
+	// WriteMFT, and the two after it, fail with ErrNotStored if the node shows something else afterwards.
 	WriteMFT(to Target, ports, block int, held, want *MFTBlock, reply func(error))
 	WriteSLToVL(p Port, want *VLTables, reply func(error))
 	WriteVLArbitration(p Port, want *VLTables, reply func(error))

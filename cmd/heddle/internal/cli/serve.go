@@ -141,6 +141,8 @@ func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its SM; 0 is for ever")
 	f.Var(parsedFlag(&s.SubnetPrefix, parsePrefix, "string", fmt.Sprintf("%#x", s.SubnetPrefix)), "subnet-prefix", "the `PREFIX` of every port's GID")
 	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data VLs on a link: 1, 2, 4, 8 or 15")
+	f.BoolVar(&s.ResetLinks, "reset-links", s.ResetLinks, "restart Active links, one at a time, that lack their MTU or VLs")
+	f.BoolVar(&s.KeepLinkLimits, "keep-link-limits", s.KeepLinkLimits, "leave each port's enabled speeds and widths as they are")
 	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "light sweep: ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
 	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often while master; 0 reads them only on request")

@@ -63,6 +63,7 @@ func Import(confPath, cacheDir string) (Result, error) {
 	im.partitions()
 	im.routing()
 	im.qos()
+	im.linkLimits()
 	im.intervals()
 	im.remainder()
 	if len(im.errs) > 0 {
@@ -143,8 +144,6 @@ func noEquivalent(key string) string {
 		return "Heddle always keeps the LIDs that ports hold"
 	case key == "ignore_other_sm":
 		return "Heddle never writes beside another master"
-	case strings.HasPrefix(key, "force_link"):
-		return "Heddle does not limit the speed or width of links"
 	case strings.HasPrefix(key, "cc_"), key == "congestion_control":
 		return "Heddle does not configure congestion control"
 	}

@@ -3,8 +3,10 @@
 package infiniband
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -64,6 +66,14 @@ func (b *batch) addAll(to wire.Target, count int, ask func(int, *mad.MAD), check
 			}
 		},
 	})
+}
+
+// checkEcho fails unless the reply to a Set begins with what was sent.
+func checkEcho(attribute string, sent []byte, reply *mad.Data) error {
+	if !bytes.HasPrefix(reply[:], sent) {
+		return fmt.Errorf("%s: %w", attribute, wire.ErrNotStored)
+	}
+	return nil
 }
 
 // dataOf returns the attribute that raw was made from.

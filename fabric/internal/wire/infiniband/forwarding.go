@@ -59,7 +59,11 @@ func (b *batch) WriteMFT(to wire.Target, ports, block int, held, want *wire.MFTB
 		m.Ask(mad.Set, mad.AttrMulticastTable, mad.MulticastTileModifier(block, stale[i]))
 		*m.Data() = mad.Data(tile(want, stale[i]))
 	}
-	b.addAll(to, len(stale), ask, nil, reply)
+	check := func(i int, data *mad.Data) error {
+		sent := tile(want, stale[i])
+		return checkEcho("MulticastForwardingTable", sent[:], data)
+	}
+	b.addAll(to, len(stale), ask, check, reply)
 }
 
 func tile(block *wire.MFTBlock, position int) (t mad.MulticastTile) {

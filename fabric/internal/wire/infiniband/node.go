@@ -50,9 +50,25 @@ func (b *batch) WriteSwitch(to wire.Target, held *wire.SwitchInfo, want wire.Swi
 	info.SetLifeTimeValue(want.Lifetime)
 	info.SetPortStateChange(clearChange)
 	b.jobs.Set(agent(to), mad.AttrSwitchInfo, 0, mad.Data(info), func(data *mad.Data, err error) {
+		if wire.IsRefusal(err) && want.MFTTop != 0 && want.MFTTop == held.Settings.MFTTop {
+			// Some switches refuse any MulticastFDBTop, even the one that they show. Zero hides no entry.
+			want.MFTTop = 0
+			b.WriteSwitch(to, held, want, clearChange, reply)
+			return
+		}
 		shown := mad.SwitchInfo(*data)
 		shown.SetPortStateChange(false)
 		reply(decodeSwitch(&shown), err)
+	})
+}
+
+func (b *batch) ReadAdaptiveRouting(to wire.Target, node *wire.NodeInfo, reply func(bool, error)) {
+	if !isMellanoxDesign(node) {
+		reply(false, nil)
+		return
+	}
+	b.jobs.Get(agent(to), mad.AttrAdaptiveRouting, 0, func(data *mad.Data, err error) {
+		reply((*mad.AdaptiveRoutingInfo)(data).Enabled(), err)
 	})
 }
 

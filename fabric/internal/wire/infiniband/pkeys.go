@@ -1,9 +1,6 @@
 package infiniband
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -39,10 +36,7 @@ func (b *batch) WritePKeys(p wire.Port, capacity int, held, want []fabric.PKey, 
 	}
 	check := func(i int, data *mad.Data) error {
 		sent, used := pkeyBlock(want, blocks[i]), min(capacity-blocks[i]*mad.PKeysPerBlock, mad.PKeysPerBlock)
-		if !slices.Equal(data[:2*used], sent[:2*used]) {
-			return fmt.Errorf("P_KeyTable: %w", wire.ErrNotStored)
-		}
-		return nil
+		return checkEcho("P_KeyTable", sent[:2*used], data)
 	}
 	b.addAll(p.To, len(blocks), ask, check, reply)
 }

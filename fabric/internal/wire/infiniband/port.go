@@ -44,6 +44,7 @@ func (b *batch) WritePort(p wire.Port, change wire.PortChange, reply func(*wire.
 	info.SetMKey(p.Info.Settings.MKey)
 	if change.Settings != nil {
 		encodeSettings(&info, change.Settings)
+		liftLimits(&info, &p, change.Settings)
 	}
 	info.SetPortState(uint8(change.State))
 	info.SetPortPhysicalState([...]uint8{wire.Disable: mad.PhysDisabled, wire.Enable: mad.PhysPolling}[change.Physical])
@@ -53,7 +54,12 @@ func (b *batch) WritePort(p wire.Port, change wire.PortChange, reply func(*wire.
 			reply(nil, err)
 			return
 		}
-		reply(decodePort(&p, (*mad.PortInfo)(data)), nil)
+		shown := decodePort(&p, (*mad.PortInfo)(data))
+		if change.Settings != nil && shown.Settings.LimitsFDR10 && !change.Settings.LimitsFDR10 {
+			b.enableFDR10(&p, shown, reply)
+			return
+		}
+		reply(shown, nil)
 	})
 }
 
@@ -88,13 +94,15 @@ func decodePort(p *wire.Port, reply *mad.PortInfo) *wire.PortInfo {
 	info := wire.PortInfo{
 		State: fabric.PortState(reply.PortState()), Disabled: reply.PortPhysicalState() == mad.PhysDisabled,
 		Speed: activeSpeed(reply, &capabilities), EnabledSpeeds: enabledSpeeds(reply, &capabilities),
-		Width: widths(reply.LinkWidthActive()).Widest(), Widths: widths(reply.LinkWidthSupported()),
+		Width: widths(reply.LinkWidthActive()).Widest(), Widths: widths(reply.LinkWidthSupported()), EnabledWidths: widths(reply.LinkWidthEnabled()),
 		MTUCap: mad.MTUBytes(reply.MTUCap()), VLCap: mad.DataVLs(reply.VLCap()),
 		LowArbitration: reply.VLArbitrationLowCap(), HighArbitration: reply.VLArbitrationHighCap(),
 		IsSM: mask&mad.CapIsSM != 0, CanReregister: mask&mad.CapClientReregister != 0,
 		CanMapSLs: mask&mad.CapSLMapping != 0, HasMFTTop: mask&mad.CapMulticastFDBTop != 0,
 		Settings: decodeSettings(reply), Raw: p.Info.Raw,
 	}
+	decodeLimits(&info.Settings, reply, &capabilities)
+	info.Settings.LimitsFDR10 = p.Info.Settings.LimitsFDR10 // only the vendor's attribute can say
 	if info.Speed == fabric.QDR && p.Info.Speed == fabric.FDR10 && info.State >= p.Info.State {
 		info.Speed = fabric.FDR10 // PortInfo cannot say so, and the link has stayed up
 	}

@@ -1,6 +1,8 @@
 package infiniband
 
 import (
+	"bytes"
+
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
@@ -21,7 +23,11 @@ func (b *batch) WriteSLToVL(p wire.Port, want *wire.VLTables, reply func(error))
 		m.Ask(mad.Set, mad.AttrSLToVLTable, modifiers[i])
 		*m.Data() = SLToVL(want)
 	}
-	b.addAll(p.To, len(modifiers), ask, nil, reply)
+	check := func(_ int, data *mad.Data) error {
+		sent := SLToVL(want)
+		return checkEcho("SLtoVLMappingTable", sent[:len(want.SLToVL)/2], data)
+	}
+	b.addAll(p.To, len(modifiers), ask, check, reply)
 }
 
 // SLToVL returns a port's SLtoVLMappingTable.
@@ -45,8 +51,12 @@ func (b *batch) WriteVLArbitration(p wire.Port, want *wire.VLTables, reply func(
 		m.Ask(mad.Set, mad.AttrVLArbitration, mad.VLArbitrationModifier(numbers[i], tablePort(&p)))
 		*m.Data() = blocks[i]
 	}
-	b.addAll(p.To, len(blocks), ask, nil, reply)
+	check := func(i int, data *mad.Data) error { return checkEcho("VLArbitrationTable", usedTurns(&blocks[i]), data) }
+	b.addAll(p.To, len(blocks), ask, check, reply)
 }
+
+// usedTurns returns a block up to its last entry with a weight. Beyond its capacity a port may show anything.
+func usedTurns(block *mad.Data) []byte { return bytes.TrimRight(block[:], "\x00") }
 
 // VLArbitration returns one block of a port's VLArbitrationTable, if the port has that block.
 func VLArbitration(tables *wire.VLTables, port *wire.PortInfo, number uint8) (_ mad.Data, ok bool) {

@@ -55,7 +55,7 @@ func isMellanoxDesign(n *wire.NodeInfo) bool {
 		return true
 	case device >= 0xc738 && device <= 0xc73b, device == 0xc839: // SwitchX
 		return true
-	case device == 0xcb20, device == 0xcf08, device == 0xcf09, device == 0xd2f0: // Switch-IB, Quantum
+	case device == 0xcb20, device == 0xcf08, device == 0xcf09, device == 0xd2f0, device == 0xd2f2, device == 0xd2f4: // Switch-IB, Quantum 1 to 3
 		return true
 	default: // Bull's own numbers for the same chips
 		return n.VendorID == bull && device>>8 == 0x1b
@@ -67,13 +67,53 @@ func (b *batch) askFDR10(p *wire.Port, info *wire.PortInfo, reply func(*wire.Por
 	b.jobs.Get(agent(p.To), mad.AttrMellanoxPortInfo, uint32(p.Number), func(data *mad.Data, err error) {
 		settled := *info
 		settled.Speed = fabric.QDR
-		if err == nil && (*mad.MellanoxPortInfo)(data).FDR10Active() {
+		vendor := (*mad.MellanoxPortInfo)(data)
+		if err == nil && vendor.FDR10Active() {
 			settled.Speed = fabric.FDR10
 		}
+		settled.Settings.LimitsFDR10 = err == nil && vendor.FDR10Supported() && !vendor.FDR10Enabled()
 		if settled == *p.Info {
 			reply(p.Info)
 		} else {
 			reply(&settled)
 		}
 	})
+}
+
+// enableFDR10 replies with the port as it then is. A failure leaves the limit on it.
+func (b *batch) enableFDR10(p *wire.Port, info *wire.PortInfo, reply func(*wire.PortInfo, error)) {
+	var vendor mad.MellanoxPortInfo
+	vendor.SetChangesState(true)
+	vendor.SetFDR10Enabled(true)
+	b.jobs.Set(agent(p.To), mad.AttrMellanoxPortInfo, uint32(p.Number), mad.Data(vendor), func(data *mad.Data, err error) {
+		settled := *info
+		settled.Settings.LimitsFDR10 = err != nil || !(*mad.MellanoxPortInfo)(data).FDR10Enabled()
+		reply(&settled, nil)
+	})
+}
+
+// decodeLimits notes what a port supports and has not enabled.
+func decodeLimits(s *wire.PortSettings, p, capabilities *mad.PortInfo) {
+	supported := speeds(capabilities, p.LinkSpeedSupported(), p.LinkSpeedExtSupported(), p.LinkSpeedExtSupported2())
+	s.LimitsSpeed = supported != enabledSpeeds(p, capabilities)
+	s.LimitsWidth = widths(p.LinkWidthSupported()&^p.LinkWidthEnabled()) != 0
+	s.SleepsWhenDown = p.LinkDownDefaultState() == mad.PhysSleep
+}
+
+// liftLimits has a Set lift those limits that the port has and want has not.
+func liftLimits(set *mad.PortInfo, p *wire.Port, want *wire.PortSettings) {
+	held := &p.Info.Settings
+	if held.LimitsWidth && !want.LimitsWidth {
+		set.SetLinkWidthEnabled(mad.AllWidths)
+	}
+	if held.LimitsSpeed && !want.LimitsSpeed {
+		set.SetLinkSpeedEnabled(mad.AllSpeeds)
+		if hasExtendedSpeeds(p.Management) && set.LinkSpeedExtSupported() != 0 {
+			set.SetLinkSpeedExtEnabled(mad.AllExtendedSpeeds)
+			set.SetLinkSpeedExtEnabled2(set.LinkSpeedExtSupported2())
+		}
+	}
+	if held.SleepsWhenDown && !want.SleepsWhenDown {
+		set.SetLinkDownDefaultState(mad.PhysPolling)
+	}
 }
