@@ -155,7 +155,14 @@ type CableResult struct {
 type Direction struct {
 	From, To PortID
 	Rise     Counts
+	FEC      FECCounts
 	Failed   bool
+}
+
+// FECCounts are the blocks that a port's forward error correction mended, and those that it could not.
+type FECCounts struct {
+	Corrected, Uncorrectable uint64
+	Interval                 time.Duration // that they were counted in; zero if the port showed none
 }
 
 // Bits returns how many arrived whole.
@@ -176,6 +183,7 @@ func (d *Direction) Errors() (worst Counter, rise uint64) {
 // confidence: 3/bits if there was no error, and 1 if there were no bits.
 func (d *Direction) ErrorRateBound() float64 {
 	_, seen := d.Errors()
+	seen = max(seen, d.FEC.Uncorrectable)
 	// Wilson and Hilferty's approximation to the upper limit of a Poisson mean.
 	k := float64(seen) + 1
 	limit := k * math.Pow(1-1/(9*k)+1.645/(3*math.Sqrt(k)), 3)

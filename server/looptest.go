@@ -169,7 +169,10 @@ func loopSettings(s fabric.LoopSettings) *pb.LoopTestSettings {
 func cableVerdict(t *fabric.Topology, c *fabric.CableResult) *pb.CableVerdict {
 	verdicts := [...]pb.Verdict{fabric.Passed: pb.Verdict_VERDICT_PASSED, fabric.Failed: pb.Verdict_VERDICT_FAILED, fabric.Untested: pb.Verdict_VERDICT_UNTESTED}
 	direction := func(d *fabric.Direction) *pb.CableDirection {
-		return &pb.CableDirection{Failed: d.Failed, Bits: d.Bits(), ErrorRateBound: d.ErrorRateBound(), Errors: errorCounts(d.Rise, fabric.Counter.BlamesCable, nil)}
+		return &pb.CableDirection{
+			Failed: d.Failed, Bits: d.Bits(), ErrorRateBound: d.ErrorRateBound(), Errors: errorCounts(d.Rise, fabric.Counter.BlamesCable, nil),
+			FecCounted: d.FEC.Interval > 0, FecCorrectedBlocks: d.FEC.Corrected, FecUncorrectableBlocks: d.FEC.Uncorrectable,
+		}
 	}
 	there, back := &c.Directions[0], &c.Directions[1]
 	return &pb.CableVerdict{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 const (
@@ -47,13 +48,21 @@ func (e *Engine) counterReader(s *session) *counterReader {
 	return &counterReader{book: e.counters, session: s, status: e.status, progress: e.progress}
 }
 
-// read lets only a master reset them.
 func (r *counterReader) read(ctx context.Context, ports []fabric.PortID) error {
+	return r.book.Read(ctx, r.client(), r.status.snapshot.Load(), ports)
+}
+
+func (r *counterReader) readFEC(ctx context.Context, ports []fabric.PortID, into counters.FECWatch) error {
+	return r.book.ReadFEC(ctx, r.client(), r.status.snapshot.Load(), ports, into)
+}
+
+// client lets only a master reset counters.
+func (r *counterReader) client() wire.Client {
 	client, elector := r.session.client, r.session.elector
 	if term := elector.Term(); elector.Role() == fabric.Master {
 		client.Term = term
 	}
-	return r.book.Read(ctx, client, r.status.snapshot.Load(), ports)
+	return client
 }
 
 // poll reads every port once in each interval, until the session ends.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type loopRun struct {
 	tests    *loopTests
 	session  *session
 	counters *counterReader
+	fec      counters.FECWatch
 
 	ctx           context.Context
 	cancel        context.CancelCauseFunc
@@ -45,9 +47,9 @@ type loopRun struct {
 	injectAt    fabric.GUID
 }
 
-func newLoopRun(tests *loopTests, s *session, counters *counterReader) *loopRun {
+func newLoopRun(tests *loopTests, s *session, reader *counterReader) *loopRun {
 	r := &loopRun{
-		tests: tests, session: s, counters: counters,
+		tests: tests, session: s, counters: reader, fec: counters.FECWatch{},
 		orders: make(chan func()), started: make(chan struct{}), done: make(chan struct{}), injectCount: 1,
 	}
 	r.ctx, r.cancel = context.WithCancelCause(s.life)
@@ -187,12 +189,12 @@ func (r *loopRun) circulate(ctx context.Context, end time.Time) error {
 
 // look reads both ends of every cable. What it got counts even if it is cut short.
 func (r *loopRun) look(ctx context.Context) error {
-	err := r.counters.read(ctx, r.test.Ports())
+	err := cmp.Or(r.counters.readFEC(ctx, r.test.Ports(), r.fec), r.counters.read(ctx, r.test.Ports()))
 	journal, readings := r.counters.book.TakeJournal(r.test.Ports())
 	if err != nil { // the rest may be from before the test
 		readings = slices.DeleteFunc(readings, func(p fabric.PortCounters) bool { return p.Read.Before(r.report.Start) })
 	}
-	for _, c := range r.test.Observe(journal, readings) {
+	for _, c := range r.test.Observe(journal, readings, r.fec) {
 		a, b := c.Directions[0].From, c.Directions[0].To
 		event := fabric.Event{Kind: fabric.CableFailed, Port: a, Peer: b, PortName: r.basis.Topology.PortName(a), PeerName: r.basis.Topology.PortName(b)}
 		event.Message = fmt.Sprintf("the cable from %s to %s failed the loop test: %s", event.PortName, event.PeerName, c.Reason)

@@ -133,6 +133,7 @@ func (s *soak) run() {
 		{"disable", s.disable},
 		{"join", s.joinSome},
 		{"add", s.addLink},
+		{"firmware", s.changeFirmware},
 	}
 	s.await(s.settled)
 	s.oracle.setContested(false)
@@ -273,14 +274,17 @@ func (s *soak) silence() {
 // slow has a node's agent take its time, or a switch's stall for a moment, during a repair.
 func (s *soak) slow() {
 	node := pick(s, append(slices.Clone(s.switches), pick(s, s.hosts).Node))
-	s.SetHabits(node, sim.Habits{AnswerTime: time.Duration(50+s.random.IntN(300)) * time.Millisecond})
+	usual := s.HabitsOf(node)
+	slowed := usual
+	slowed.AnswerTime = time.Duration(50+s.random.IntN(300)) * time.Millisecond
+	s.SetHabits(node, slowed)
 	s.cut()
 	s.moment()
 	s.Silence(node, true)
 	s.pass(4 * time.Second)
 	s.Silence(node, false)
 	s.await(s.settled)
-	s.SetHabits(node, sim.Habits{})
+	s.SetHabits(node, usual)
 }
 
 // split cuts one manager's switch off, lets both sides settle, and joins them again.

@@ -25,9 +25,18 @@ type Habits struct {
 	RoutesAdaptively bool
 	// KeepsPortStateChange has a switch never clear that bit.
 	KeepsPortStateChange bool
+	// CounterSL and CounterQP, unless zero, are where its performance agent redirects requests to. Only QP 1 can be reached.
+	CounterSL uint8
+	CounterQP uint32
 }
 
 // SetHabits replaces a node's habits.
 func (f *Fabric) SetHabits(guid fabric.GUID, habits Habits) {
 	f.locked(func() { f.node(guid).habits = habits })
+}
+
+// HabitsOf returns a node's habits.
+func (f *Fabric) HabitsOf(guid fabric.GUID) (habits Habits) {
+	f.locked(func() { habits = f.node(guid).habits })
+	return habits
 }

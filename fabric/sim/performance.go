@@ -17,6 +17,7 @@ type portCounters struct {
 	// corruption is the chance that a packet is destroyed on its way in.
 	corruption float64
 	circuits   []*circuit // that leave by the port
+	fec        fecCounters
 }
 
 func (pc *portCounters) add(c fabric.Counter, n uint64) {
@@ -85,12 +86,16 @@ func (f *Fabric) servePerformance(at *port, m *message) {
 		return
 	case m.BaseVersion() != 1 || m.ClassVersion() != 1:
 		status = mad.StatusBadVersion
+	case at.node.habits.CounterQP > 1, at.node.habits.CounterSL != 0 && m.from.SL != at.node.habits.CounterSL:
+		status = redirect(at.agent.port, &m.MAD)
 	case set && at.node.refusing:
 		status = mad.StatusInvalidValue
 	case at.node.garbled:
 		for i := range m.Data() {
 			m.Data()[i] = uint8(f.random.Uint32())
 		}
+	case m.Attribute() == mad.AttrFECCounters:
+		status = serveFEC(at, &m.MAD)
 	default:
 		status = performance(request{at: at, set: set, data: m.Data()}, m.Attribute())
 	}
@@ -100,6 +105,17 @@ func (f *Fabric) servePerformance(at *port, m *message) {
 		f.counts.CounterReads++
 	}
 	f.answer(at.agent, m, status)
+}
+
+// redirect turns a request into the ClassPortInfo that says where to send it.
+func redirect(own *port, m *mad.MAD) mad.Status {
+	habits := &own.node.habits
+	m.Ask(m.Method(), mad.AttrPerformanceInfo, 0)
+	*m.Data() = mad.Data{1, 1}
+	(*mad.PerformanceInfo)(m.Data()).SetRedirection(mad.Redirection{
+		LID: own.info.LID(), PKey: defaultPKeyFull, SL: habits.CounterSL, QP: max(habits.CounterQP, 1), QKey: mad.GeneralQKey,
+	})
+	return mad.StatusRedirect
 }
 
 func performance(r request, attribute mad.Attribute) mad.Status {

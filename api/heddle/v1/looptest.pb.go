@@ -1054,9 +1054,15 @@ type CableDirection struct {
 	// The bit error rate is below this with 95% confidence. It is 1 if nothing arrived.
 	ErrorRateBound float64 `protobuf:"fixed64,3,opt,name=error_rate_bound,json=errorRateBound,proto3" json:"error_rate_bound,omitempty"`
 	// The counters that blame the cable and rose.
-	Errors        []*ErrorCount `protobuf:"bytes,4,rep,name=errors,proto3" json:"errors,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Errors []*ErrorCount `protobuf:"bytes,4,rep,name=errors,proto3" json:"errors,omitempty"`
+	// Whether the receiver showed FEC counters. If not, errors that FEC corrected went unseen.
+	FecCounted bool `protobuf:"varint,5,opt,name=fec_counted,json=fecCounted,proto3" json:"fec_counted,omitempty"`
+	// The blocks that FEC corrected.
+	FecCorrectedBlocks uint64 `protobuf:"varint,6,opt,name=fec_corrected_blocks,json=fecCorrectedBlocks,proto3" json:"fec_corrected_blocks,omitempty"`
+	// The blocks that it could not correct.
+	FecUncorrectableBlocks uint64 `protobuf:"varint,7,opt,name=fec_uncorrectable_blocks,json=fecUncorrectableBlocks,proto3" json:"fec_uncorrectable_blocks,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *CableDirection) Reset() {
@@ -1115,6 +1121,27 @@ func (x *CableDirection) GetErrors() []*ErrorCount {
 		return x.Errors
 	}
 	return nil
+}
+
+func (x *CableDirection) GetFecCounted() bool {
+	if x != nil {
+		return x.FecCounted
+	}
+	return false
+}
+
+func (x *CableDirection) GetFecCorrectedBlocks() uint64 {
+	if x != nil {
+		return x.FecCorrectedBlocks
+	}
+	return 0
+}
+
+func (x *CableDirection) GetFecUncorrectableBlocks() uint64 {
+	if x != nil {
+		return x.FecUncorrectableBlocks
+	}
+	return 0
 }
 
 // The request of ListLoops.
@@ -1461,12 +1488,16 @@ const file_heddle_v1_looptest_proto_rawDesc = "" +
 	"\n" +
 	"loop_count\x18\x05 \x01(\rR\tloopCount\x12/\n" +
 	"\x06a_to_b\x18\x06 \x01(\v2\x19.heddle.v1.CableDirectionR\x04aToB\x12/\n" +
-	"\x06b_to_a\x18\a \x01(\v2\x19.heddle.v1.CableDirectionR\x04bToA\"\x95\x01\n" +
+	"\x06b_to_a\x18\a \x01(\v2\x19.heddle.v1.CableDirectionR\x04bToA\"\xa2\x02\n" +
 	"\x0eCableDirection\x12\x16\n" +
 	"\x06failed\x18\x01 \x01(\bR\x06failed\x12\x12\n" +
 	"\x04bits\x18\x02 \x01(\x04R\x04bits\x12(\n" +
 	"\x10error_rate_bound\x18\x03 \x01(\x01R\x0eerrorRateBound\x12-\n" +
-	"\x06errors\x18\x04 \x03(\v2\x15.heddle.v1.ErrorCountR\x06errors\"f\n" +
+	"\x06errors\x18\x04 \x03(\v2\x15.heddle.v1.ErrorCountR\x06errors\x12\x1f\n" +
+	"\vfec_counted\x18\x05 \x01(\bR\n" +
+	"fecCounted\x120\n" +
+	"\x14fec_corrected_blocks\x18\x06 \x01(\x04R\x12fecCorrectedBlocks\x128\n" +
+	"\x18fec_uncorrectable_blocks\x18\a \x01(\x04R\x16fecUncorrectableBlocks\"f\n" +
 	"\x10ListLoopsRequest\x12\x16\n" +
 	"\x06switch\x18\x01 \x01(\tR\x06switch\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +

@@ -37,6 +37,11 @@ func Address(t *fabric.Topology, lid fabric.LID) transport.Address {
 // that are filling up. A port that fails says so in its series: an error means that
 // the reading as a whole was cut short.
 func (b *Book) Read(ctx context.Context, client wire.Client, s *fabric.Snapshot, ports []fabric.PortID) error {
+	return b.ask(ctx, client, ports, func(r *reading) { r.start(s) })
+}
+
+// ask starts a reading of each port, a burst at a time.
+func (b *Book) ask(ctx context.Context, client wire.Client, ports []fabric.PortID, start func(*reading)) error {
 	for some := range slices.Chunk(ports, burst) {
 		select {
 		case b.turn <- struct{}{}:
@@ -45,8 +50,7 @@ func (b *Book) Read(ctx context.Context, client wire.Client, s *fabric.Snapshot,
 		}
 		batch := client.Batch()
 		for _, id := range some {
-			r := &reading{book: b, batch: batch, term: client.Term, port: id, agent: id}
-			r.start(s)
+			start(&reading{book: b, batch: batch, term: client.Term, port: id, agent: id})
 		}
 		err := batch.Wait(ctx)
 		<-b.turn
@@ -71,22 +75,36 @@ func (r *reading) edit(change func(*series)) { r.book.edit(r.port, change) }
 func (r *reading) fail(err error) { r.edit(func(s *series) { s.Failure = err.Error() }) }
 
 func (r *reading) start(snapshot *fabric.Snapshot) {
+	err := r.findAgent(snapshot)
+	r.edit(func(s *series) { s.asked, r.to.Abilities = time.Now(), r.book.agents[r.agent] })
+	if err != nil {
+		r.fail(err)
+		return
+	}
+	r.batch.ReadCounters(r.to, r.record)
+}
+
+func (r *reading) findAgent(snapshot *fabric.Snapshot) error {
 	t := snapshot.Topology
 	r.to = wire.CounterPort{Number: r.port.Number, Sent: r.noteRequest}
 	if n := t.Node(r.port.Node); n != nil && n.Type == fabric.Switch {
 		r.agent.Number, r.to.Switch = 0, true
 	}
-	r.edit(func(s *series) { s.asked, r.to.Abilities = time.Now(), r.book.agents[r.agent] })
-	switch owner := t.Port(r.agent); {
-	case owner == nil || owner.LID == 0:
-		r.fail(errNoLID)
-	case isDrained(snapshot, owner.LID):
-		r.fail(errDrained)
-	default:
-		r.to.Agent = Address(t, owner.LID)
-		r.batch.ReadCounters(r.to, r.record)
+	if local := t.Port(t.Origin()); local != nil {
+		r.to.LocalPKeys = local.PKeys
 	}
+	owner := t.Port(r.agent)
+	switch {
+	case owner == nil || owner.LID == 0:
+		return errNoLID
+	case isDrained(snapshot, owner.LID):
+		return errDrained
+	}
+	r.to.Agent = Address(t, owner.LID)
+	return nil
 }
+
+func (r *reading) mayReset() bool { return r.term != nil && r.term.Err() == nil }
 
 // isDrained reports whether there are drains, and the manager's switch has no route to a LID.
 func isDrained(s *fabric.Snapshot, lid fabric.LID) bool {
@@ -115,7 +133,7 @@ func (r *reading) record(shown wire.CounterReading, err error) {
 		r.book.agents[r.agent] = shown.Abilities
 		r.book.note(Entry{Port: r.port, Reading: true})
 	})
-	if filling == 0 || r.term == nil || r.term.Err() != nil {
+	if filling == 0 || !r.mayReset() {
 		return
 	}
 	r.batch.ClearCounters(r.to, filling, func(after fabric.Counts, err error) {

@@ -43,10 +43,10 @@ func ringAfter(t *testing.T, edit func(*fabric.PortCounters)) *Test {
 		edit(&later)
 		before, after = append(before, fabric.PortCounters{Port: id, Read: start}), append(after, later)
 	}
-	test.Observe(nil, before)
+	test.Observe(nil, before, nil)
 	test.BeginRound()
 	test.Sent(test.Fill(), start)
-	test.Observe(nil, after)
+	test.Observe(nil, after, nil)
 	return test
 }
 

@@ -20,10 +20,11 @@ type link struct {
 	driven   bool   // a packet has been sent to one of them
 	own      overhead
 
-	first, last fabric.PortCounters // of the receiver
-	blind       string              // why an error there could have gone unseen
-	sender      fabric.PortCounters // its latest reading
-	pace        pace
+	first, last        fabric.PortCounters // of the receiver
+	blind              string              // why an error there could have gone unseen
+	fecFault, fecDoubt string
+	sender             fabric.PortCounters // its latest reading
+	pace               pace
 }
 
 func newLink(from, to fabric.PortID) *link {
@@ -39,16 +40,17 @@ type pace struct {
 	telling bool
 }
 
-// Observe takes in a reading of Ports, and the journal up to it. It returns the
-// cables that it shows to have failed.
-func (t *Test) Observe(journal []counters.Entry, readings []fabric.PortCounters) (failed []fabric.CableResult) {
+// Observe takes in a reading of Ports, the journal up to it, and their FEC counts. It
+// returns the cables that it shows to have failed.
+func (t *Test) Observe(journal []counters.Entry, readings []fabric.PortCounters, fec counters.FECWatch) (failed []fabric.CableResult) {
 	t.chargeOverhead(journal)
 	for _, r := range readings {
 		out := t.links[r.Port]
 		in := t.links[out.To]
 		out.sent(r)
 		in.received(r)
-		if _, errors := in.Errors(); errors > t.settings.Tolerance && !in.Failed {
+		t.noteFEC(in, fec[r.Port])
+		if _, errors := in.Errors(); (errors > t.settings.Tolerance || in.fecFault != "") && !in.Failed {
 			in.Failed = true
 			if !out.Failed {
 				failed = append(failed, t.judge(in, out))
@@ -110,6 +112,9 @@ func (t *Test) fault(l *link) string {
 		return ""
 	}
 	counter, rise := l.Errors()
+	if rise <= t.settings.Tolerance {
+		return l.fecFault
+	}
 	return fmt.Sprintf("%v rose by %d at %s", counter, rise, t.snapshot.Topology.PortName(l.To))
 }
 
@@ -129,6 +134,8 @@ func (t *Test) doubt(l *link) string {
 		return fmt.Sprintf("the counters of %s cannot be read: %s", receiver(), l.last.Failure)
 	case l.blind != "":
 		return fmt.Sprintf("at %s, %s", receiver(), l.blind)
+	case l.fecDoubt != "":
+		return fmt.Sprintf("at %s, %s", receiver(), l.fecDoubt)
 	case l.Rise[fabric.RcvPackets] <= l.own.counted():
 		return "no test packet was seen to reach " + receiver()
 	}

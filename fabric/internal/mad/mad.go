@@ -67,6 +67,7 @@ type Status uint16
 // The statuses that all classes share.
 const (
 	StatusBusy                 Status = 0x0001
+	StatusRedirect             Status = 0x0002
 	StatusBadVersion           Status = 0x0004
 	StatusUnsupportedMethod    Status = 0x0008
 	StatusUnsupportedAttribute Status = 0x000C
@@ -78,6 +79,8 @@ func (s Status) Error() string {
 	switch s {
 	case StatusBusy:
 		meaning = "busy"
+	case StatusRedirect:
+		meaning = "redirected"
 	case StatusBadVersion:
 		meaning = "unsupported version"
 	case StatusUnsupportedMethod:

@@ -1,11 +1,12 @@
 package mad
 
-// The attributes of the performance class. What Heddle reads of each lies within
-// the bytes that hold an SMP's Data.
+// The attributes of the performance class. What Heddle reads of each, but for FECCounters,
+// lies within the bytes that hold an SMP's Data.
 const (
 	AttrPerformanceInfo      Attribute = 0x0001 // ClassPortInfo
 	AttrPortCounters         Attribute = 0x0012
 	AttrPortCountersExtended Attribute = 0x001D
+	AttrFECCounters          Attribute = 0x001F // PortExtendedSpeedsCounters
 )
 
 // PerformanceInfo is a performance agent's ClassPortInfo.
@@ -20,6 +21,29 @@ const (
 
 func (p *PerformanceInfo) CapabilityMask() uint16     { return get16(p[2:]) }
 func (p *PerformanceInfo) SetCapabilityMask(v uint16) { put16(p[2:], v) }
+
+// A Redirection is where an agent wants to be asked. A zero LID leaves it to a GID to say.
+type Redirection struct {
+	LID, PKey uint16
+	SL        uint8
+	QP, QKey  uint32
+}
+
+// GeneralQKey is the Q_Key of every QP1.
+const GeneralQKey = 0x8001_0000
+
+// Redirection counts only in a reply with StatusRedirect.
+func (p *PerformanceInfo) Redirection() Redirection {
+	return Redirection{SL: bits(p[:], 200, 4), LID: get16(p[28:]), PKey: get16(p[30:]), QP: get32(p[32:]) & 0xFF_FFFF, QKey: get32(p[36:])}
+}
+
+func (p *PerformanceInfo) SetRedirection(r Redirection) {
+	setBits(p[:], 200, 4, r.SL)
+	put16(p[28:], r.LID)
+	put16(p[30:], r.PKey)
+	put32(p[32:], r.QP)
+	put32(p[36:], r.QKey)
+}
 
 // PortCounters holds a port's narrow counters, which stop at their maximum. A
 // counter is named by its bit in CounterSelect, and PortXmitWait by 16.

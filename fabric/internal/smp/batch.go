@@ -156,6 +156,8 @@ func (b *Batch) settle(f *flight) error {
 	}
 	reply, request := &f.reply, &f.request
 	switch {
+	case reply.Status() == mad.StatusRedirect: // which may name ClassPortInfo, whatever was asked
+		b.finish(f, mad.StatusRedirect)
 	case reply.Class() != request.Class(), reply.Attribute() != request.Attribute(),
 		(reply.Modifier()^request.Modifier())&^mad.ExtendedSpeeds != 0:
 		b.finish(f, wire.ErrMismatch)
@@ -175,7 +177,11 @@ func (b *Batch) finish(f *flight, err error) {
 	if err != nil {
 		err = failure(&f.request, q.device, err)
 	}
-	f.job.Reply(f.index, f.reply.Data(), err)
+	if f.job.WholeReply != nil {
+		f.job.WholeReply(&f.reply, err)
+	} else {
+		f.job.Reply(f.index, f.reply.Data(), err)
+	}
 	b.Progress.Done.Add(1)
 
 	at := slices.Index(b.flights, f)

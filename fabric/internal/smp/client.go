@@ -57,6 +57,8 @@ type Job struct {
 	// Reply gets the outcome of request i, and may add jobs. Data is valid only
 	// during the call, and only if err is nil.
 	Reply func(i int, data *mad.Data, err error)
+	// WholeReply, if not nil, is called instead. Its packet is valid also after a refusal.
+	WholeReply func(reply *mad.MAD, err error)
 }
 
 // failure wraps wire.ErrTimeout, wire.ErrMismatch, a mad.Status, or the transport's refusal to send.

@@ -14,15 +14,19 @@ type Counters interface {
 	ReadCounters(p CounterPort, reply func(CounterReading, error))
 	// ClearCounters replies with what the port shows afterwards.
 	ClearCounters(p CounterPort, which fabric.CounterSet, reply func(fabric.Counts, error))
+	ReadFEC(p CounterPort, reply func(FECReading, error))
+	// ClearFEC replies with what the port shows afterwards.
+	ClearFEC(p CounterPort, reply func(FECReading, error))
 }
 
 // A CounterPort is a port, and the PMA that answers for it.
 type CounterPort struct {
-	Agent     transport.Address
-	Switch    bool
-	Number    uint8
-	Abilities Abilities // from the agent's last reading
-	Sent      func()    // called for each MAD
+	Agent      transport.Address
+	LocalPKeys []fabric.PKey // the manager's own, in case the agent asks for another
+	Switch     bool
+	Number     uint8
+	Abilities  Abilities // from the agent's last reading
+	Sent       func()    // called for each MAD
 }
 
 // Abilities is what a format has learnt about a PMA. Zero is nothing.
@@ -34,4 +38,11 @@ type CounterReading struct {
 	// Limits holds the value at which each counter stops, or zero if it never does.
 	Limits    fabric.Counts
 	Abilities Abilities
+}
+
+// An FECReading is the blocks that a port's forward error correction has mended, and those that it could not.
+type FECReading struct {
+	Corrected, Uncorrectable uint64
+	Filling                  bool // a counter is past half its range
+	Stuck                    bool // one is at its maximum
 }

@@ -69,6 +69,18 @@ func (p *Page) Verdicts(t *pb.LoopTest) {
 	}
 	p.row()
 	p.field("Cables", "%d passed, %d failed, %d untested", t.GetPassedCount(), t.GetFailedCount(), t.GetUntestedCount())
+	if blind := passedWithoutFEC(cables); blind > 0 {
+		p.field("FEC", "%d of the cables that passed have an end with no FEC counters, so any corrected errors there went unseen", blind)
+	}
+}
+
+func passedWithoutFEC(cables []*pb.CableVerdict) (count int) {
+	for _, c := range cables {
+		if c.GetVerdict() == pb.Verdict_VERDICT_PASSED && (!c.GetAToB().GetFecCounted() || !c.GetBToA().GetFecCounted()) {
+			count++
+		}
+	}
+	return count
 }
 
 func bits(d *pb.CableDirection) string { return humanize.SIWithDigits(float64(d.GetBits()), 1, "b") }

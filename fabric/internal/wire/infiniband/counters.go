@@ -2,11 +2,15 @@ package infiniband
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/smp"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
+	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
 // What a PMA's ClassPortInfo says.
@@ -87,23 +91,78 @@ func decodeCounters(data *mad.Data) (counts fabric.Counts) {
 	return counts
 }
 
+func (b *batch) ReadFEC(p wire.CounterPort, reply func(wire.FECReading, error)) {
+	b.askFEC(p, mad.Get, reply)
+}
+
+func (b *batch) ClearFEC(p wire.CounterPort, reply func(wire.FECReading, error)) {
+	b.askFEC(p, mad.Set, reply)
+}
+
+func (b *batch) askFEC(p wire.CounterPort, method mad.Method, reply func(wire.FECReading, error)) {
+	var request mad.MAD
+	request.Reset(mad.ClassPerformance)
+	request.Ask(method, mad.AttrFECCounters, 0)
+	if method == mad.Set {
+		request.FECCounters().SelectAll()
+	}
+	b.exchange(p, &request, true, func(m *mad.MAD, err error) {
+		corrected, highestCorrected := m.FECCounters().Corrected()
+		uncorrectable, highestUncorrectable := m.FECCounters().Uncorrectable()
+		highest := max(highestCorrected, highestUncorrectable)
+		reply(wire.FECReading{Corrected: corrected, Uncorrectable: uncorrectable, Filling: highest > math.MaxUint32/2, Stuck: highest == math.MaxUint32}, err)
+	})
+}
+
 func (b *batch) askPMA(p wire.CounterPort, method mad.Method, attribute mad.Attribute, selected fabric.CounterSet, reply func(*mad.Data, error)) {
-	aboutPort := attribute != mad.AttrPerformanceInfo
+	var request mad.MAD
+	request.Reset(mad.ClassPerformance)
+	request.Ask(method, attribute, 0)
+	(*mad.PortCounters)(request.Data()).SetCounterSelect(uint32(selected))
+	b.exchange(p, &request, true, func(m *mad.MAD, err error) { reply(m.Data(), err) })
+}
+
+// exchange sends a request about p, and follows at most one redirection.
+func (b *batch) exchange(p wire.CounterPort, request *mad.MAD, mayRedirect bool, reply func(*mad.MAD, error)) {
+	aboutPort := request.Attribute() != mad.AttrPerformanceInfo
+	if aboutPort {
+		(*mad.PortCounters)(request.Data()).SetPortSelect(p.Number)
+	}
 	b.jobs.Add(&smp.Job{
 		To: smp.Target{Performance: p.Agent, Switch: p.Switch}, Count: 1,
 		Ask: func(_ int, m *mad.MAD) {
-			m.Ask(method, attribute, 0)
-			if aboutPort {
-				(*mad.PortCounters)(m.Data()).SetPortSelect(p.Number)
-				(*mad.PortCounters)(m.Data()).SetCounterSelect(uint32(selected))
-			}
+			*m = *request
 			p.Sent()
 		},
-		Reply: func(_ int, data *mad.Data, err error) {
-			if err == nil && aboutPort && (*mad.PortCounters)(data).PortSelect() != p.Number {
+		WholeReply: func(m *mad.MAD, err error) {
+			switch {
+			case mayRedirect && errors.Is(err, mad.StatusRedirect):
+				p.Agent, err = redirected(&p, (*mad.PerformanceInfo)(m.Data()).Redirection())
+				if err == nil {
+					b.exchange(p, request, false, reply)
+					return
+				}
+			case err == nil && aboutPort && (*mad.PortCounters)(m.Data()).PortSelect() != p.Number:
 				err = wire.ErrMismatch
 			}
-			reply(data, err)
+			reply(m, err)
 		},
 	})
+}
+
+// redirected returns the address that an agent asks for, if the local port can send there.
+func redirected(p *wire.CounterPort, r mad.Redirection) (transport.Address, error) {
+	index := int(p.Agent.PKeyIndex)
+	if partition := fabric.PKey(r.PKey).Partition(); partition != 0 {
+		index = slices.IndexFunc(p.LocalPKeys, func(own fabric.PKey) bool { return own.Partition() == partition })
+	}
+	switch {
+	case !fabric.LID(r.LID).IsUnicast():
+		return p.Agent, fmt.Errorf("its agent redirects to LID %d, which no port has", r.LID)
+	case r.QP != 1 || r.QKey != mad.GeneralQKey && r.QKey != 0:
+		return p.Agent, fmt.Errorf("its agent redirects to QP %d with Q_Key %#x, and Heddle asks only QP 1", r.QP, r.QKey)
+	case index < 0:
+		return p.Agent, fmt.Errorf("its agent redirects to P_Key %#04x, which the manager does not hold", r.PKey)
+	}
+	return transport.Address{LID: r.LID, QP: 1, SL: r.SL, PKeyIndex: uint16(index)}, nil
 }
