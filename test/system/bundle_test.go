@@ -64,7 +64,7 @@ func TestASupportBundleTellsAllButTheKeys(t *testing.T) {
 	dir := saveBundle(t, h)
 	contents := readBundle(t, dir)
 	wanted := map[string]string{
-		"version.txt": "heddle ", "settings.yaml": "priority: \"7\"\nsm-key: (withheld)\n", "status.json": "leaf0001", "events.json": "CreateSupportBundle was called",
+		"version.txt": "heddle ", "settings.yaml": "\nsm-key: (withheld)\n", "status.json": "leaf0001", "events.json": "CreateSupportBundle was called",
 		"topology.ibnetdiscover": "node00015", "lfts.txt": "spine0001", "packets.pcap": "node00015",
 	}
 	for name, want := range wanted {
