@@ -64,6 +64,26 @@
 #vl-arbitration-low: ""
 # A low-priority packet goes after this many times 4 KiB of high priority. With 255 none does.
 #vl-high-limit: 0
+# The same four for one kind of port, in place of those above: CAs, routers, and a switch's enhanced port 0.
+#ca-sl-to-vl: ""
+#ca-vl-arbitration-high: ""
+#ca-vl-arbitration-low: ""
+#ca-vl-high-limit: 0
+#router-sl-to-vl: ""
+#router-vl-arbitration-high: ""
+#router-vl-arbitration-low: ""
+#router-vl-high-limit: 0
+#port0-sl-to-vl: ""
+#port0-vl-arbitration-high: ""
+#port0-vl-arbitration-low: ""
+#port0-vl-high-limit: 0
+
+# OpenSM's qos-policy.conf, which gives paths their SL, MTU, rate and lifetime.
+#qos-policy: ""
+# With false, sl= in the partitions file counts for nothing, as in OpenSM with qos FALSE.
+#partition-sls: true
+# The highest rate code in path and multicast records, for old drivers: 16 is 100 Gb/s. With 0 there is no limit.
+#max-rate-code: 0
 
 ## Keys: 64 bits each, in decimal or with 0x. Keep this file readable by root alone.
 

@@ -24,6 +24,11 @@ type PathQuery struct {
 	Reversible          bool // refuse a path that has no way back
 	MinMTU              int  // refuse a path that has less
 	MinRate             float64
+
+	// These matter only to a QoS policy.
+	ServiceID                 uint64
+	QoSClass                  uint16
+	HasServiceID, HasQoSClass bool
 }
 
 // A PathRecord is what a host needs to know to send to another.
@@ -37,6 +42,9 @@ type PathRecord struct {
 	Rate       float64
 	Lifetime   uint8
 	Reversible bool
+	// QoSLevel names the level that a policy gave it, and QoSRule is the rule that matched, or nil.
+	QoSLevel string
+	QoSRule  *QoSRule
 }
 
 // A Refusal is why a PathQuery has no answer.
@@ -61,6 +69,7 @@ const (
 	MTUTooSmall         RefusalCause = "mtu_too_small"
 	RateTooLow          RefusalCause = "rate_too_low"
 	NoWayBack           RefusalCause = "no_way_back"
+	ForbiddenByPolicy   RefusalCause = "forbidden_by_policy"
 )
 
 func refuse(cause RefusalCause, format string, args ...any) *Refusal {
@@ -95,7 +104,8 @@ func (q PathQuery) tooWeak(mtu uint16, rate float64) *Refusal {
 
 // PathRecord answers q from the acknowledged tables. Its error is a *Refusal.
 func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
-	key, err := s.SharedPartition(q)
+	level, rule := s.qosLevel(&q)
+	key, err := s.partitionAt(level, q)
 	if err != nil {
 		return PathRecord{}, err
 	}
@@ -105,7 +115,7 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	}
 	r := PathRecord{
 		SGID: s.GID(q.Source), DGID: s.GID(q.Destination), SLID: q.Source.LID, DLID: q.Destination.LID,
-		PKey: key, SL: s.serviceLevel(q, key), MTU: there.MTU, Rate: there.Rate,
+		PKey: key, SL: s.serviceLevel(q, key), MTU: there.MTU, Rate: there.Rate, QoSRule: rule,
 	}
 	if back := s.Trace(q.Destination, q.Source); back.Break == nil {
 		r.Reversible, r.MTU, r.Rate = true, leastKnown(r.MTU, back.MTU), leastKnown(r.Rate, back.Rate)
@@ -116,27 +126,32 @@ func (s *Snapshot) PathRecord(q PathQuery) (PathRecord, error) {
 	for _, end := range []*Port{q.Source.Port(), q.Destination.Port()} {
 		r.MTU, r.Rate = leastKnown(r.MTU, end.MTUCap), leastKnown(r.Rate, end.Rate())
 	}
-	r.Rate = min(r.Rate, maxPathRate)
+	if len(there.Hops) > 1 {
+		r.Lifetime = s.Policy.PacketLifetime()
+	}
+	if level != nil {
+		if err := level.apply(&r, &q); err != nil {
+			return PathRecord{}, err
+		}
+		if err := s.checkWayBack(q); err != nil && q.Reversible {
+			return PathRecord{}, refuse(NoWayBack, "there is no way back: %v", err)
+		} else if err != nil {
+			r.Reversible = false
+		}
+	}
+	r.Rate = s.Policy.CapRate(min(r.Rate, maxPathRate))
 	if refusal := q.tooWeak(r.MTU, r.Rate); refusal != nil {
 		return PathRecord{}, refusal
-	}
-	if len(there.Hops) > 1 {
-		r.Lifetime = PacketLifetime
 	}
 	return r, nil
 }
 
 // serviceLevel is the SL asked for, or else the partition's. A snapshot without an Intent knows of none.
 func (s *Snapshot) serviceLevel(q PathQuery, key PKey) uint8 {
-	if q.HasSL || q.SL != 0 || s.Intent == nil {
+	if q.HasSL || q.SL != 0 {
 		return q.SL
 	}
-	for i := range s.Intent.Partitions {
-		if p := &s.Intent.Partitions[i]; p.Key == key.Partition() {
-			return p.Multicast.SL
-		}
-	}
-	return 0
+	return s.partition(key).Multicast.SL
 }
 
 // GID returns a port's address in this subnet.

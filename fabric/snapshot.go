@@ -19,6 +19,8 @@ type Snapshot struct {
 	Routing Routing
 	// Intent is what was in force, with the partitions of the file and the default one; nil if not master.
 	Intent *Intent
+	// Policy is this manager's own, whatever its role. It is nil if the settings have none.
+	Policy *PathPolicy
 	// Outcome is what came of the master's plan; nil if all of it is in force, or if not master.
 	Outcome Outcome
 	// Losses is what is expected, and not in the topology.

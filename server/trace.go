@@ -10,6 +10,8 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
+const maxQoSClass = 1<<12 - 1
+
 type traceService struct {
 	pb.UnimplementedTraceServiceServer
 	source
@@ -44,14 +46,23 @@ func (s *traceService) GetPathRecord(ctx context.Context, r *pb.GetPathRecordReq
 	if err != nil {
 		return nil, err
 	}
+	if r.GetQosClass() > maxQoSClass {
+		return nil, invalid("qos_class is %d: want 0 to %d", r.GetQosClass(), maxQoSClass)
+	}
+	q.ServiceID, q.HasServiceID, q.QoSClass, q.HasQoSClass = r.GetServiceId(), r.ServiceId != nil, uint16(r.GetQosClass()), r.QosClass != nil
 	p, err := snapshot.PathRecord(q)
 	if err != nil {
 		return nil, withCode(err, codes.FailedPrecondition)
 	}
-	return &pb.PathRecord{
+	reply := &pb.PathRecord{
 		Generation: snapshot.Generation, SourceGid: p.SGID.String(), DestinationGid: p.DGID.String(), SourceLid: uint32(p.SLID), DestinationLid: uint32(p.DLID),
 		Pkey: p.PKey.String(), ServiceLevel: uint32(p.SL), Mtu: uint32(p.MTU), Rate: p.Rate, PacketLifetime: uint32(p.Lifetime), Reversible: p.Reversible,
-	}, nil
+		QosLevel: fabric.Printable(p.QoSLevel),
+	}
+	if p.QoSRule != nil {
+		reply.QosRule = p.QoSRule.Describe()
+	}
+	return reply, nil
 }
 
 type pathRequest interface {

@@ -28,6 +28,8 @@ type header struct {
 	Problems     []fabric.Problem
 	Outcome      fabric.Outcome
 	Losses       lossEdit
+	Policy       *fabric.PathPolicy // nil with SamePolicy
+	SamePolicy   bool
 	// At most one of these three is set.
 	Intent     *fabric.Intent
 	IntentEdit *intentEdit
@@ -62,6 +64,10 @@ func writeDifference(w io.Writer, old, s *fabric.Snapshot) (blocks int, _ error)
 		Origin: s.Topology.Origin(), Engine: s.Routing.Engine, Reason: s.Routing.Reason, Problems: s.Problems, Outcome: s.Outcome,
 		Losses:    compareLosses(old.Losses, s.Losses),
 		GoneNodes: goneNodes, GoneTables: goneTables, ChangedNodes: len(nodes), ChangedTables: len(tables),
+	}
+	h.SamePolicy = s.Policy == old.Policy
+	if !h.SamePolicy {
+		h.Policy = s.Policy
 	}
 	switch {
 	case s.Intent == old.Intent:
@@ -160,10 +166,13 @@ func newReplay() *replay {
 
 func (r *replay) readDifference(from io.Reader) (err error) {
 	in := gob.NewDecoder(from)
-	intent := r.last.Intent
+	intent, policy := r.last.Intent, r.last.Policy
 	r.last = header{}
 	if err := in.Decode(&r.last); err != nil {
 		return err
+	}
+	if r.last.SamePolicy {
+		r.last.Policy = policy
 	}
 	if r.last.SameIntent {
 		r.last.Intent = intent
@@ -212,6 +221,6 @@ func (r *replay) snapshot() (*fabric.Snapshot, error) {
 	return &fabric.Snapshot{
 		Generation: h.Generation, Time: h.Time, Cause: h.Cause, SubnetPrefix: h.SubnetPrefix, Topology: topology,
 		Tables: r.tables, Routing: fabric.Routing{Engine: h.Engine, Reason: h.Reason}, Problems: h.Problems, Outcome: h.Outcome, Intent: h.Intent,
-		Losses: r.losses,
+		Losses: r.losses, Policy: h.Policy,
 	}, nil
 }

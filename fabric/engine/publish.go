@@ -71,7 +71,7 @@ func (p *publisher) publish(r *sweepResult) fabric.SweepReport {
 }
 
 func sameContents(a, b *fabric.Snapshot) bool {
-	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing && a.Intent == b.Intent &&
+	return a.Topology == b.Topology && maps.Equal(a.Tables, b.Tables) && a.Routing == b.Routing && a.Intent == b.Intent && a.Policy == b.Policy &&
 		a.SubnetPrefix == b.SubnetPrefix && slices.Equal(a.Problems, b.Problems) && slices.Equal(a.Outcome, b.Outcome) && slices.Equal(a.Losses, b.Losses)
 }
 
@@ -115,7 +115,7 @@ func condense(events []fabric.Event, kind fabric.EventKind, what string, alone b
 
 // snapshot returns what was observed as a snapshot, with no generation, outcome or problems yet.
 func (w *sweeper) snapshot(s *sweep, observed *subnet.Observed) *fabric.Snapshot {
-	next := &fabric.Snapshot{Time: time.Now(), Cause: s.cause, SubnetPrefix: w.settings.SubnetPrefix, Topology: observed.Topology, Tables: observed.LFTs}
+	next := &fabric.Snapshot{Time: time.Now(), Cause: s.cause, SubnetPrefix: w.settings.SubnetPrefix, Topology: observed.Topology, Tables: observed.LFTs, Policy: w.loaded.policy}
 	if installed := w.reconciler.Installed(); installed != nil {
 		next.Routing = routingOf(installed)
 	}

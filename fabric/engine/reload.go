@@ -18,7 +18,7 @@ import (
 type File struct {
 	Setting, Path string
 	// Read replaces the file's own field of the settings, if it has one. Those that can change
-	// are Partitions, NodeNames, LIDs, Roots, Classes and RoutingFile.
+	// are Partitions, QoSPolicy, NodeNames, LIDs, Roots, Classes and RoutingFile.
 	Read func(*Settings) error
 }
 
@@ -35,12 +35,13 @@ type loadedFiles struct {
 type loadedSettings struct {
 	Settings
 	planning *plan.Settings // the same pointer for as long as it is the same
+	policy   *fabric.PathPolicy
 }
 
 func newLoadedFiles(config Config) *loadedFiles {
 	f, planning := &loadedFiles{reloading: make(chan struct{}, 1)}, config.forPlanning()
 	planning.Route = config.router
-	f.latest.Store(&loadedSettings{config.Settings, planning})
+	f.latest.Store(&loadedSettings{config.Settings, planning, config.pathPolicy()})
 	return f
 }
 
@@ -50,11 +51,11 @@ func (f *loadedFiles) current() *loadedSettings { return f.latest.Load() }
 func (s *loadedSettings) with(next Settings) *loadedSettings {
 	if slices.Equal(s.Roots, next.Roots) && maps.Equal(s.Classes.Compute, next.Classes.Compute) && maps.Equal(s.Classes.IO, next.Classes.IO) &&
 		maps.EqualFunc(s.RoutingFile, next.RoutingFile, (*routing.Table).Equal) {
-		return &loadedSettings{next, s.planning}
+		return &loadedSettings{next, s.planning, next.pathPolicy()}
 	}
 	planning := *s.planning
 	planning.Routing, planning.Classes = next.RoutingOptions(), next.Classes
-	return &loadedSettings{next, &planning}
+	return &loadedSettings{next, &planning, next.pathPolicy()}
 }
 
 // Routing returns what the engine routes with, which a reload can change.

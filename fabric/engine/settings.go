@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -38,6 +39,9 @@ type Settings struct {
 
 	Partitions []fabric.Partition // from the file; see Reload
 	QoS        fabric.QoS
+	QoSPolicy  *fabric.QoSPolicy // nil for none
+	// MaxRateCode is the highest rate code in path and multicast records; zero sets no limit.
+	MaxRateCode uint8
 
 	NodeNames map[fabric.GUID]string // a node name map
 	// LIDs are what ports held under another manager, by port GUID. They count for ports that this one has never met.
@@ -90,6 +94,8 @@ func (s Settings) Validate() error {
 		return errors.New("m-key-protection protects nothing without an m-key")
 	case s.MKeyLease < 0 || s.MKeyLease > math.MaxUint16*time.Second || s.MKeyLease%time.Second != 0:
 		return fmt.Errorf("m-key-lease is %v: want whole seconds, up to %d", s.MKeyLease, math.MaxUint16)
+	case s.MaxRateCode != 0 && fabric.RateOfCode(s.MaxRateCode) == 0:
+		return fmt.Errorf("max-rate-code is %d: want 0, or 2 to 24, such as 16 for 100 Gb/s", s.MaxRateCode)
 	case s.SubnetPrefix == 0:
 		return errors.New("subnet-prefix is zero")
 	case s.LMC > lids.MaxLMC:
@@ -108,7 +114,7 @@ func (s Settings) Validate() error {
 	if _, err := routing.ParseEngine(string(s.Routing)); err != nil {
 		return err
 	}
-	return checkPartitions(s.Partitions, s.QoS)
+	return cmp.Or(checkPartitions(s.Partitions, s.QoS), s.QoS.Validate(s.QoSPolicy.SLs()...))
 }
 
 // RoutingOptions returns the options with which the engine routes from nothing.
@@ -122,4 +128,13 @@ func (s Settings) forPlanning() *plan.Settings {
 		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
 		Routing: s.RoutingOptions(), Classes: s.Classes, AllowCreditLoops: s.AllowCreditLoops,
 	}
+}
+
+// pathPolicy returns nil if the settings add nothing to paths.
+func (s Settings) pathPolicy() *fabric.PathPolicy {
+	policy := fabric.PathPolicy{QoS: s.QoSPolicy, MaxRateCode: s.MaxRateCode}
+	if policy == (fabric.PathPolicy{}) {
+		return nil
+	}
+	return &policy
 }

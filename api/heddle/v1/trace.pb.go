@@ -296,7 +296,11 @@ type GetPathRecordRequest struct {
 	// Refuse a path whose MTU is below this many bytes.
 	Mtu uint32 `protobuf:"varint,7,opt,name=mtu,proto3" json:"mtu,omitempty"`
 	// Refuse a path whose rate is below this many Gb/s.
-	Rate          float64 `protobuf:"fixed64,8,opt,name=rate,proto3" json:"rate,omitempty"`
+	Rate float64 `protobuf:"fixed64,8,opt,name=rate,proto3" json:"rate,omitempty"`
+	// The service that the path is for, which a QoS policy may match.
+	ServiceId *uint64 `protobuf:"varint,9,opt,name=service_id,json=serviceId,proto3,oneof" json:"service_id,omitempty"`
+	// Its QoS class, likewise: 0 to 4095.
+	QosClass      *uint32 `protobuf:"varint,10,opt,name=qos_class,json=qosClass,proto3,oneof" json:"qos_class,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -387,6 +391,20 @@ func (x *GetPathRecordRequest) GetRate() float64 {
 	return 0
 }
 
+func (x *GetPathRecordRequest) GetServiceId() uint64 {
+	if x != nil && x.ServiceId != nil {
+		return *x.ServiceId
+	}
+	return 0
+}
+
+func (x *GetPathRecordRequest) GetQosClass() uint32 {
+	if x != nil && x.QosClass != nil {
+		return *x.QosClass
+	}
+	return 0
+}
+
 // What a host needs to know to send to another.
 type PathRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -402,7 +420,7 @@ type PathRecord struct {
 	DestinationLid uint32 `protobuf:"varint,5,opt,name=destination_lid,json=destinationLid,proto3" json:"destination_lid,omitempty"`
 	// The P_Key that the source would use, with its membership bit.
 	Pkey string `protobuf:"bytes,6,opt,name=pkey,proto3" json:"pkey,omitempty"`
-	// The partition's SL. Zero if this SM is not master, and so has no partitions in force.
+	// The SL of its QoS level, or with no policy its partition's. That is zero if this SM is not master, and so has no partitions in force.
 	ServiceLevel uint32 `protobuf:"varint,7,opt,name=service_level,json=serviceLevel,proto3" json:"service_level,omitempty"`
 	// The smallest MTU there and back, in bytes.
 	Mtu uint32 `protobuf:"varint,8,opt,name=mtu,proto3" json:"mtu,omitempty"`
@@ -411,7 +429,11 @@ type PathRecord struct {
 	// How long a packet can live: 4.096 microseconds times 2 to this power.
 	PacketLifetime uint32 `protobuf:"varint,10,opt,name=packet_lifetime,json=packetLifetime,proto3" json:"packet_lifetime,omitempty"`
 	// Whether there is a way back.
-	Reversible    bool `protobuf:"varint,11,opt,name=reversible,proto3" json:"reversible,omitempty"`
+	Reversible bool `protobuf:"varint,11,opt,name=reversible,proto3" json:"reversible,omitempty"`
+	// The level that the QoS policy gives it. Empty if there is no policy.
+	QosLevel string `protobuf:"bytes,12,opt,name=qos_level,json=qosLevel,proto3" json:"qos_level,omitempty"`
+	// The line of the rule that matched, and its `use`. Empty for the default level.
+	QosRule       string `protobuf:"bytes,13,opt,name=qos_rule,json=qosRule,proto3" json:"qos_rule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -521,6 +543,20 @@ func (x *PathRecord) GetReversible() bool {
 		return x.Reversible
 	}
 	return false
+}
+
+func (x *PathRecord) GetQosLevel() string {
+	if x != nil {
+		return x.QosLevel
+	}
+	return ""
+}
+
+func (x *PathRecord) GetQosRule() string {
+	if x != nil {
+		return x.QosRule
+	}
+	return ""
 }
 
 // One hop, with the fields of the SA's TraceRecord.
@@ -700,7 +736,7 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\x03mtu\x18\n" +
 	" \x01(\rR\x03mtu\x12\x12\n" +
 	"\x04rate\x18\v \x01(\x01R\x04rate\x12\x12\n" +
-	"\x04pkey\x18\f \x01(\tR\x04pkey\"\xf4\x01\n" +
+	"\x04pkey\x18\f \x01(\tR\x04pkey\"\xd7\x02\n" +
 	"\x14GetPathRecordRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12 \n" +
 	"\vdestination\x18\x02 \x01(\tR\vdestination\x12\x1e\n" +
@@ -711,7 +747,14 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\x04pkey\x18\x05 \x01(\tR\x04pkey\x12\x1c\n" +
 	"\trequester\x18\x06 \x01(\tR\trequester\x12\x10\n" +
 	"\x03mtu\x18\a \x01(\rR\x03mtu\x12\x12\n" +
-	"\x04rate\x18\b \x01(\x01R\x04rate\"\xe4\x02\n" +
+	"\x04rate\x18\b \x01(\x01R\x04rate\x12\"\n" +
+	"\n" +
+	"service_id\x18\t \x01(\x04H\x00R\tserviceId\x88\x01\x01\x12 \n" +
+	"\tqos_class\x18\n" +
+	" \x01(\rH\x01R\bqosClass\x88\x01\x01B\r\n" +
+	"\v_service_idB\f\n" +
+	"\n" +
+	"_qos_class\"\x9c\x03\n" +
 	"\n" +
 	"PathRecord\x12\x1e\n" +
 	"\n" +
@@ -731,7 +774,9 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	" \x01(\rR\x0epacketLifetime\x12\x1e\n" +
 	"\n" +
 	"reversible\x18\v \x01(\bR\n" +
-	"reversible\"\x90\x03\n" +
+	"reversible\x12\x1b\n" +
+	"\tqos_level\x18\f \x01(\tR\bqosLevel\x12\x19\n" +
+	"\bqos_rule\x18\r \x01(\tR\aqosRule\"\x90\x03\n" +
 	"\vTraceRecord\x12\x1d\n" +
 	"\n" +
 	"gid_prefix\x18\x01 \x01(\tR\tgidPrefix\x12#\n" +
@@ -799,6 +844,7 @@ func file_heddle_v1_trace_proto_init() {
 		return
 	}
 	file_heddle_v1_common_proto_init()
+	file_heddle_v1_trace_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -76,8 +76,8 @@ func (p *Plan) link(n *Node, number uint8) {
 		s.LimitsWidth, s.LimitsSpeed, s.LimitsFDR10, s.SleepsWhenDown = false, false, false, false
 	}
 	s.PhyErrorThreshold, s.OverrunThreshold = errorThreshold, errorThreshold
-	if p.Settings.QoS.Arbitrates() {
-		s.VLHighLimit = p.Settings.QoS.HighLimit
+	if qos := p.Settings.QoS.For(view.Type, number); qos.Arbitrates() {
+		s.VLHighLimit = qos.HighLimit
 	}
 	if view.Type == fabric.Router {
 		s.HOQLife = leafHOQLife

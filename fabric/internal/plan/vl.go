@@ -5,8 +5,9 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-// A vlShape is all that a port's VL tables depend on, beside the settings.
+// A vlShape is all that a port's VL tables depend on.
 type vlShape struct {
+	qos                 *fabric.QoS
 	vls, low, high      uint8
 	mapsSLs, arbitrates bool
 }
@@ -16,27 +17,29 @@ type vlTableCache map[vlShape]*wire.VLTables
 
 // planVLTables gives each linked port its SL-to-VL and arbitration tables, if the settings have any.
 func (p *Plan) planVLTables(n *Node, cache vlTableCache) {
-	qos := p.Settings.QoS
+	view := n.Observed.View
 	for i := range n.Ports {
-		if len(qos.SLToVL) == 0 || n.Observed.View.Ports[i].Peer.IsZero() {
+		qos := p.Settings.QoS.For(view.Type, uint8(i))
+		if len(qos.SLToVL) == 0 || view.Ports[i].Peer.IsZero() && (i != 0 || !view.EnhancedPort0) {
 			continue
 		}
 		info := n.Observed.Ports[i].Info
 		shape := vlShape{
-			vls: max(n.Ports[i].Settings.VLs, 1), low: info.LowArbitration, high: info.HighArbitration,
+			qos: qos, vls: max(n.Ports[i].Settings.VLs, 1), low: info.LowArbitration, high: info.HighArbitration,
 			mapsSLs: info.CanMapSLs, arbitrates: qos.Arbitrates() && info.VLCap > 1,
 		}
 		if n.Observed.Switch != nil {
 			shape.mapsSLs = info.VLCap > 1 && n.Observed.Ports[0].Info.CanMapSLs
 		}
 		if cache[shape] == nil {
-			cache[shape] = shape.tables(qos)
+			cache[shape] = shape.tables()
 		}
 		n.Ports[i].VLTables = cache[shape]
 	}
 }
 
-func (s vlShape) tables(qos fabric.QoS) *wire.VLTables {
+func (s vlShape) tables() *wire.VLTables {
+	qos := s.qos
 	t := &wire.VLTables{MapsSLs: s.mapsSLs, Arbitrates: s.arbitrates}
 	for sl, vl := range qos.SLToVL {
 		t.SLToVL[sl] = s.fold(vl)

@@ -181,6 +181,9 @@ func (gs *groups) setMembership(g *group, port fabric.GUID, m membership) {
 // reconcile brings the groups into line with a new view.
 func (gs *groups) reconcile(v *View) {
 	wanted := staticGroups(v.Intent.Partitions)
+	for i := range wanted {
+		wanted[i].Rate = v.Policy.CapRate(wanted[i].Rate)
+	}
 	for _, g := range gs.byMGID {
 		g.Static = false
 	}
@@ -200,7 +203,7 @@ func (gs *groups) reconcile(v *View) {
 		if gs.byMGID[w.MGID] != nil {
 			continue
 		}
-		placed := gs.create(v, &group{MulticastGroup: w, lifetime: fabric.PacketLifetime}, 0)
+		placed := gs.create(v, &group{MulticastGroup: w, lifetime: v.Policy.PacketLifetime()}, 0)
 		if !placed {
 			gs.unplaced = append(gs.unplaced, w.MGID)
 		}

@@ -98,12 +98,12 @@ func (gs *groups) propose(q *query, mgid fabric.GID, port fabric.Endpoint, state
 	r := q.blank()
 	r.SetExactly(mad.MemberMTU, mad.MTUCode(mtu))
 	r.SetExactly(mad.MemberRate, mad.RateCode(rate))
-	r.SetExactly(mad.MemberLifetime, fabric.PacketLifetime)
+	r.SetExactly(mad.MemberLifetime, q.Policy.PacketLifetime())
 	r.Take(q.want, q.mask&(neededToCreate|mad.MemberHopLimit))
 	r.Lower(q.want, q.mask)
 	return &group{
 		MulticastGroup: fabric.MulticastGroup{MGID: mgid, PKey: key, GroupParameters: fabric.GroupParameters{
-			MTU: mad.MTUBytes(uint8(r.Get(mad.MemberMTU))), Rate: mad.RateGbps(uint8(r.Get(mad.MemberRate))),
+			MTU: mad.MTUBytes(uint8(r.Get(mad.MemberMTU))), Rate: q.Policy.CapRate(mad.RateGbps(uint8(r.Get(mad.MemberRate)))),
 			SL: uint8(r.Get(mad.MemberSL)), Scope: mgid.Scope(), QKey: uint32(r.Get(mad.MemberQKey)),
 			TrafficClass: uint8(r.Get(mad.MemberTClass)), FlowLabel: uint32(r.Get(mad.MemberFlowLabel)),
 		}},

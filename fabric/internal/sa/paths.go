@@ -167,7 +167,13 @@ func offsets(sources, destinations int) iter.Seq2[int, int] {
 func (q *query) pathQuery(from, to fabric.Endpoint) fabric.PathQuery {
 	key, _ := q.given(mad.PathPKey)
 	sl, hasSL := q.given(mad.PathSL)
-	return fabric.PathQuery{Source: from, Destination: to, PKey: fabric.PKey(key), SL: uint8(sl), HasSL: hasSL}
+	high, hasHigh := q.given(mad.PathServiceIDHigh)
+	low, hasLow := q.given(mad.PathServiceIDLow)
+	class, hasClass := q.given(mad.PathQoSClass)
+	return fabric.PathQuery{
+		Source: from, Destination: to, PKey: fabric.PKey(key), SL: uint8(sl), HasSL: hasSL,
+		ServiceID: high<<56 | low, HasServiceID: hasHigh && hasLow, QoSClass: uint16(class), HasQoSClass: hasClass,
+	}
 }
 
 // settled are the components that need no matching once a path is found. They go back as they were spelt.
@@ -177,6 +183,7 @@ const settled = echoed | mad.PathSGID | mad.PathDGID | mad.PathPKey
 func (q *query) shape(r mad.Record, path *fabric.PathRecord) mad.Record {
 	encodePath(r, path).Take(q.want, q.mask&settled)
 	r.Lower(q.want, q.mask&^settled)
+	r.Set(mad.PathRate, uint64(mad.RateCode(q.Policy.CapRate(mad.RateGbps(uint8(r.Get(mad.PathRate)))))))
 	return r
 }
 

@@ -27,9 +27,7 @@ func changeCommand(cmd *cobra.Command, change changeFunc) *cobra.Command {
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 0)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) (err error) {
-		if cmd.Flags().Changed("if-revision") {
-			how.ifRevision = ifRevision
-		}
+		how.ifRevision = ifGiven(cmd, "if-revision", ifRevision)
 		var result *pb.ChangeResult
 		progress(cmd).During("waiting for the fabric", func() { result, err = change(ctx, conn, args, how) })
 		if err != nil {

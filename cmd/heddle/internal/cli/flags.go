@@ -106,3 +106,11 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: want 03:12, '2026-03-01 03:12', 2026-03-01T03:12:00Z, or 90m for that long ago", text)
 }
+
+// ifGiven returns nil unless the flag was.
+func ifGiven[T any](cmd *cobra.Command, name string, value *T) *T {
+	if !cmd.Flags().Changed(name) {
+		return nil
+	}
+	return value
+}

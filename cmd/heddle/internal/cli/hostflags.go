@@ -13,13 +13,32 @@ import (
 )
 
 // hostFlags are the settings of serve that hosts feel: partitions, LIDs and VLs.
-func hostFlags(f *pflag.FlagSet, o *daemon.Options) {
+// The function that it returns completes them, once they have been read.
+func hostFlags(f *pflag.FlagSet, o *daemon.Options) (settle func()) {
 	f.StringVar(&o.PartitionsFile, "partitions", "", "read partitions from this `FILE` in OpenSM's format, and again on SIGHUP")
 	f.StringVar(&o.LIDsFile, "lids", "", "give ports that were never met the LIDs in this `FILE`, which is OpenSM's guid2lid")
-	f.Var(parsedFlag(&o.QoS.SLToVL, parseVLs, "string", ""), "sl-to-vl", "the `VLS` of the 16 SLs, as 0,1,2,...; 15 drops an SL (default: the ports' own)")
-	f.Var(parsedFlag(&o.QoS.High, parseTurns, "string", ""), "vl-arbitration-high", "the high-priority `TURNS`, as VL:WEIGHT,...")
-	f.Var(parsedFlag(&o.QoS.Low, parseTurns, "string", ""), "vl-arbitration-low", "the low-priority `TURNS`")
-	f.Uint8Var(&o.QoS.HighLimit, "vl-high-limit", 0, "send a low-priority packet after `N` times 4 KiB of high priority; 255 never does")
+	f.BoolVar(&o.PartitionSLs, "partition-sls", true, "honour sl= in the partitions file; OpenSM does only if qos is TRUE")
+	f.StringVar(&o.QoSPolicyFile, "qos-policy", "", "give paths their SL, MTU, rate and lifetime by this `FILE` in OpenSM's format, read again on SIGHUP")
+	f.Uint8Var(&o.MaxRateCode, "max-rate-code", 0, "put no rate `CODE` above this in path and multicast records, for old drivers: 16 is 100 Gb/s, and 0 no limit")
+	vlFlags(f, &o.QoS, "", "")
+	own := [...]fabric.QoS{{}, {}, {}}
+	vlFlags(f, &own[0], "ca-", "for CAs, ")
+	vlFlags(f, &own[1], "router-", "for routers, ")
+	vlFlags(f, &own[2], "port0-", "for a switch's enhanced port 0, ")
+	return func() {
+		for i, into := range []**fabric.QoS{&o.QoS.CAs, &o.QoS.Routers, &o.QoS.Port0} {
+			if len(own[i].SLToVL) > 0 || own[i].Arbitrates() {
+				*into = &own[i]
+			}
+		}
+	}
+}
+
+func vlFlags(f *pflag.FlagSet, q *fabric.QoS, prefix, whose string) {
+	f.Var(parsedFlag(&q.SLToVL, parseVLs, "string", ""), prefix+"sl-to-vl", whose+"the `VLS` of the 16 SLs, as 0,1,2,...; 15 drops an SL")
+	f.Var(parsedFlag(&q.High, parseTurns, "string", ""), prefix+"vl-arbitration-high", whose+"the high-priority `TURNS`, as VL:WEIGHT,...")
+	f.Var(parsedFlag(&q.Low, parseTurns, "string", ""), prefix+"vl-arbitration-low", whose+"the low-priority `TURNS`")
+	f.Uint8Var(&q.HighLimit, prefix+"vl-high-limit", 0, whose+"send a low-priority packet after `N` times 4 KiB of high priority; 255 never does")
 }
 
 func listItems(text string) []string {

@@ -47,9 +47,12 @@ func pathCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "path SOURCE DESTINATION", Short: "Show the path record that a host would be given"}
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	request := pathFlags(cmd, c)
+	service := cmd.Flags().Uint64("service-id", 0, "ask for the service with this `ID`, which a QoS policy may match")
+	class := cmd.Flags().Uint32("qos-class", 0, "ask for this QoS `CLASS`")
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
 		r := request(args)
 		p, err := pb.NewTraceServiceClient(conn).GetPathRecord(ctx, &pb.GetPathRecordRequest{
+			ServiceId: ifGiven(cmd, "service-id", service), QosClass: ifGiven(cmd, "qos-class", class),
 			Source: r.GetSource(), Destination: r.GetDestination(), Generation: r.GetGeneration(), At: r.GetAt(),
 			Pkey: r.GetPkey(), Requester: r.GetRequester(), Mtu: r.GetMtu(), Rate: r.GetRate(),
 		})

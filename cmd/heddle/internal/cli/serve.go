@@ -42,7 +42,7 @@ func serveCommand() *cobra.Command {
 	var level slog.Level
 	processFlags(cmd.Flags(), o, &level)
 	named := routingFlags(cmd, &o.Settings)
-	hostFlags(cmd.Flags(), o)
+	settleHostFlags := hostFlags(cmd.Flags(), o)
 	securityFlags(cmd.Flags(), o)
 	var asJSON bool
 	cmd.Flags().BoolVar(&asJSON, "log-json", false, "log in JSON, and not as key=value")
@@ -51,6 +51,7 @@ func serveCommand() *cobra.Command {
 		if err := settings.Load(cmd.Flags()); err != nil {
 			return usageError{err}
 		}
+		settleHostFlags()
 		if err := named.read(&o.Settings); err != nil {
 			return err
 		}

@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
@@ -33,6 +32,8 @@ type Options struct {
 	Fabric                   Fabric
 	SimSocket                string // empty for none
 	PartitionsFile, LIDsFile string
+	QoSPolicyFile            string
+	PartitionSLs             bool
 	RoutingFiles             []engine.File // which Settings were read from
 	DataDir                  string        // empty for the fabric's default
 	HTTPListen, GRPCListen   string
@@ -73,12 +74,12 @@ func Run(ctx context.Context, o *Options) (err error) {
 	defer signal.Stop(hangUp)
 
 	// All that can be refused comes before the databases, so that a refusal leaves no files.
-	o.Partitions, err = input.Partitions(o.PartitionsFile)
-	if err != nil {
-		return err
+	for _, f := range o.hostFiles() {
+		if err := f.Read(&o.Settings); err != nil {
+			return err
+		}
 	}
-	o.LIDs, err = input.LIDs(o.LIDsFile)
-	if err != nil {
+	if err := o.Settings.Validate(); err != nil {
 		return err
 	}
 	open, simulation, err := o.Fabric.attach()

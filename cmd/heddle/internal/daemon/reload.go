@@ -13,13 +13,25 @@ import (
 	"github.com/heddle-sm/heddle/server"
 )
 
+// hostFiles returns those that are named, of the files that hosts feel.
+func (o *Options) hostFiles() []engine.File {
+	return slices.Concat(
+		input.Setting(engine.PartitionsSetting, o.PartitionsFile, input.Partitions, o.usePartitions),
+		input.Setting("qos-policy", o.QoSPolicyFile, input.QoSPolicy, func(s *engine.Settings, p *fabric.QoSPolicy) { s.QoSPolicy = p }),
+		input.Setting("lids", o.LIDsFile, input.LIDs, func(s *engine.Settings, lids map[fabric.GUID]fabric.LID) { s.LIDs = lids }),
+	)
+}
+
+func (o *Options) usePartitions(s *engine.Settings, partitions []fabric.Partition) {
+	for i := 0; !o.PartitionSLs && i < len(partitions); i++ {
+		partitions[i].Multicast.SL = 0
+	}
+	s.Partitions = partitions
+}
+
 // files returns every file that a setting names. Tokens are not among them, since they are read at each use.
 func (o *Options) files(listeners server.Listeners, d data) []engine.File {
-	files := slices.Concat(
-		input.Setting(engine.PartitionsSetting, o.PartitionsFile, input.Partitions, func(s *engine.Settings, p []fabric.Partition) { s.Partitions = p }),
-		input.Setting("lids", o.LIDsFile, input.LIDs, func(s *engine.Settings, lids map[fabric.GUID]fabric.LID) { s.LIDs = lids }),
-		o.RoutingFiles,
-	)
+	files := slices.Concat(o.hostFiles(), o.RoutingFiles)
 	if path := o.TLS.Certificate; path != "" {
 		files = append(files, engine.File{Setting: "TLS", Path: path, Read: func(*engine.Settings) error { return listeners.ReloadTLS() }})
 	}

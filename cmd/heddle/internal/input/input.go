@@ -31,6 +31,9 @@ func GUIDs(path string) ([]fabric.GUID, error) { return optional(path, files.Rea
 // Partitions reads a partitions.conf.
 func Partitions(path string) ([]fabric.Partition, error) { return optional(path, files.ReadPartitions) }
 
+// QoSPolicy reads a qos-policy.conf.
+func QoSPolicy(path string) (*fabric.QoSPolicy, error) { return optional(path, files.ReadQoSPolicy) }
+
 // NodeNames reads a node name map.
 func NodeNames(path string) (map[fabric.GUID]string, error) {
 	return optional(path, files.ReadNodeNames)

@@ -104,6 +104,9 @@ func canonical(value string) string {
 			words[i] = strconv.FormatUint(number, 10)
 		}
 	}
+	if len(words) == 1 && words[0] == "null" { // as NVIDIA's builds write it
+		return ""
+	}
 	return strings.TrimPrefix(strings.Join(words, " "), unset)
 }
 

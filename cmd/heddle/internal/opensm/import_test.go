@@ -17,7 +17,7 @@ func site(t *testing.T, conf string) (settings string, _ Result, _ error) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"opensm.conf": conf, "tenants": "a=0x10: ALL=full;\n", "broken": "a=0x10 ALL", "roots": "0x10\n", "names": "0x10 \"spine\"\n",
-		"guid2lid": "0x0000000000000011 0x0004 0x0004\n\n", "policy": "qos-ulps\nend-qos-ulps\n", "remarks": "# none\n",
+		"guid2lid": "0x0000000000000011 0x0004 0x0004\n\n", "policy": "qos-ulps\ndefault: 2\nend-qos-ulps\n", "levels": "Default=0x7fff, sl=3: ALL=full;\n", "remarks": "# none\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(text, "DIR", dir)), 0o600); err != nil {
 			t.Fatal(err)
@@ -53,9 +53,13 @@ func TestSettings(t *testing.T) {
 		{"routing_engine ar_updn", "routing: updown", "routing_engine"},
 		{"routing_engine torus-2QoS", "", "routing_engine"},
 		{
-			"qos TRUE\nqos_policy_file DIR/remarks\nqos_sl2vl 0,1\nqos_vlarb_high 1:8,2:0\nqos_vlarb_low 0:64\nqos_high_limit 4\nqos_ca_high_limit 5",
-			"sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; vl-arbitration-high: 1:8; vl-arbitration-low: 0:64; vl-high-limit: 4", "qos_ca_high_limit",
+			"qos TRUE\nqos_policy_file DIR/policy\nqos_sl2vl 0,1\nqos_vlarb_high 1:8,2:0\nqos_vlarb_low 0:64\nqos_high_limit 4\nqos_ca_vlarb_high 1:9",
+			"qos-policy: DIR/policy; sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; vl-arbitration-high: 1:8; vl-arbitration-low: 0:64; vl-high-limit: 4; " +
+				"ca-sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; ca-vl-arbitration-high: 1:9; ca-vl-arbitration-low: 0:64; ca-vl-high-limit: 4", "",
 		},
+		{"partition_config_file DIR/levels", "partitions: DIR/levels; partition-sls: false", ""},
+		{"max_rate_enum 16", "max-rate-code: 16", ""},
+		{"use_original_extended_sa_rates_only TRUE\nenhanced_qos_policy_file null", "max-rate-code: 18", ""},
 		{"qos_sl2vl 0,1\nqos_policy_file DIR/policy", "", "qos_sl2vl qos_policy_file"},
 		{"sm_priority <%= @priority %>\nscatter_ports 8\nar_mode 3\nm_key_per_port FALSE\nm_kye 0x5ec2e75ec2e7\nkey_mgr_seed 0x5ec2e7", "", "sm_priority scatter_ports ar_mode m_kye key_mgr_seed"},
 	} {
@@ -79,9 +83,9 @@ func TestRefusals(t *testing.T) {
 		{"allowed_sm_guids 0x10,0x20", ":1: allowed_sm_guids", true},
 		{"vs_key_enable 2", ":1: vs_key_enable", true},
 		{"cc_key 0x5ec2e7", ":1: cc_key", true},
-		{"qos TRUE\nqos_policy_file DIR/policy", ":2: qos_policy_file", true},
+		{"qos TRUE\nqos_policy_file DIR/broken", "broken:1", true},
 		{"qos TRUE\nqos_policy_file DIR/absent", ":2: qos_policy_file", true},
-		{"qos TRUE\nqos_ca_sl2vl 0,15", ":2: qos_ca_sl2vl", true},
+		{"qos TRUE\nqos_policy_file DIR/policy\nqos_ca_sl2vl 0,0,15", "for CAs: sl-to-vl drops service level 2", false},
 		{"partition_config_file DIR/absent", "no such file", true},
 		{"partition_config_file DIR/broken", "broken:1", true},
 		{"m_key 0x5ec2e7z", ":1: m_key: want a number", false},

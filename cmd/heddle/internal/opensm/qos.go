@@ -2,10 +2,12 @@ package opensm
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -16,72 +18,105 @@ func (im *importer) qos() {
 	if code := im.number("max_op_vls", 255); code >= 1 && code < 5 {
 		im.set("max-vls", 1<<(code-1))
 	}
+	im.rateCap()
 	if !im.truth("qos") {
-		for _, o := range im.options {
-			if strings.HasPrefix(o.key, "qos_") && !o.handled && !im.isDefault(o) {
-				im.drop(o, "OpenSM does not use it either, while qos is FALSE")
-			}
-		}
+		im.withoutQoS()
 		return
 	}
-	policy := im.take("qos_policy_file")
-	if !policy.isOff() {
-		path, found := im.locate(policy)
-		if found && hasContent(path) || !found && !im.isDefault(policy) {
-			im.refuse(policy, "Heddle has no QoS policy, and would not give paths the service levels that it assigns")
-		}
-	}
+	im.policy()
 
 	// What OpenSM writes when qos is on and no table is given.
-	builtIn := map[string][]uint8{"sl2vl": {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7}, "high_limit": {0}, "vlarb_high": {0, 4}}
+	builtIn := fabric.QoS{SLToVL: []uint8{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7}, High: []fabric.LaneWeight{{Lane: 0, Weight: 4}}}
 	for vl := range uint8(fabric.DropLane - 1) {
-		builtIn["vlarb_low"] = append(builtIn["vlarb_low"], vl+1, 4)
+		builtIn.Low = append(builtIn.Low, fabric.LaneWeight{Lane: vl + 1, Weight: 4})
 	}
-	table := func(name string) []uint8 { return im.table(name, builtIn[name]) }
-	q := fabric.QoS{SLToVL: table("sl2vl"), High: turns(table("vlarb_high")), Low: turns(table("vlarb_low")), HighLimit: table("high_limit")[0]}
+	common := im.vlTables("qos_", builtIn)
+	q := im.vlTables("qos_swe_", common)
+	im.setVLTables("", q)
+	ofSwitches := q
+	for _, kind := range []struct {
+		theirs, ours string
+		into         **fabric.QoS
+	}{{"qos_ca_", "ca-", &q.CAs}, {"qos_rtr_", "router-", &q.Routers}, {"qos_sw0_", "port0-", &q.Port0}} {
+		if own := im.vlTables(kind.theirs, common); !reflect.DeepEqual(own, ofSwitches) {
+			*kind.into = &own
+			im.setVLTables(kind.ours, own)
+		}
+	}
 	im.settings.QoS = q
-	im.set("sl-to-vl", joined(q.SLToVL, func(vl uint8) string { return fmt.Sprint(vl) }))
-	turn := func(t fabric.LaneWeight) string { return fmt.Sprintf("%d:%d", t.Lane, t.Weight) }
-	if len(q.High) > 0 {
-		im.set("vl-arbitration-high", joined(q.High, turn))
+}
+
+func (im *importer) rateCap() {
+	const lastOriginalRate = 18
+	code := im.number("max_rate_enum", 255)
+	if im.truth("use_original_extended_sa_rates_only") {
+		code = min(code, lastOriginalRate)
 	}
-	if len(q.Low) > 0 {
-		im.set("vl-arbitration-low", joined(q.Low, turn))
-	}
-	if q.HighLimit != 0 {
-		im.set("vl-high-limit", q.HighLimit)
+	if fabric.RateOfCode(uint8(code)) != 0 { // OpenSM takes any other for no limit
+		im.set("max-rate-code", code)
 	}
 }
 
-// table returns the one that OpenSM gives the switches' ports. Heddle gives it to the HCAs too.
-func (im *importer) table(name string, builtIn []uint8) []uint8 {
-	common, own, hcas := im.take("qos_"+name), im.take("qos_swe_"+name), im.take("qos_ca_"+name)
-	read := func(o *option, otherwise []uint8) []uint8 {
+func (im *importer) withoutQoS() {
+	for _, o := range im.options {
+		if strings.HasPrefix(o.key, "qos_") && !o.handled && !im.isDefault(o) {
+			im.drop(o, "OpenSM does not use it either, while qos is FALSE")
+		}
+	}
+	if slices.ContainsFunc(im.settings.Partitions, func(p fabric.Partition) bool { return p.Multicast.SL != 0 }) {
+		im.set("partition-sls", false)
+		im.note("qos is FALSE, so OpenSM puts every partition on SL 0 despite its sl=, and so will Heddle")
+	}
+}
+
+// policy accepts a missing file only at the default path, as partitions does.
+func (im *importer) policy() {
+	o := im.take("qos_policy_file")
+	path, found := im.locate(o)
+	if o.isOff() || !found && im.isDefault(o) {
+		return
+	}
+	policy, err := input.QoSPolicy(path)
+	if err != nil {
+		im.fail(o, "%w: %w", ErrUnsafe, err)
+	}
+	im.settings.QoSPolicy = policy
+	im.set("qos-policy", path)
+}
+
+// vlTables returns those of one kind of port, which has each of the others that it does not give.
+func (im *importer) vlTables(prefix string, q fabric.QoS) fabric.QoS {
+	read := func(name string, use func([]uint8)) {
+		o := im.take(prefix + name)
 		if im.isDefault(o) {
-			return otherwise
+			return
 		}
 		numbers, want := parseTable(name, o.value)
 		if want != "" {
 			im.fail(o, "want %s", want)
-			return otherwise
+			return
 		}
-		return numbers
+		use(numbers)
 	}
-	shared := read(common, builtIn)
-	table := read(own, shared)
-	ofHCAs := read(hcas, shared)
-	if !slices.Equal(table, ofHCAs) {
-		blamed := hcas
-		if im.isDefault(hcas) {
-			blamed = own
-		}
-		if name == "sl2vl" {
-			im.refuse(blamed, "HCAs and switches map SLs to different VLs, and Heddle has one map for all ports")
-		} else {
-			im.drop(blamed, "HCAs and switches differ, and Heddle gives every port the switches' value")
-		}
+	read("sl2vl", func(vls []uint8) { q.SLToVL = vls })
+	read("vlarb_high", func(numbers []uint8) { q.High = turns(numbers) })
+	read("vlarb_low", func(numbers []uint8) { q.Low = turns(numbers) })
+	read("high_limit", func(limit []uint8) { q.HighLimit = limit[0] })
+	return q
+}
+
+func (im *importer) setVLTables(prefix string, q fabric.QoS) {
+	im.set(prefix+"sl-to-vl", joined(q.SLToVL, func(vl uint8) string { return fmt.Sprint(vl) }))
+	turn := func(t fabric.LaneWeight) string { return fmt.Sprintf("%d:%d", t.Lane, t.Weight) }
+	if len(q.High) > 0 {
+		im.set(prefix+"vl-arbitration-high", joined(q.High, turn))
 	}
-	return table
+	if len(q.Low) > 0 {
+		im.set(prefix+"vl-arbitration-low", joined(q.Low, turn))
+	}
+	if q.HighLimit != 0 {
+		im.set(prefix+"vl-high-limit", q.HighLimit)
+	}
 }
 
 // parseTable says what it wants, if text is something else.

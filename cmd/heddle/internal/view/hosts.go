@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,6 +17,10 @@ func (p *Page) PathRecord(r *pb.PathRecord) {
 	p.field("MTU", "%d bytes", r.GetMtu())
 	p.field("Rate", "%v Gb/s", r.GetRate())
 	p.field("Reversible", "%s", yesNo(r.GetReversible()))
+	if r.GetQosLevel() != "" {
+		p.field("QoS level", "%s", r.GetQosLevel())
+		p.field("QoS rule", "%s", cmp.Or(r.GetQosRule(), "none matches, so the default level holds"))
+	}
 }
 
 func mlid(lid uint32) string { return fmt.Sprintf("%#04x", lid) }
