@@ -83,13 +83,17 @@ type ItemOutcome struct {
 }
 
 // An Outcome is what came of a plan. It lists, in order, the items that are not in force.
+// If there could be no plan it lists only the zero Item, which then stands for every other.
 type Outcome []ItemOutcome
 
 // Of returns the outcome of one planned item.
 func (o Outcome) Of(item Item) ItemOutcome {
 	at, listed := slices.BinarySearchFunc(o, item, func(have ItemOutcome, want Item) int { return have.Item.Compare(want) })
-	if !listed {
-		return ItemOutcome{Item: item}
+	switch {
+	case listed:
+		return o[at]
+	case len(o) > 0 && o[0].Item == Item{}:
+		return ItemOutcome{Item: item, State: o[0].State, Reason: o[0].Reason}
 	}
-	return o[at]
+	return ItemOutcome{Item: item}
 }

@@ -51,7 +51,7 @@ const (
 	DeviceLost      ProblemKind = "device_lost"       // the manager's own adapter
 	PartitionFailed ProblemKind = "partition_failed"  // the file cannot be read, or a port cannot hold its keys
 	DrainSuspended  ProblemKind = "drain_suspended"   // it would cut hosts off
-	IntentNotShared ProblemKind = "intent_not_shared" // a failover would lose partitions or drains
+	IntentNotShared ProblemKind = "intent_not_shared" // a standby has other partitions or drains
 	StorageFailed   ProblemKind = "storage_failed"    // a database cannot be written
 )
 

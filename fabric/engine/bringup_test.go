@@ -255,6 +255,9 @@ func TestRefusesAFabricPastTheLIDLimit(t *testing.T) {
 		if l.Counts().Sets > 0 || m.Status().Up {
 			l.Errorf("%d Sets were sent", l.Counts().Sets)
 		}
+		if o := m.Snapshot().Outcome.Of(fabric.Item{Port: l.port("node00003/1"), Kind: fabric.ItemLID}); o.State != fabric.Pending {
+			l.Errorf("a LID that was never set is %v", o.State)
+		}
 	})
 }
 

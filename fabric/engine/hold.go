@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/takeover"
 )
 
 // A master that cannot show its Intent to be current is on hold: it plans from the P_Keys
@@ -51,6 +52,8 @@ type holdKeeper struct {
 		Hold *hold
 		// Written is a digest of the partitions that were last seen in all the ports.
 		Written string
+		// Predecessor is kept from standing by until the takeover has been judged.
+		Predecessor takeover.Predecessor
 	}
 	digested *fabric.Intent // that Written was made from
 	basis    *fabric.Intent
@@ -67,6 +70,12 @@ func (k *holdKeeper) current() *hold {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.state.Hold
+}
+
+func (k *holdKeeper) predecessor() takeover.Predecessor {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.state.Predecessor
 }
 
 // over returns the hold if it binds an Intent, and else nil.
@@ -88,18 +97,17 @@ func (k *holdKeeper) apply(intent *fabric.Intent) *fabric.Intent {
 }
 
 // set begins a hold, or with nil ends it. It takes effect even if it cannot be stored.
-func (k *holdKeeper) set(h *hold) error {
+func (k *holdKeeper) set(h *hold, seen takeover.Predecessor) {
 	k.mu.Lock()
-	same := k.state.Hold == h
-	k.state.Hold, k.basis = h, nil
+	same := k.state.Hold == h && k.state.Predecessor == seen
+	k.state.Hold, k.state.Predecessor, k.basis = h, seen, nil
 	if h != nil {
 		k.state.Written, k.digested = "", nil
 	}
 	k.mu.Unlock()
-	if same {
-		return nil
+	if !same {
+		k.save()
 	}
-	return k.save()
 }
 
 // noteWritten records that the ports hold the partitions of an Intent.
@@ -113,7 +121,7 @@ func (k *holdKeeper) noteWritten(intent *fabric.Intent) {
 	}
 	k.mu.Unlock()
 	if due {
-		_ = k.save() // failure has it
+		k.save()
 	}
 }
 
@@ -126,13 +134,13 @@ func (k *holdKeeper) isUnwritten(partitions []fabric.Partition) bool {
 }
 
 // release ends the hold. Whatever partitions come next have yet to be written.
-func (k *holdKeeper) release() error {
+func (k *holdKeeper) release() {
 	k.mu.Lock()
 	if k.state.Hold != nil {
 		k.state.Written, k.digested = "none", nil
 	}
 	k.mu.Unlock()
-	return k.set(nil)
+	k.set(nil, "")
 }
 
 func digest(partitions []fabric.Partition) string {
@@ -146,7 +154,8 @@ func digest(partitions []fabric.Partition) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-func (k *holdKeeper) save() error {
+// save leaves its error to failure.
+func (k *holdKeeper) save() {
 	k.saving.Lock()
 	defer k.saving.Unlock()
 	k.mu.Lock()
@@ -159,7 +168,6 @@ func (k *holdKeeper) save() error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.err = err
-	return err
 }
 
 func (k *holdKeeper) failure() error {

@@ -191,3 +191,89 @@ func TestAMasterThatComesToAnothersPartOfTheFabricKeepsItsKeys(t *testing.T) {
 		}
 	})
 }
+
+// powerCycle restarts the nodes that fit, but for one.
+func (l *lab) powerCycle(spared string, fits func(*fabric.Node) bool) {
+	nodes := slices.DeleteFunc(slices.Clone(l.plan.Nodes()), func(n *fabric.Node) bool { return n.GUID == l.guid(spared) || !fits(n) })
+	for _, n := range nodes {
+		l.PowerOff(n.GUID)
+	}
+	for _, n := range nodes {
+		l.PowerOn(n.GUID)
+	}
+}
+
+func anyNode(*fabric.Node) bool  { return true }
+func isHost(n *fabric.Node) bool { return n.Type != fabric.Switch }
+
+func TestAStandbyRemembersPartitionsThatAPowerFailureWiped(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		t.Run(fmt.Sprint("restarts=", restarts), func(t *testing.T) {
+			inLab(t, fourLeaves, func(l *lab) {
+				first, home := l.tenantLab(priority(9)), at(l.port("node00001/1"))
+				second := l.start(home)
+				l.await(second.has(fabric.IntentNotShared))
+				first.kill()
+				if restarts {
+					second.kill()
+				}
+				l.powerCycle("node00001", anyNode)
+				if restarts {
+					second = l.start(home, on(second.disk))
+				}
+				l.await(second.only(fabric.IntentUnconfirmed))
+				if l.reaches("node00006", "node00004", 0xffff) {
+					l.Errorf("the keys are %v", l.hostKeys())
+				}
+				second.apply(ReplacePartitions())
+				l.await(second.healthy)
+				second.kill()
+				l.powerCycle("node00001", anyNode)
+				l.await(l.up(home, on(second.disk)).healthy)
+			})
+		})
+	}
+}
+
+func TestTheSwitchesShowPartitionsWhenNoHostIsRunning(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		l.tenantLab().kill()
+		l.powerCycle("node00001", isHost)
+		l.await(l.up(at(l.port("node00001/1"))).only(fabric.IntentUnconfirmed))
+		if l.reaches("node00006", "node00004", 0xffff) {
+			l.Errorf("the keys are %v", l.hostKeys())
+		}
+	})
+}
+
+func TestAPowerFailureAloneBringsNoHold(t *testing.T) {
+	for name, closeIt := range map[string]bool{"open, with a standby": false, "closed, with etcd": true} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, fourLeaves, func(l *lab) {
+				shared := with(func(*Config) {})
+				if closeIt {
+					shared = sharing(&disk{shared: true})
+				}
+				first := l.up(priority(9), shared)
+				if closeIt {
+					first.apply(closed())
+				}
+				second := l.start(at(l.port("node00001/1")), shared)
+				l.await(second.is(fabric.Standby))
+				l.pass(time.Minute)
+				first.kill()
+				l.powerCycle("node00001", anyNode)
+				l.await(second.healthy)
+			})
+		})
+	}
+	inLab(t, fourLeaves, func(l *lab) {
+		m := l.tenantLab()
+		for _, fits := range []func(*fabric.Node) bool{isHost, anyNode} {
+			m.kill()
+			l.powerCycle("node00000", fits)
+			m = l.up(on(m.disk))
+			l.await(m.healthy)
+		}
+	})
+}

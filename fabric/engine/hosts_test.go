@@ -172,7 +172,7 @@ func TestStatusWarnsOfAStandbyWithOtherPartitions(t *testing.T) {
 		l.await(master.healthy)
 		master.apply(put(tenant(0x10, "node00001", "node00004")))
 		l.await(master.has(fabric.IntentNotShared, "--etcd"))
-		l.await(standby.has(fabric.IntentNotShared, "2 ports"))
+		l.await(standby.has(fabric.IntentNotShared, "2 ports", "wait for an operator"))
 	})
 }
 

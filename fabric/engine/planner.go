@@ -8,7 +8,6 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
-	"github.com/heddle-sm/heddle/fabric/internal/takeover"
 	"github.com/heddle-sm/heddle/fabric/internal/verify"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -89,13 +88,4 @@ func (p *planner) logCrash(rejection error) {
 		p.crash = crash
 		p.log.Error("the routing engine crashed", "fault", crash.Value, "stack", string(crash.Stack))
 	}
-}
-
-// countStrayPorts counts the hosts whose keys would change if this manager took over.
-func (p *planner) countStrayPorts(observed *subnet.Observed, intent *fabric.Intent) int {
-	made, err := plan.Make(plan.Inputs{Observed: observed, Intent: intent, Settings: p.settings})
-	if err != nil {
-		return 0
-	}
-	return (&takeover.Case{Observed: observed, Plan: made}).CountDiffering()
 }

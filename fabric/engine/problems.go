@@ -61,10 +61,14 @@ func (r *problemReporter) intentProblems(local fabric.PortID) (problems []fabric
 	}
 	pair := status.Self.Role == fabric.Standby || slices.ContainsFunc(status.Others, func(m fabric.Manager) bool { return m.Role == fabric.Standby })
 	if store := r.intents.store; pair && status.Self.Role != fabric.Observer && !store.Shared() && !store.Intent().IsEmpty() {
-		add(fabric.IntentNotShared, fabric.PortID{}, "the partitions and drains set through this manager are unknown to the others, so a failover would wait for an operator: share them with --etcd")
+		add(fabric.IntentNotShared, fabric.PortID{}, "the partitions and drains set through this manager are unknown to the others, so a failover would lose the drains, and might wait for an operator: share them with --etcd")
 	}
 	if status.Self.Role == fabric.Standby && r.strayPorts > 0 {
-		add(fabric.IntentNotShared, local, "the master has other partitions than this standby, at %d ports: a failover would wait for an operator, or change them if there is a partitions file", r.strayPorts)
+		result := "keep them, and wait for an operator"
+		if r.intents.isVouchedFor() {
+			result = "change them"
+		}
+		add(fabric.IntentNotShared, local, "the master has other partitions than this standby, at %d ports: a failover would %s", r.strayPorts, result)
 	}
 	return problems
 }

@@ -39,6 +39,9 @@ func (r *Receipt) Missing() []fabric.ItemOutcome {
 		return nil
 	}
 	latest := r.publisher.latest.Load()
+	if latest != nil && latest.plan == nil && r.trial == nil && len(latest.snapshot.Outcome) > 0 {
+		return slices.Clone(latest.snapshot.Outcome) // why there is no plan
+	}
 	if latest == nil || r.trial == nil && (latest.plan == nil || latest.snapshot.Intent == nil) {
 		return []fabric.ItemOutcome{{State: fabric.Pending, Reason: "this manager is not configuring the fabric"}}
 	}

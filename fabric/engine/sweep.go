@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"time"
@@ -123,7 +124,7 @@ func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
 	if err != nil {
 		return nil, halt, err
 	}
-	s.state = diagnose.State{}
+	s.state, s.complete = diagnose.State{}, false
 	w.planner.join(w.session.administrator.TakeChanges())
 	if !s.loopsRemoved {
 		s.loops = w.loops.current()
@@ -142,7 +143,7 @@ func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
 		s.state.Shortage = shortage
 		return nil, halt, nil
 	case err != nil:
-		s.state.Rejection = err
+		s.state.PlanRejection = err
 		return nil, halt, nil //nolint:nilerr // it is reported as a problem, and the next sweep may fare better
 	}
 	s.state.Plan = verified.Plan()
@@ -206,11 +207,12 @@ func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
 	state.Observed = observed
 	if state.Plan != nil {
 		state.Outcome = w.reconciler.Outcome(state.Plan, state.Tables, observed.Faults)
+	} else if cause := state.WhyNoPlan(); cause != nil {
+		state.Outcome = fabric.Outcome{{State: fabric.Pending, Reason: fabric.Printable("nothing was written: " + cause.Error())}}
 	}
-	w.planner.logCrash(state.Rejection)
+	w.planner.logCrash(cmp.Or(state.PlanRejection, state.Rejection))
 	if s.scope.heavy && w.session.elector.Role() == fabric.Standby {
-		_ = w.intents.holds.set(nil) // the next takeover is judged afresh
-		w.reporter.strayPorts = w.planner.countStrayPorts(observed, w.intent)
+		w.reporter.strayPorts = w.watchMaster(observed)
 	}
 	state.Expected = w.reporter.expected.observe(observed.Topology, w.seenAt(s), w.observer.master)
 	next := w.snapshot(s, observed)

@@ -11,58 +11,82 @@ import (
 )
 
 // judgeTakeover decides whether the manager goes on hold, before it plans for switches that are new to its term.
+// Status says if the verdict is not stored.
 func (w *sweeper) judgeTakeover() error {
-	holds, vouched := w.intents.holds, w.intents.isVouchedFor()
-	if vouched || !holds.current().binds(w.intents.own()) {
-		_ = holds.release() // status says if that is not stored
-	}
-	if vouched {
+	holds := w.intents.holds
+	if w.intents.isVouchedFor() {
+		holds.release()
 		return nil
+	}
+	if h := holds.current(); h != nil && !h.binds(w.intents.own()) {
+		holds.release()
 	}
 	first := w.planner.last == nil
 	if !first && !slices.ContainsFunc(w.observer.subnet.Switches(), func(n *subnet.Node) bool { return !n.Switch.Adopted }) {
 		return nil
 	}
-	c, err := w.takeoverCase()
-	if err != nil || !c.HasRunningHosts() || !c.AnotherWasMaster() && (!first || holds.current() != nil) {
+	observed, err := w.observer.subnet.Observe()
+	if err != nil {
 		return err
 	}
-	if w.doubtOf(c) != "" { // only then is it worth reading what the switches let the hosts use
+	c := w.takeoverCase(observed)
+	mayBeStale := first && holds.current() == nil && c.HasRunningHosts()
+	if !mayBeStale && !c.AnotherWasMaster() {
+		return nil
+	}
+	reason, judged := w.doubtOf(c)
+	if reason != "" { // only then is it worth reading what the switches let the hosts use
 		if err := w.observer.explorer.ReadEnforcedPKeys(w.term); err != nil {
 			return err
 		}
-		c, err = w.takeoverCase()
+		c.Observed, err = w.observer.subnet.Observe()
 		if err != nil {
 			return err
 		}
+		reason, judged = w.doubtOf(c)
 	}
-	var next *hold
-	if reason := w.doubtOf(c); reason != "" {
+	switch {
+	case !judged: // nothing is written without a plan, and the next pass judges again
+	case reason == "":
+		holds.set(nil, "")
+	default:
 		own := c.Plan.Intent
-		next = &hold{Reason: reason, Since: time.Now().Round(0), Revision: own.Revision, Found: takeover.Found(c.Observed, own.Partitions)}
+		holds.set(&hold{Reason: reason, Since: time.Now().Round(0), Revision: own.Revision, Found: takeover.Found(c.Observed, own.Partitions)}, "")
 	}
-	_ = holds.set(next) // as above
 	return nil
 }
 
-func (w *sweeper) takeoverCase() (*takeover.Case, error) {
-	observed, err := w.observer.subnet.Observe()
-	if err != nil {
-		return nil, err
+// watchMaster has a standby remember what it sees of the master's partitions, in place of any hold
+// of its own. It returns how many ports' keys would change if it took over.
+func (w *sweeper) watchMaster(observed *subnet.Observed) (strayPorts int) {
+	c := w.takeoverCase(observed)
+	if _, judged := w.doubtOf(c); !judged {
+		return 0
 	}
-	t := observed.Topology
-	return &takeover.Case{Observed: observed, OwnLID: w.planner.stored.lids[t.Port(t.Origin()).GUID], Shared: w.intents.isShared()}, nil
+	w.intents.holds.set(nil, c.Witness())
+	return c.CountDiffering()
 }
 
-// doubtOf completes a case, and judges it. If there can be no plan nothing is written, and it is judged again.
-func (w *sweeper) doubtOf(c *takeover.Case) (reason string) {
-	own := w.intents.own()
+func (w *sweeper) takeoverCase(observed *subnet.Observed) *takeover.Case {
+	t := observed.Topology
+	return &takeover.Case{
+		Observed: observed, OwnLID: w.planner.stored.lids[t.Port(t.Origin()).GUID],
+		Shared: w.intents.isShared(), Predecessor: w.intents.holds.predecessor(),
+	}
+}
+
+// doubtOf completes a case, and judges it unless there can be no plan.
+func (w *sweeper) doubtOf(c *takeover.Case) (reason string, judged bool) {
+	own, holds := w.intents.own(), w.intents.holds
 	made, err := plan.Make(plan.Inputs{Observed: c.Observed, Intent: own, Settings: w.planner.settings})
 	if err != nil {
-		return ""
+		return "", false
 	}
-	c.Plan, c.Unwritten = made, w.intents.holds.isUnwritten(own.Partitions)
-	return c.Doubt()
+	c.Plan, c.Unwritten = made, holds.isUnwritten(own.Partitions)
+	if holds.over(own) != nil {
+		c.Predecessor = takeover.Differed // only running hosts can show that the hold is needless
+	}
+	return c.Doubt(), true
 }
 
 // noteKeysWritten records that the partitions have reached every port that may be running.

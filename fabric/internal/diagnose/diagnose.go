@@ -22,11 +22,20 @@ type State struct {
 	Rising   []counters.Rising
 
 	// The rest are a master's, as far as it got.
-	Shortage  *plan.LIDShortage
-	Plan      *plan.Plan
-	Rejection error // the verifier's
-	Tables    *verify.Tables
-	Outcome   fabric.Outcome
+	Shortage      *plan.LIDShortage
+	PlanRejection error // of the LIDs, P_Keys or port states
+	Plan          *plan.Plan
+	Rejection     error // of the tables
+	Tables        *verify.Tables
+	Outcome       fabric.Outcome
+}
+
+// WhyNoPlan returns what kept a master from having one, or nil.
+func (s *State) WhyNoPlan() error {
+	if s.Shortage != nil {
+		return s.Shortage
+	}
+	return s.PlanRejection
 }
 
 // A Diagnoser remembers its verdicts, so that a sweep costs what changed. The zero value is ready.
@@ -59,6 +68,10 @@ func planProblems(s *State) (problems []fabric.Problem) {
 	var whole fabric.PortID
 	if s.Shortage != nil {
 		problems = append(problems, problem(fabric.OutOfLIDs, whole, "%v", s.Shortage))
+	}
+	if s.PlanRejection != nil {
+		problems = append(problems, problem(fabric.RoutingFailed, whole,
+			"nothing was written, since the planned LIDs, P_Keys or port states are unsound, which is a fault in Heddle: %v", s.PlanRejection))
 	}
 	if s.Rejection != nil {
 		problems = append(problems, problem(fabric.RoutingFailed, whole, "no tables were written: %v", s.Rejection))

@@ -16,7 +16,7 @@ import (
 // A Case is what a manager knows when it becomes master.
 type Case struct {
 	Observed *subnet.Observed
-	// Plan is what its own Intent would make of the fabric. Only Doubt and CountDiffering need it.
+	// Plan is what its own Intent would make of the fabric. Only Doubt, Witness and CountDiffering need it.
 	Plan *plan.Plan
 	// OwnLID is the one that it last had as master, if its port has since lost it.
 	OwnLID fabric.LID
@@ -25,6 +25,28 @@ type Case struct {
 	// Shared says that the Intent comes from a store that every manager writes, and that answers.
 	// That is not enough if it has no partitions: the last master may have had them from a file.
 	Shared bool
+	// Predecessor is what it remembers of the last master. A power failure wipes that from the ports.
+	Predecessor Predecessor
+}
+
+// A Predecessor is what a standby has seen of the master's partitions. The values are stored.
+type Predecessor string
+
+// The zero Predecessor means that no other master has been seen.
+const (
+	Agreed   Predecessor = "agreed" // with the standby's own
+	Differed Predecessor = "differed"
+)
+
+// Witness returns what a standby is to remember. While no host shows its keys, a difference stands.
+func (c *Case) Witness() Predecessor {
+	switch {
+	case c.CountDiffering() > 0 || c.Predecessor == Differed && !c.hasOrdinaryHosts():
+		return Differed
+	case c.AnotherWasMaster():
+		return Agreed
+	}
+	return ""
 }
 
 // Doubt returns why the Intent cannot be shown to be current, or nothing if it can.
@@ -32,6 +54,8 @@ func (c *Case) Doubt() string {
 	differing, stated := c.CountDiffering(), c.Plan.Enforces()
 	another := c.AnotherWasMaster()
 	switch {
+	case differing == 0 && c.Predecessor == Differed && !c.hasOrdinaryHosts():
+		return "another manager has been master with other partitions than this one's, and the hosts have restarted since"
 	case c.Shared && differing == 0:
 		return ""
 	case another && differing > 0:
@@ -46,22 +70,35 @@ func (c *Case) Doubt() string {
 	return ""
 }
 
-// AnotherWasMaster reports whether a running port sends its queries to another SM.
+// AnotherWasMaster reports whether one is remembered, or a running port sends its queries to one.
 func (c *Case) AnotherWasMaster() bool {
+	return c.Predecessor != "" || c.anyRunning(c.followsAnother)
+}
+
+func (c *Case) followsAnother(e fabric.Endpoint) bool {
 	o := c.Observed
-	own := cmp.Or(o.Topology.Port(o.Topology.Origin()).LID, c.OwnLID)
-	for e := range o.Topology.Endpoints() {
-		if sm := o.Port(e.ID()).Info.Settings.SMLID; isRunning(e) && sm != 0 && sm != own {
-			return true
-		}
-	}
-	return false
+	own, sm := cmp.Or(o.Topology.Port(o.Topology.Origin()).LID, c.OwnLID), o.Port(e.ID()).Info.Settings.SMLID
+	return sm != 0 && sm != own
 }
 
 // HasRunningHosts reports whether there is any access to keep.
 func (c *Case) HasRunningHosts() bool {
+	return c.anyRunning(func(e fabric.Endpoint) bool { return e.Node.Type != fabric.Switch })
+}
+
+// hasOrdinaryHosts reports whether a running host shows what the default partition is like, which no SM's does.
+func (c *Case) hasOrdinaryHosts() bool {
+	return c.anyRunning(func(e fabric.Endpoint) bool { return e.Node.Type != fabric.Switch && !c.isManager(e) })
+}
+
+func (c *Case) isManager(e fabric.Endpoint) bool {
+	info := c.Observed.Port(e.ID()).Info
+	return info.IsSM || info.Settings.SMLID == e.LID || e.ID() == c.Observed.Topology.Origin()
+}
+
+func (c *Case) anyRunning(fits func(fabric.Endpoint) bool) bool {
 	for e := range c.Observed.Topology.Endpoints() {
-		if e.Node.Type != fabric.Switch && isRunning(e) {
+		if isRunning(e) && fits(e) {
 			return true
 		}
 	}
@@ -72,16 +109,17 @@ func isRunning(e fabric.Endpoint) bool {
 	return e.LID != 0 && (e.Node.Type == fabric.Switch || e.Port().State == fabric.Active)
 }
 
-// CountDiffering counts the running hosts whose keys the plan would change.
+// CountDiffering counts the running hosts whose keys the plan would change. If the hosts have
+// restarted, it counts the switches too, whose own ports keep what another master gave them.
 func (c *Case) CountDiffering() (count int) {
-	o := c.Observed
+	o, hostsTell := c.Observed, c.hasOrdinaryHosts()
 	for e := range o.Topology.Endpoints() {
-		if e.Node.Type == fabric.Switch || !isRunning(e) || e.Port().PKeys == nil {
+		if !isRunning(e) || e.Port().PKeys == nil || e.Node.Type == fabric.Switch && (hostsTell || !c.followsAnother(e)) {
 			continue
 		}
 		held, planned := heldKeys(o, e), sorted(c.Plan.Port(e.ID()).PKeys)
 		// Which SM is a full member of the default partition depends on which is master.
-		if info := o.Port(e.ID()).Info; info.IsSM || info.Settings.SMLID == e.LID || e.ID() == o.Topology.Origin() {
+		if c.isManager(e) {
 			held, planned = slices.DeleteFunc(held, isDefault), slices.DeleteFunc(planned, isDefault)
 		}
 		if !slices.Equal(held, planned) {
