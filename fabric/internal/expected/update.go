@@ -28,20 +28,37 @@ func (f *Fabric) Update(t *fabric.Topology, within fabric.Span) *Fabric {
 // The links that it had are expected of its successor.
 func (d *draft) retireReplaced(t *fabric.Topology) {
 	for _, n := range t.Nodes() {
-		if d.basis.nodes[n.GUID] != nil {
+		d.retireBefore(t, n)
+	}
+}
+
+// retireBefore goes on to a successor's neighbours, whose places are known only once its own is.
+func (d *draft) retireBefore(t *fabric.Topology, n *fabric.Node) {
+	if n == nil || d.nodes[n.GUID] != nil {
+		return
+	}
+	old := d.predecessor(t, n)
+	if old == nil {
+		return
+	}
+	d.succeed(old, n)
+	for _, p := range n.Ports {
+		d.retireBefore(t, t.Node(p.Peer.Node))
+	}
+}
+
+// predecessor returns the missing node whose place a stranger has, or nil.
+func (d *draft) predecessor(t *fabric.Topology, n *fabric.Node) *fabric.ExpectedNode {
+	for _, p := range n.Ports {
+		place := d.Port(p.Peer)
+		if place == nil || t.Node(place.Peer.Node) != nil {
 			continue
 		}
-		for _, p := range n.Ports {
-			place := d.Port(p.Peer)
-			if place == nil || t.Node(place.Peer.Node) != nil {
-				continue
-			}
-			if old := d.nodes[place.Peer.Node]; old != nil && (old.Type == fabric.Switch) == (n.Type == fabric.Switch) {
-				d.succeed(old, n)
-				break
-			}
+		if old := d.nodes[place.Peer.Node]; old != nil && (old.Type == fabric.Switch) == (n.Type == fabric.Switch) {
+			return old
 		}
 	}
+	return nil
 }
 
 func (d *draft) succeed(old *fabric.ExpectedNode, successor *fabric.Node) {
