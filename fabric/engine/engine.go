@@ -51,6 +51,7 @@ func New(config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork(), counters: counters.NewBook()}
+	e.counters.Thresholds = config.ErrorThresholds
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}

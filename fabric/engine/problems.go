@@ -19,7 +19,6 @@ type problemReporter struct {
 	intents       *intents
 	expected      *expectations
 	counters      *counters.Book
-	thresholds    fabric.Counts
 	history       History
 	administrator *sa.Administrator
 
@@ -30,7 +29,7 @@ type problemReporter struct {
 // report returns all that status then shows.
 func (r *problemReporter) report(state *diagnose.State, sightings []fabric.Problem) []fabric.Problem {
 	local := state.Observed.Topology.Origin()
-	state.Drains, state.Rising = r.intents.current().Drains, r.counters.Rising(r.thresholds)
+	state.Drains, state.Rising = r.intents.current().Drains, r.counters.Rising()
 	r.status.report(sweepProblems, slices.Concat(r.intentProblems(local), r.administrator.Problems(), sightings, r.diagnoser.Problems(state)))
 	r.stored.retry()
 	r.status.report(storageProblems, storageProblem(r.stored.err(), r.intents.store.Err(), r.intents.holds.failure(), r.expected.failure(), r.history.Err()))

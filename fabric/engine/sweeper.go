@@ -51,7 +51,7 @@ func (e *Engine) newSweeper(term context.Context, s *session) *sweeper {
 		briefer:    &saBriefer{session: s, status: e.status},
 		reporter: &problemReporter{
 			status: e.status, stored: e.stored, intents: e.intents, expected: e.expected, counters: e.counters,
-			thresholds: e.config.ErrorThresholds, history: e.config.History, administrator: s.administrator,
+			history: e.config.History, administrator: s.administrator,
 		},
 		publisher: e.publisher, progress: e.progress,
 	}

@@ -19,6 +19,8 @@ type Book struct {
 	// turn is held across a burst of reads. Two readers' replies could cross, and
 	// the older would look like a reset.
 	turn chan struct{}
+	// Thresholds are the rises in an hour that count, and zero for none. Set them before the first reading.
+	Thresholds fabric.Counts
 
 	mu         sync.Mutex
 	ports      map[fabric.PortID]*series
@@ -32,6 +34,7 @@ type series struct {
 	fabric.PortCounters
 	last  fabric.Counts // as the port showed them
 	asked time.Time
+	reset bool // in the latest interval
 }
 
 // NewBook returns an empty book.
@@ -122,7 +125,7 @@ func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 	} else {
 		s.Interval = now.Sub(s.Read)
 	}
-	s.Read, s.last = now, shown
+	s.Read, s.last, s.reset = now, shown, fell
 	return filling
 }
 

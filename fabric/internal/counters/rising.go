@@ -28,17 +28,20 @@ type Rising struct {
 	Threshold uint64
 }
 
-// noteRise needs the lock. It leaves out a reading in which the link went down, since
-// training makes errors on the best of links, and scales one that is longer than the window.
+// noteRise needs the lock. It leaves out a reading in which the link went down or the node restarted,
+// since training makes errors on the best of links, and scales one that is longer than the window.
 func (b *Book) noteRise(s *series) {
+	if s.reset {
+		return
+	}
 	var by fabric.Counts
 	for c, n := range s.Recent {
-		if fabric.Counter(c).IsError() {
+		if b.Thresholds[c] != 0 {
 			by[c] = uint64(float64(n) * min(1, float64(window)/float64(max(s.Interval, 1))))
 		}
 	}
-	if downs := by[fabric.LinkDowned]; downs > 0 {
-		by = fabric.Counts{fabric.LinkDowned: downs}
+	if s.Recent[fabric.LinkDowned] > 0 {
+		by = fabric.Counts{fabric.LinkDowned: by[fabric.LinkDowned]}
 	}
 	if by == (fabric.Counts{}) {
 		return
@@ -54,8 +57,7 @@ func (b *Book) noteRise(s *series) {
 }
 
 // Rising returns, in order, the counters that rose by their thresholds within the last hour.
-// A threshold of zero is never reached.
-func (b *Book) Rising(thresholds fabric.Counts) (rising []Rising) {
+func (b *Book) Rising() (rising []Rising) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range slices.SortedFunc(maps.Keys(b.rises), fabric.PortID.Compare) {
@@ -63,7 +65,7 @@ func (b *Book) Rising(thresholds fabric.Counts) (rising []Rising) {
 		if len(b.rises[id]) == 0 {
 			delete(b.rises, id)
 		}
-		for c, threshold := range thresholds {
+		for c, threshold := range b.Thresholds {
 			if threshold != 0 && sum(b.rises[id], fabric.Counter(c)) >= threshold {
 				rising = append(rising, Rising{id, fabric.Counter(c), threshold})
 			}
