@@ -91,6 +91,10 @@ func (r *expectedRecords) read(ctx context.Context) error {
 	}
 	for i := range next.parts {
 		next.head.Sums[i] = crc32.ChecksumIEEE(records[partName(i)]) // it may be newer than the head
+		if next.head.Sums[i] == r.head.Sums[i] {
+			next.parts[i] = r.parts[i]
+			continue
+		}
 		next.parts[i], err = expected.DecodePart(records[partName(i)])
 		if err != nil {
 			return fmt.Errorf("the record %s cannot be read: %w", partName(i), err)

@@ -105,7 +105,8 @@ func cached(cache Cache) (_ record, followed bool, _ error) {
 	return record{cache.Intent(), r.Stamps}, true, nil
 }
 
-// sameContent compares encodings, to which an empty list and none are alike.
+// sameContent compares encodings, to which an empty list and none are alike. It leaves out Revision,
+// Confirmed and Audit: they tell how a version came about, which differs between any two that it is asked about.
 func sameContent(a, b *fabric.Intent) bool {
 	x, errX := record{Intent: &fabric.Intent{Partitions: a.Partitions, Drains: a.Drains, Enable: a.Enable}}.encode()
 	y, errY := record{Intent: &fabric.Intent{Partitions: b.Partitions, Drains: b.Drains, Enable: b.Enable}}.encode()
