@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -247,6 +248,81 @@ func TestAFailedLoopTestIsAProblemUntilTheLinkPassesOrIsCleared(t *testing.T) {
 			l.await(m.only(fabric.LoopTestFailed, "leaf0001/5", "spine0001/2"))
 			clear()
 			l.await(m.healthy)
+		}
+	})
+}
+
+func TestTheErrorsOfAHostsRestartAreNoRise(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		m, port := l.up(), l.port("node00004/1")
+		l.Count(port, fabric.XmitData, 1_000_000)
+		l.pass(2 * time.Minute)
+		l.PowerOff(port.Node)
+		l.PowerOn(port.Node)
+		l.Count(port, fabric.SymbolErrors, 50) // while the link trained; its LinkDownedCounter starts at zero
+		l.pass(2 * time.Minute)
+		if err := m.healthy(); err != nil {
+			l.Error(err)
+		}
+		l.Count(port, fabric.SymbolErrors, 50)
+		l.await(m.only(fabric.LinkErrors, "node00004"))
+	})
+}
+
+func TestCountersWithNoThresholdAreNotKept(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		m, port := l.up(), l.port("leaf0001/5")
+		l.pass(2 * time.Minute)
+		l.Count(port, fabric.RcvSwitchRelayErrors, 50) // as on every port that carries multicast
+		l.pass(2 * time.Minute)
+		if forgotten, err := m.Forget(l.Context(), port); !errors.Is(err, ErrNotFound) {
+			l.Errorf("%+v was forgotten; %v", forgotten, err)
+		}
+	})
+}
+
+func TestOrdinaryOperationRaisesNoWarning(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd, home := sharing(&disk{shared: true}), at(l.port("node00001/1"))
+		first := l.tenantLab(etcd, priority(9))
+		second := l.start(etcd, home)
+		for _, step := range []func(){
+			func() { l.PowerOff(l.guid("node00004")) },
+			func() { l.PowerOn(l.guid("node00004")) },
+			func() { first.apply(put(tenant(0x30, "node00003", "node00008"))) },
+			func() { second.stop(); second = l.start(etcd, home, on(second.disk)) },
+			func() { first.kill() },
+			func() { first = l.start(etcd, priority(9), on(first.disk)) },
+			func() { first.stop() },
+		} {
+			l.pass(time.Minute)
+			step()
+		}
+		l.await(second.healthy)
+		for _, e := range slices.Concat(first.disk.logged(fabric.ProblemRaised), second.disk.logged(fabric.ProblemRaised)) {
+			if !strings.Contains(e.Message, "node00004 mlx5_0 was last seen") {
+				l.Errorf("at %v: %s", e.Time, e.Message)
+			}
+		}
+	})
+}
+
+func TestAStandbyThatLooksDuringASharedChangeRaisesNoWarning(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd := sharing(&disk{shared: true})
+		l.tenantLab(etcd, priority(9), with(func(c *Config) { c.PollInterval = time.Minute }))
+		standby := l.start(etcd, at(l.port("node00001/1")))
+		l.await(standby.is(fabric.Standby))
+		l.pass(1100 * time.Millisecond)
+		if _, err := standby.Apply(l.Context(), put(tenant(0x30, "node00003", "node00008"))); err != nil {
+			l.Fatal(err)
+		}
+		if _, err := standby.Sweep(l.Context()); err != nil { // before the master's next tick
+			l.Fatal(err)
+		}
+		l.pass(time.Minute)
+		if raised := standby.disk.logged(fabric.ProblemRaised); len(raised) > 0 {
+			l.Error(raised)
 		}
 	})
 }

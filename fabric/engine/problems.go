@@ -23,7 +23,16 @@ type problemReporter struct {
 	administrator *sa.Administrator
 
 	diagnoser  diagnose.Diagnoser
-	strayPorts int // whose keys would change if this standby took over
+	strayPorts int  // whose keys would change if this standby took over
+	sawStray   bool // at its last look
+}
+
+// noteStrayPorts waits for a second look, since the first may have caught the master in the middle of a change.
+func (r *problemReporter) noteStrayPorts(count int) {
+	if r.sawStray {
+		r.strayPorts = count
+	}
+	r.sawStray = count > 0
 }
 
 // report returns all that status then shows.

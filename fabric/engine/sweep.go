@@ -212,7 +212,7 @@ func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
 	}
 	w.planner.logCrash(cmp.Or(state.PlanRejection, state.Rejection))
 	if s.scope.heavy && w.session.elector.Role() == fabric.Standby {
-		w.reporter.strayPorts = w.watchMaster(observed)
+		w.reporter.noteStrayPorts(w.watchMaster(observed))
 	}
 	state.Expected = w.reporter.expected.observe(observed.Topology, w.seenAt(s), w.observer.master)
 	next := w.snapshot(s, observed)

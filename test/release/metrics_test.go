@@ -121,7 +121,7 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	p.want(t, 1, "heddle_problems_by_kind", "kind=link_lost")
 	p.want(t, 1, "heddle_lost_links")
 	h.Run(t, "sim", "slow", "leaf0003/8")
-	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 1, "heddle_problems")
+	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 2, "heddle_problems") // with the lost link
 	h.Run(t, "counters")
 	h.Run(t, "sim", "corrupt", "leaf0002/8")
 	h.Run(t, "looptest", "start", "--yes", "--duration", "1m")
