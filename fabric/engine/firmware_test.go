@@ -34,13 +34,16 @@ func TestASwitchWithAHabitServesAllItsHosts(t *testing.T) {
 		reported string // empty if nothing is amiss
 	}
 	stories := map[string]story{
-		"has no SL2VL":          {habits: sim.Habits{Lacks: sim.SLToVL}},
-		"has no arbitration":    {habits: sim.Habits{Lacks: sim.VLArbitration}},
-		"has no MFT":            {habits: sim.Habits{Lacks: sim.MFT}},
-		"has no description":    {habits: sim.Habits{Lacks: sim.Description}},
-		"has no P_Key table":    {sim.Habits{Lacks: sim.PKeyTable}, "P_Keys"},
-		"keeps PortStateChange": {habits: sim.Habits{KeepsPortStateChange: true}},
-		"refuses to reregister": {sim.Habits{ReregistersPort0: true, Refuses: sim.ClientReregister}, "ClientReregister"},
+		"has no SL2VL":            {habits: sim.Habits{Lacks: sim.SLToVL}},
+		"has no arbitration":      {habits: sim.Habits{Lacks: sim.VLArbitration}},
+		"has no MFT":              {habits: sim.Habits{Lacks: sim.MFT}},
+		"has no description":      {habits: sim.Habits{Lacks: sim.Description}},
+		"has no P_Key table":      {sim.Habits{Lacks: sim.PKeyTable}, "P_Keys"},
+		"starts with a junk top":  {habits: sim.Habits{JunkTop: true}},
+		"has junk on port 0":      {habits: sim.Habits{JunkOnPort0: true}},
+		"echoes ClientReregister": {habits: sim.Habits{EchoesReregister: true}},
+		"keeps PortStateChange":   {habits: sim.Habits{KeepsPortStateChange: true}},
+		"refuses to reregister":   {sim.Habits{ReregistersPort0: true, Refuses: sim.ClientReregister}, "ClientReregister"},
 	}
 	for name, feature := range map[string]sim.Features{
 		"MulticastFDBTop": sim.MFTTop, "LifeTimeValue": sim.SwitchLifetime, "HOQLife": sim.HOQLife, "GIDPrefix": sim.GIDPrefix,
@@ -84,6 +87,19 @@ func TestARefusedFieldCostsNoOther(t *testing.T) {
 			l.Errorf("the port has MTU %d and %d VLs", port.MTU, port.VLs)
 		}
 	})
+}
+
+func TestBothEndsUseTheVLsThatOneKeeps(t *testing.T) {
+	for _, habits := range []sim.Habits{{Refuses: sim.OperationalVLs}, {Ignores: sim.OperationalVLs}} {
+		inLab(t, "leafspine:2,1,1,1", func(l *lab) {
+			l.SetHabits(l.guid("leaf0001"), habits)
+			l.up(askingForEverything)
+			host := l.port("node00001/1")
+			if vls, lanes := l.Snapshot().Topology.Port(host).VLs, l.Lanes(host, 0); vls != 1 || lanes != [16]uint8{} {
+				l.Errorf("the host has %d VLs, and maps its SLs to %v", vls, lanes)
+			}
+		})
+	}
 }
 
 func TestPartitionsKeepOutAHostWithNoPKeyTable(t *testing.T) {

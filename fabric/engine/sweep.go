@@ -178,7 +178,7 @@ func (w *sweeper) reconcile(s *sweep, verified *verify.Verified) (verdict, error
 	}
 	s.complete, s.state.Tables, s.state.Rejection = result.Complete, result.Tables, result.Rejection
 	s.loopsRemoved = s.loopsRemoved || result.LoopsRemoved
-	if len(result.Failures)+len(result.Restarted) == 0 {
+	if len(result.Failures)+len(result.Restarted) == 0 && !result.Outdated {
 		return halt, nil
 	}
 	for _, port := range result.Restarted {

@@ -113,6 +113,9 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 	}
 	*asked = *info
 	asked.SetPortStateChange(info.PortStateChange() || habits.KeepsPortStateChange)
+	if habits.JunkTop && info.LinearFDBTop() == 0 {
+		asked.SetLinearFDBTop(0xFFFF)
+	}
 	if habits.Lacks.has(MFT) {
 		asked.SetMulticastFDBCap(0)
 	}

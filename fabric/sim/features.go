@@ -68,6 +68,25 @@ func (p *port) capabilities() uint32 {
 	return mask
 }
 
+// showHabits changes a PortInfo reply to what the node's firmware would show.
+func (p *port) showHabits(reply *mad.PortInfo) {
+	habits := &p.node.habits
+	reply.SetCapabilityMask(p.capabilities())
+	reply.SetClientReregister(habits.EchoesReregister)
+	if habits.Lacks.has(VLArbitration) {
+		reply.SetVLArbitrationLowCap(0)
+		reply.SetVLArbitrationHighCap(0)
+	}
+	if habits.JunkOnPort0 && p.isBasePort0() {
+		for _, set := range [...]func(uint8){
+			reply.SetPortState, reply.SetPortPhysicalState, reply.SetLinkWidthActive, reply.SetLinkWidthSupported, reply.SetLinkSpeedActive,
+			reply.SetNeighborMTU, reply.SetMTUCap, reply.SetVLCap, reply.SetOperationalVLs, reply.SetHOQLife,
+		} {
+			set(0xFF)
+		}
+	}
+}
+
 // changedBy returns the features that a PortInfo Set would change.
 func (p *port) changedBy(asked *mad.PortInfo) (changed Features) {
 	for _, field := range [...]struct {

@@ -25,6 +25,12 @@ type Habits struct {
 	RoutesAdaptively bool
 	// KeepsPortStateChange has a switch never clear that bit.
 	KeepsPortStateChange bool
+	// JunkTop has a switch show a LinearFDBTop of 0xFFFF until it is given one.
+	JunkTop bool
+	// JunkOnPort0 fills the link fields of a base port 0, which mean nothing, with ones.
+	JunkOnPort0 bool
+	// EchoesReregister has a port always show ClientReregister as set.
+	EchoesReregister bool
 	// CounterSL and CounterQP, unless zero, are where its performance agent redirects requests to. Only QP 1 can be reached.
 	CounterSL uint8
 	CounterQP uint32

@@ -30,11 +30,7 @@ func (f *Fabric) portInfo(r request) (status mad.Status) {
 	}
 	*reply = p.info
 	reply.SetLocalPortNum(r.at.number)
-	reply.SetCapabilityMask(p.capabilities())
-	if p.node.habits.Lacks.has(VLArbitration) {
-		reply.SetVLArbitrationLowCap(0)
-		reply.SetVLArbitrationHighCap(0)
-	}
+	p.showHabits(reply)
 	if foreign {
 		reply.SetMKey(0)
 	}

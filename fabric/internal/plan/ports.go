@@ -66,6 +66,9 @@ func (p *Plan) link(n *Node, number uint8) {
 		MTU: max(min(near.Info.MTUCap, far.Info.MTUCap), leastMTU),
 		VLs: max(min(near.Info.VLCap, far.Info.VLCap, p.Settings.MaxVLs), 1),
 	}
+	if held := &far.Info.Settings; far.KeepsLinkParameters { // which would drop what came on any other VL
+		best.VLs = max(min(best.VLs, held.VLs), 1)
+	}
 	switch {
 	case near.Info.State != fabric.Active && far.Info.State != fabric.Active:
 		s.MTU, s.VLs = best.MTU, best.VLs

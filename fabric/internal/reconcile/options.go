@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -29,6 +30,14 @@ func (p port) keptFields() wire.Fields {
 		kept |= p.is.Acks.Declined & wire.LinkParameters
 	}
 	return kept
+}
+
+// noteKeptVLs has the plan made again before the link is armed, so that its far end gets no more VLs than this one keeps.
+func (w *pass) noteKeptVLs(p port) {
+	if acks := &p.is.Acks; acks.Declined&wire.FieldVLs != 0 && !w.plan.Observed.Port(p.is.ID()).KeepsLinkParameters {
+		p.is.Refuse(fabric.ItemPortOptions, cmp.Or(acks.Refusals[fabric.ItemPortOptions], wire.ErrNotStored))
+		w.result.Outdated = true
+	}
 }
 
 // offerSeparately finds out why a port refuses its settings. It sends the essential fields

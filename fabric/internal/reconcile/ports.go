@@ -47,6 +47,7 @@ func (w *pass) configurePorts(ctx context.Context) error {
 			*w.subnet.Target(p.is).Key = p.want.Settings.MKey
 		}
 		p.is.Acks.Configured, p.is.Acks.Declined = true, p.keptFields()
+		w.noteKeptVLs(p)
 		return nil
 	}
 	for _, p := range w.ports {

@@ -53,13 +53,15 @@ type Sweep struct {
 	resets    int // of links, for their MTU or VLs
 }
 
-// A Result says how far one pass came. Unless it is Complete, one of the next three says why not.
+// A Result says how far one pass came. Unless it is Complete, one of the next four says why not.
 type Result struct {
 	Complete bool
 	// Failures are nodes to look at again, or to leave out, before the next pass.
 	Failures []subnet.Failure
 	// Restarted are switch ports whose links may have gone down or come up.
 	Restarted []*subnet.Port
+	// Outdated says that a port has shown a limit which the plan did not know of.
+	Outdated bool
 	// Rejection is why the verifier gave out no tables.
 	Rejection error
 
@@ -140,7 +142,7 @@ func (r *Reconciler) duePorts(p *plan.Plan) (ports []port) {
 }
 
 func (w *pass) interrupted() bool {
-	return len(w.result.Failures)+len(w.result.Restarted) > 0 || w.result.Rejection != nil
+	return len(w.result.Failures)+len(w.result.Restarted) > 0 || w.result.Outdated || w.result.Rejection != nil
 }
 
 // fail records a request that came to nothing. A node may say no to an optional item,

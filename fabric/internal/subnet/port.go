@@ -107,8 +107,8 @@ func (p *Port) Refuse(item fabric.ItemKind, err error) {
 	p.Node.touch()
 }
 
-// keepsLinkParameters reports whether a reset has been seen not to give the port another MTU or other VLs.
-func (p *Port) keepsLinkParameters() bool {
+// KeepsLinkParameters reports whether the port has been seen not to take another MTU or other VLs.
+func (p *Port) KeepsLinkParameters() bool {
 	return (p.Acks.Declined|p.Acks.Rejected)&wire.LinkParameters != 0 || p.Acks.Refusals[fabric.ItemLinkReset] != nil
 }
 

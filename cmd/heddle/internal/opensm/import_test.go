@@ -48,6 +48,7 @@ func TestSettings(t *testing.T) {
 			"partition_config_file DIR/tenants\nroot_guid_file /elsewhere/roots\nnode_name_map_name DIR/names\nio_guid_file DIR/absent",
 			"partitions: DIR/tenants; root-guids: DIR/roots; node-name-map: DIR/names", "io_guid_file",
 		},
+		{"force_link_speed 1\nforce_link_width 255\nfdr10 0", "keep-link-limits: true", "force_link_speed"},
 		{"routing_engine ftree,no_fallback", "routing: fattree", ""},
 		{"routing_engine ftree,updn", "", ""},
 		{"routing_engine ar_updn", "routing: updown", "routing_engine"},
