@@ -15,7 +15,7 @@ http:
       get: /v1/nodes/{node=**}
     - selector: heddle.v1.TopologyService.ListLinks
       get: /v1/links
-    - selector: heddle.v1.TopologyService.Forget
+    - selector: heddle.v1.LossService.Forget
       post: /v1/topology:forget
       body: "*"
     - selector: heddle.v1.ForwardingService.GetLft
@@ -61,7 +61,7 @@ http:
       get: /v1/path-record
     - selector: heddle.v1.RoutingService.PreviewRouting
       get: /v1/routing:preview
-    - selector: heddle.v1.RoutingService.Reroute
+    - selector: heddle.v1.RerouteService.Reroute
       post: /v1/routing:reroute
       body: "*"
     - selector: heddle.v1.SnapshotService.DiffSnapshots
@@ -87,10 +87,10 @@ http:
       body: "*"
     - selector: heddle.v1.PartitionService.DeletePartition
       delete: /v1/partitions/{pkey}
-    - selector: heddle.v1.PartitionService.AdoptPartitions
+    - selector: heddle.v1.HoldService.AdoptPartitions
       post: /v1/partitions:adopt
       body: "*"
-    - selector: heddle.v1.PartitionService.ReplacePartitions
+    - selector: heddle.v1.HoldService.ReplacePartitions
       post: /v1/partitions:replace
       body: "*"
     - selector: heddle.v1.DrainService.ListDrains

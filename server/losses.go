@@ -15,7 +15,13 @@ type Forgetter interface {
 	Forget(ctx context.Context, target fabric.PortID) (engine.Forgotten, error)
 }
 
-func (s *topologyService) Forget(ctx context.Context, r *pb.ForgetRequest) (*pb.ForgetResponse, error) {
+type lossService struct {
+	pb.UnimplementedLossServiceServer
+	source
+	forgetter Forgetter
+}
+
+func (s *lossService) Forget(ctx context.Context, r *pb.ForgetRequest) (*pb.ForgetResponse, error) {
 	snapshot, err := s.snapshot(ctx, current{})
 	if err != nil {
 		return nil, err

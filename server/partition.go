@@ -209,10 +209,15 @@ func partition(p fabric.Partition, generation uint64) *pb.Partition {
 	return out
 }
 
-func (s *partitionService) AdoptPartitions(ctx context.Context, r *pb.AdoptPartitionsRequest) (*pb.ChangeResult, error) {
+type holdService struct {
+	pb.UnimplementedHoldServiceServer
+	changer
+}
+
+func (s *holdService) AdoptPartitions(ctx context.Context, r *pb.AdoptPartitionsRequest) (*pb.ChangeResult, error) {
 	return s.change(ctx, r, engine.AdoptPartitions())
 }
 
-func (s *partitionService) ReplacePartitions(ctx context.Context, r *pb.ReplacePartitionsRequest) (*pb.ChangeResult, error) {
+func (s *holdService) ReplacePartitions(ctx context.Context, r *pb.ReplacePartitionsRequest) (*pb.ChangeResult, error) {
 	return s.change(ctx, r, engine.ReplacePartitions())
 }

@@ -18,7 +18,13 @@ type Rerouter interface {
 	Drift(context.Context) (_ engine.Preview, ok bool)
 }
 
-func (s *routingService) Reroute(ctx context.Context, r *pb.RerouteRequest) (_ *pb.RerouteResponse, err error) {
+type rerouteService struct {
+	pb.UnimplementedRerouteServiceServer
+	changer
+	rerouter Rerouter
+}
+
+func (s *rerouteService) Reroute(ctx context.Context, r *pb.RerouteRequest) (_ *pb.RerouteResponse, err error) {
 	if err := s.turn.take(ctx); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ const maxPagePorts = 8000
 type topologyService struct {
 	pb.UnimplementedTopologyServiceServer
 	source
-	forgetter Forgetter
 }
 
 func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {

@@ -1075,7 +1075,7 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\ano_wait\x18\x02 \x01(\bR\x06noWait\x12$\n" +
 	"\vif_revision\x18\x03 \x01(\x04H\x00R\n" +
 	"ifRevision\x88\x01\x01B\x0e\n" +
-	"\f_if_revision2\xf9\x04\n" +
+	"\f_if_revision2\xd7\x03\n" +
 	"\x10PartitionService\x12U\n" +
 	"\x0eListPartitions\x12 .heddle.v1.ListPartitionsRequest\x1a!.heddle.v1.ListPartitionsResponse\x12D\n" +
 	"\fGetPartition\x12\x1e.heddle.v1.GetPartitionRequest\x1a\x14.heddle.v1.Partition\x12G\n" +
@@ -1083,7 +1083,8 @@ const file_heddle_v1_partition_proto_rawDesc = "" +
 	"\n" +
 	"AddMembers\x12\x1c.heddle.v1.AddMembersRequest\x1a\x17.heddle.v1.ChangeResult\x12I\n" +
 	"\rRemoveMembers\x12\x1f.heddle.v1.RemoveMembersRequest\x1a\x17.heddle.v1.ChangeResult\x12M\n" +
-	"\x0fDeletePartition\x12!.heddle.v1.DeletePartitionRequest\x1a\x17.heddle.v1.ChangeResult\x12M\n" +
+	"\x0fDeletePartition\x12!.heddle.v1.DeletePartitionRequest\x1a\x17.heddle.v1.ChangeResult2\xaf\x01\n" +
+	"\vHoldService\x12M\n" +
 	"\x0fAdoptPartitions\x12!.heddle.v1.AdoptPartitionsRequest\x1a\x17.heddle.v1.ChangeResult\x12Q\n" +
 	"\x11ReplacePartitions\x12#.heddle.v1.ReplacePartitionsRequest\x1a\x17.heddle.v1.ChangeResultB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
@@ -1129,16 +1130,16 @@ var file_heddle_v1_partition_proto_depIdxs = []int32{
 	6,  // 10: heddle.v1.PartitionService.AddMembers:input_type -> heddle.v1.AddMembersRequest
 	7,  // 11: heddle.v1.PartitionService.RemoveMembers:input_type -> heddle.v1.RemoveMembersRequest
 	8,  // 12: heddle.v1.PartitionService.DeletePartition:input_type -> heddle.v1.DeletePartitionRequest
-	9,  // 13: heddle.v1.PartitionService.AdoptPartitions:input_type -> heddle.v1.AdoptPartitionsRequest
-	10, // 14: heddle.v1.PartitionService.ReplacePartitions:input_type -> heddle.v1.ReplacePartitionsRequest
+	9,  // 13: heddle.v1.HoldService.AdoptPartitions:input_type -> heddle.v1.AdoptPartitionsRequest
+	10, // 14: heddle.v1.HoldService.ReplacePartitions:input_type -> heddle.v1.ReplacePartitionsRequest
 	3,  // 15: heddle.v1.PartitionService.ListPartitions:output_type -> heddle.v1.ListPartitionsResponse
 	0,  // 16: heddle.v1.PartitionService.GetPartition:output_type -> heddle.v1.Partition
 	12, // 17: heddle.v1.PartitionService.SetPartition:output_type -> heddle.v1.ChangeResult
 	12, // 18: heddle.v1.PartitionService.AddMembers:output_type -> heddle.v1.ChangeResult
 	12, // 19: heddle.v1.PartitionService.RemoveMembers:output_type -> heddle.v1.ChangeResult
 	12, // 20: heddle.v1.PartitionService.DeletePartition:output_type -> heddle.v1.ChangeResult
-	12, // 21: heddle.v1.PartitionService.AdoptPartitions:output_type -> heddle.v1.ChangeResult
-	12, // 22: heddle.v1.PartitionService.ReplacePartitions:output_type -> heddle.v1.ChangeResult
+	12, // 21: heddle.v1.HoldService.AdoptPartitions:output_type -> heddle.v1.ChangeResult
+	12, // 22: heddle.v1.HoldService.ReplacePartitions:output_type -> heddle.v1.ChangeResult
 	15, // [15:23] is the sub-list for method output_type
 	7,  // [7:15] is the sub-list for method input_type
 	7,  // [7:7] is the sub-list for extension type_name
@@ -1166,7 +1167,7 @@ func file_heddle_v1_partition_proto_init() {
 			NumEnums:      0,
 			NumMessages:   11,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_heddle_v1_partition_proto_goTypes,
 		DependencyIndexes: file_heddle_v1_partition_proto_depIdxs,

@@ -349,7 +349,7 @@ func local_request_PartitionService_DeletePartition_0(ctx context.Context, marsh
 	return msg, metadata, err
 }
 
-func request_PartitionService_AdoptPartitions_0(ctx context.Context, marshaler runtime.Marshaler, client PartitionServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_HoldService_AdoptPartitions_0(ctx context.Context, marshaler runtime.Marshaler, client HoldServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq AdoptPartitionsRequest
 		metadata runtime.ServerMetadata
@@ -370,7 +370,7 @@ func request_PartitionService_AdoptPartitions_0(ctx context.Context, marshaler r
 	return msg, metadata, err
 }
 
-func local_request_PartitionService_AdoptPartitions_0(ctx context.Context, marshaler runtime.Marshaler, server PartitionServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_HoldService_AdoptPartitions_0(ctx context.Context, marshaler runtime.Marshaler, server HoldServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq AdoptPartitionsRequest
 		metadata runtime.ServerMetadata
@@ -388,7 +388,7 @@ func local_request_PartitionService_AdoptPartitions_0(ctx context.Context, marsh
 	return msg, metadata, err
 }
 
-func request_PartitionService_ReplacePartitions_0(ctx context.Context, marshaler runtime.Marshaler, client PartitionServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_HoldService_ReplacePartitions_0(ctx context.Context, marshaler runtime.Marshaler, client HoldServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq ReplacePartitionsRequest
 		metadata runtime.ServerMetadata
@@ -409,7 +409,7 @@ func request_PartitionService_ReplacePartitions_0(ctx context.Context, marshaler
 	return msg, metadata, err
 }
 
-func local_request_PartitionService_ReplacePartitions_0(ctx context.Context, marshaler runtime.Marshaler, server PartitionServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_HoldService_ReplacePartitions_0(ctx context.Context, marshaler runtime.Marshaler, server HoldServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq ReplacePartitionsRequest
 		metadata runtime.ServerMetadata
@@ -553,45 +553,55 @@ func RegisterPartitionServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 		}
 		forward_PartitionService_DeletePartition_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_PartitionService_AdoptPartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+
+	return nil
+}
+
+// RegisterHoldServiceHandlerServer registers the http handlers for service HoldService to "mux".
+// UnaryRPC     :call HoldServiceServer directly.
+// StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
+// Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterHoldServiceHandlerFromEndpoint instead.
+// GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
+func RegisterHoldServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server HoldServiceServer) error {
+	mux.Handle(http.MethodPost, pattern_HoldService_AdoptPartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/AdoptPartitions", runtime.WithHTTPPathPattern("/v1/partitions:adopt"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.HoldService/AdoptPartitions", runtime.WithHTTPPathPattern("/v1/partitions:adopt"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		resp, md, err := local_request_PartitionService_AdoptPartitions_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		resp, md, err := local_request_HoldService_AdoptPartitions_0(annotatedContext, inboundMarshaler, server, req, pathParams)
 		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
 		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
 		if err != nil {
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_PartitionService_AdoptPartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+		forward_HoldService_AdoptPartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_PartitionService_ReplacePartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+	mux.Handle(http.MethodPost, pattern_HoldService_ReplacePartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.PartitionService/ReplacePartitions", runtime.WithHTTPPathPattern("/v1/partitions:replace"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.HoldService/ReplacePartitions", runtime.WithHTTPPathPattern("/v1/partitions:replace"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		resp, md, err := local_request_PartitionService_ReplacePartitions_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		resp, md, err := local_request_HoldService_ReplacePartitions_0(annotatedContext, inboundMarshaler, server, req, pathParams)
 		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
 		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
 		if err != nil {
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_PartitionService_ReplacePartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+		forward_HoldService_ReplacePartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 
 	return nil
@@ -735,61 +745,106 @@ func RegisterPartitionServiceHandlerClient(ctx context.Context, mux *runtime.Ser
 		}
 		forward_PartitionService_DeletePartition_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_PartitionService_AdoptPartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+	return nil
+}
+
+var (
+	pattern_PartitionService_ListPartitions_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, ""))
+	pattern_PartitionService_GetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
+	pattern_PartitionService_SetPartition_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
+	pattern_PartitionService_AddMembers_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "addMembers"))
+	pattern_PartitionService_RemoveMembers_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "removeMembers"))
+	pattern_PartitionService_DeletePartition_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
+)
+
+var (
+	forward_PartitionService_ListPartitions_0  = runtime.ForwardResponseMessage
+	forward_PartitionService_GetPartition_0    = runtime.ForwardResponseMessage
+	forward_PartitionService_SetPartition_0    = runtime.ForwardResponseMessage
+	forward_PartitionService_AddMembers_0      = runtime.ForwardResponseMessage
+	forward_PartitionService_RemoveMembers_0   = runtime.ForwardResponseMessage
+	forward_PartitionService_DeletePartition_0 = runtime.ForwardResponseMessage
+)
+
+// RegisterHoldServiceHandlerFromEndpoint is same as RegisterHoldServiceHandler but
+// automatically dials to "endpoint" and closes the connection when "ctx" gets done.
+func RegisterHoldServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.ServeMux, endpoint string, opts []grpc.DialOption) (err error) {
+	conn, err := grpc.NewClient(endpoint, opts...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+			return
+		}
+		go func() {
+			<-ctx.Done()
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+		}()
+	}()
+	return RegisterHoldServiceHandler(ctx, mux, conn)
+}
+
+// RegisterHoldServiceHandler registers the http handlers for service HoldService to "mux".
+// The handlers forward requests to the grpc endpoint over "conn".
+func RegisterHoldServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
+	return RegisterHoldServiceHandlerClient(ctx, mux, NewHoldServiceClient(conn))
+}
+
+// RegisterHoldServiceHandlerClient registers the http handlers for service HoldService
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "HoldServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "HoldServiceClient"
+// doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
+// "HoldServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterHoldServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client HoldServiceClient) error {
+	mux.Handle(http.MethodPost, pattern_HoldService_AdoptPartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/AdoptPartitions", runtime.WithHTTPPathPattern("/v1/partitions:adopt"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.HoldService/AdoptPartitions", runtime.WithHTTPPathPattern("/v1/partitions:adopt"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		resp, md, err := request_PartitionService_AdoptPartitions_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		resp, md, err := request_HoldService_AdoptPartitions_0(annotatedContext, inboundMarshaler, client, req, pathParams)
 		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
 		if err != nil {
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_PartitionService_AdoptPartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+		forward_HoldService_AdoptPartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_PartitionService_ReplacePartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+	mux.Handle(http.MethodPost, pattern_HoldService_ReplacePartitions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.PartitionService/ReplacePartitions", runtime.WithHTTPPathPattern("/v1/partitions:replace"))
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.HoldService/ReplacePartitions", runtime.WithHTTPPathPattern("/v1/partitions:replace"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		resp, md, err := request_PartitionService_ReplacePartitions_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		resp, md, err := request_HoldService_ReplacePartitions_0(annotatedContext, inboundMarshaler, client, req, pathParams)
 		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
 		if err != nil {
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_PartitionService_ReplacePartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+		forward_HoldService_ReplacePartitions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 	return nil
 }
 
 var (
-	pattern_PartitionService_ListPartitions_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, ""))
-	pattern_PartitionService_GetPartition_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
-	pattern_PartitionService_SetPartition_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
-	pattern_PartitionService_AddMembers_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "addMembers"))
-	pattern_PartitionService_RemoveMembers_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, "removeMembers"))
-	pattern_PartitionService_DeletePartition_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "partitions", "pkey"}, ""))
-	pattern_PartitionService_AdoptPartitions_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, "adopt"))
-	pattern_PartitionService_ReplacePartitions_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, "replace"))
+	pattern_HoldService_AdoptPartitions_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, "adopt"))
+	pattern_HoldService_ReplacePartitions_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "partitions"}, "replace"))
 )
 
 var (
-	forward_PartitionService_ListPartitions_0    = runtime.ForwardResponseMessage
-	forward_PartitionService_GetPartition_0      = runtime.ForwardResponseMessage
-	forward_PartitionService_SetPartition_0      = runtime.ForwardResponseMessage
-	forward_PartitionService_AddMembers_0        = runtime.ForwardResponseMessage
-	forward_PartitionService_RemoveMembers_0     = runtime.ForwardResponseMessage
-	forward_PartitionService_DeletePartition_0   = runtime.ForwardResponseMessage
-	forward_PartitionService_AdoptPartitions_0   = runtime.ForwardResponseMessage
-	forward_PartitionService_ReplacePartitions_0 = runtime.ForwardResponseMessage
+	forward_HoldService_AdoptPartitions_0   = runtime.ForwardResponseMessage
+	forward_HoldService_ReplacePartitions_0 = runtime.ForwardResponseMessage
 )

@@ -19,14 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	PartitionService_ListPartitions_FullMethodName    = "/heddle.v1.PartitionService/ListPartitions"
-	PartitionService_GetPartition_FullMethodName      = "/heddle.v1.PartitionService/GetPartition"
-	PartitionService_SetPartition_FullMethodName      = "/heddle.v1.PartitionService/SetPartition"
-	PartitionService_AddMembers_FullMethodName        = "/heddle.v1.PartitionService/AddMembers"
-	PartitionService_RemoveMembers_FullMethodName     = "/heddle.v1.PartitionService/RemoveMembers"
-	PartitionService_DeletePartition_FullMethodName   = "/heddle.v1.PartitionService/DeletePartition"
-	PartitionService_AdoptPartitions_FullMethodName   = "/heddle.v1.PartitionService/AdoptPartitions"
-	PartitionService_ReplacePartitions_FullMethodName = "/heddle.v1.PartitionService/ReplacePartitions"
+	PartitionService_ListPartitions_FullMethodName  = "/heddle.v1.PartitionService/ListPartitions"
+	PartitionService_GetPartition_FullMethodName    = "/heddle.v1.PartitionService/GetPartition"
+	PartitionService_SetPartition_FullMethodName    = "/heddle.v1.PartitionService/SetPartition"
+	PartitionService_AddMembers_FullMethodName      = "/heddle.v1.PartitionService/AddMembers"
+	PartitionService_RemoveMembers_FullMethodName   = "/heddle.v1.PartitionService/RemoveMembers"
+	PartitionService_DeletePartition_FullMethodName = "/heddle.v1.PartitionService/DeletePartition"
 )
 
 // PartitionServiceClient is the client API for PartitionService service.
@@ -47,10 +45,6 @@ type PartitionServiceClient interface {
 	RemoveMembers(ctx context.Context, in *RemoveMembersRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 	// Removes a partition. The default one goes back to how it started.
 	DeletePartition(ctx context.Context, in *DeletePartitionRequest, opts ...grpc.CallOption) (*ChangeResult, error)
-	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
-	AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
-	// Ends it by writing this SM's own partitions, which may give hosts more access.
-	ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 }
 
 type partitionServiceClient struct {
@@ -121,26 +115,6 @@ func (c *partitionServiceClient) DeletePartition(ctx context.Context, in *Delete
 	return out, nil
 }
 
-func (c *partitionServiceClient) AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ChangeResult)
-	err := c.cc.Invoke(ctx, PartitionService_AdoptPartitions_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *partitionServiceClient) ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ChangeResult)
-	err := c.cc.Invoke(ctx, PartitionService_ReplacePartitions_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // PartitionServiceServer is the server API for PartitionService service.
 // All implementations must embed UnimplementedPartitionServiceServer
 // for forward compatibility.
@@ -159,10 +133,6 @@ type PartitionServiceServer interface {
 	RemoveMembers(context.Context, *RemoveMembersRequest) (*ChangeResult, error)
 	// Removes a partition. The default one goes back to how it started.
 	DeletePartition(context.Context, *DeletePartitionRequest) (*ChangeResult, error)
-	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
-	AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error)
-	// Ends it by writing this SM's own partitions, which may give hosts more access.
-	ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error)
 	mustEmbedUnimplementedPartitionServiceServer()
 }
 
@@ -190,12 +160,6 @@ func (UnimplementedPartitionServiceServer) RemoveMembers(context.Context, *Remov
 }
 func (UnimplementedPartitionServiceServer) DeletePartition(context.Context, *DeletePartitionRequest) (*ChangeResult, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeletePartition not implemented")
-}
-func (UnimplementedPartitionServiceServer) AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error) {
-	return nil, status.Error(codes.Unimplemented, "method AdoptPartitions not implemented")
-}
-func (UnimplementedPartitionServiceServer) ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error) {
-	return nil, status.Error(codes.Unimplemented, "method ReplacePartitions not implemented")
 }
 func (UnimplementedPartitionServiceServer) mustEmbedUnimplementedPartitionServiceServer() {}
 func (UnimplementedPartitionServiceServer) testEmbeddedByValue()                          {}
@@ -326,42 +290,6 @@ func _PartitionService_DeletePartition_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
-func _PartitionService_AdoptPartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(AdoptPartitionsRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PartitionServiceServer).AdoptPartitions(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PartitionService_AdoptPartitions_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PartitionServiceServer).AdoptPartitions(ctx, req.(*AdoptPartitionsRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _PartitionService_ReplacePartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ReplacePartitionsRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PartitionServiceServer).ReplacePartitions(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PartitionService_ReplacePartitions_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PartitionServiceServer).ReplacePartitions(ctx, req.(*ReplacePartitionsRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // PartitionService_ServiceDesc is the grpc.ServiceDesc for PartitionService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -393,13 +321,153 @@ var PartitionService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "DeletePartition",
 			Handler:    _PartitionService_DeletePartition_Handler,
 		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "heddle/v1/partition.proto",
+}
+
+const (
+	HoldService_AdoptPartitions_FullMethodName   = "/heddle.v1.HoldService/AdoptPartitions"
+	HoldService_ReplacePartitions_FullMethodName = "/heddle.v1.HoldService/ReplacePartitions"
+)
+
+// HoldServiceClient is the client API for HoldService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Ends the hold on partitions that a failover may leave.
+type HoldServiceClient interface {
+	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
+	AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
+	// Ends it by writing this SM's own partitions, which may give hosts more access.
+	ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error)
+}
+
+type holdServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewHoldServiceClient(cc grpc.ClientConnInterface) HoldServiceClient {
+	return &holdServiceClient{cc}
+}
+
+func (c *holdServiceClient) AdoptPartitions(ctx context.Context, in *AdoptPartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ChangeResult)
+	err := c.cc.Invoke(ctx, HoldService_AdoptPartitions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *holdServiceClient) ReplacePartitions(ctx context.Context, in *ReplacePartitionsRequest, opts ...grpc.CallOption) (*ChangeResult, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ChangeResult)
+	err := c.cc.Invoke(ctx, HoldService_ReplacePartitions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// HoldServiceServer is the server API for HoldService service.
+// All implementations must embed UnimplementedHoldServiceServer
+// for forward compatibility.
+//
+// Ends the hold on partitions that a failover may leave.
+type HoldServiceServer interface {
+	// Ends the problem `intent_unconfirmed` by storing the partitions that were found in the ports.
+	AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error)
+	// Ends it by writing this SM's own partitions, which may give hosts more access.
+	ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error)
+	mustEmbedUnimplementedHoldServiceServer()
+}
+
+// UnimplementedHoldServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedHoldServiceServer struct{}
+
+func (UnimplementedHoldServiceServer) AdoptPartitions(context.Context, *AdoptPartitionsRequest) (*ChangeResult, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdoptPartitions not implemented")
+}
+func (UnimplementedHoldServiceServer) ReplacePartitions(context.Context, *ReplacePartitionsRequest) (*ChangeResult, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReplacePartitions not implemented")
+}
+func (UnimplementedHoldServiceServer) mustEmbedUnimplementedHoldServiceServer() {}
+func (UnimplementedHoldServiceServer) testEmbeddedByValue()                     {}
+
+// UnsafeHoldServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to HoldServiceServer will
+// result in compilation errors.
+type UnsafeHoldServiceServer interface {
+	mustEmbedUnimplementedHoldServiceServer()
+}
+
+func RegisterHoldServiceServer(s grpc.ServiceRegistrar, srv HoldServiceServer) {
+	// If the following call panics, it indicates UnimplementedHoldServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&HoldService_ServiceDesc, srv)
+}
+
+func _HoldService_AdoptPartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdoptPartitionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HoldServiceServer).AdoptPartitions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HoldService_AdoptPartitions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HoldServiceServer).AdoptPartitions(ctx, req.(*AdoptPartitionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _HoldService_ReplacePartitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReplacePartitionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HoldServiceServer).ReplacePartitions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HoldService_ReplacePartitions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HoldServiceServer).ReplacePartitions(ctx, req.(*ReplacePartitionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// HoldService_ServiceDesc is the grpc.ServiceDesc for HoldService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var HoldService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "heddle.v1.HoldService",
+	HandlerType: (*HoldServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
 		{
 			MethodName: "AdoptPartitions",
-			Handler:    _PartitionService_AdoptPartitions_Handler,
+			Handler:    _HoldService_AdoptPartitions_Handler,
 		},
 		{
 			MethodName: "ReplacePartitions",
-			Handler:    _PartitionService_ReplacePartitions_Handler,
+			Handler:    _HoldService_ReplacePartitions_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

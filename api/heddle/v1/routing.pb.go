@@ -1118,12 +1118,13 @@ const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"Y\n" +
 	"\x0fRerouteResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x12,\n" +
-	"\apreview\x18\x02 \x01(\v2\x12.heddle.v1.PreviewR\apreview2\x84\x03\n" +
+	"\apreview\x18\x02 \x01(\v2\x12.heddle.v1.PreviewR\apreview2\xc2\x02\n" +
 	"\x0eRoutingService\x12P\n" +
 	"\x10GetRoutingReport\x12\".heddle.v1.GetRoutingReportRequest\x1a\x18.heddle.v1.RoutingReport\x12P\n" +
 	"\x10GetSwitchRouting\x12\".heddle.v1.GetSwitchRoutingRequest\x1a\x18.heddle.v1.SwitchRouting\x12D\n" +
 	"\fGetHostOrder\x12\x1e.heddle.v1.GetHostOrderRequest\x1a\x14.heddle.v1.HostOrder\x12F\n" +
-	"\x0ePreviewRouting\x12 .heddle.v1.PreviewRoutingRequest\x1a\x12.heddle.v1.Preview\x12@\n" +
+	"\x0ePreviewRouting\x12 .heddle.v1.PreviewRoutingRequest\x1a\x12.heddle.v1.Preview2R\n" +
+	"\x0eRerouteService\x12@\n" +
 	"\aReroute\x12\x19.heddle.v1.RerouteRequest\x1a\x1a.heddle.v1.RerouteResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
@@ -1175,12 +1176,12 @@ var file_heddle_v1_routing_proto_depIdxs = []int32{
 	3,  // 14: heddle.v1.RoutingService.GetSwitchRouting:input_type -> heddle.v1.GetSwitchRoutingRequest
 	7,  // 15: heddle.v1.RoutingService.GetHostOrder:input_type -> heddle.v1.GetHostOrderRequest
 	10, // 16: heddle.v1.RoutingService.PreviewRouting:input_type -> heddle.v1.PreviewRoutingRequest
-	11, // 17: heddle.v1.RoutingService.Reroute:input_type -> heddle.v1.RerouteRequest
+	11, // 17: heddle.v1.RerouteService.Reroute:input_type -> heddle.v1.RerouteRequest
 	1,  // 18: heddle.v1.RoutingService.GetRoutingReport:output_type -> heddle.v1.RoutingReport
 	4,  // 19: heddle.v1.RoutingService.GetSwitchRouting:output_type -> heddle.v1.SwitchRouting
 	8,  // 20: heddle.v1.RoutingService.GetHostOrder:output_type -> heddle.v1.HostOrder
 	15, // 21: heddle.v1.RoutingService.PreviewRouting:output_type -> heddle.v1.Preview
-	12, // 22: heddle.v1.RoutingService.Reroute:output_type -> heddle.v1.RerouteResponse
+	12, // 22: heddle.v1.RerouteService.Reroute:output_type -> heddle.v1.RerouteResponse
 	18, // [18:23] is the sub-list for method output_type
 	13, // [13:18] is the sub-list for method input_type
 	13, // [13:13] is the sub-list for extension type_name
@@ -1203,7 +1204,7 @@ func file_heddle_v1_routing_proto_init() {
 			NumEnums:      0,
 			NumMessages:   13,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_heddle_v1_routing_proto_goTypes,
 		DependencyIndexes: file_heddle_v1_routing_proto_depIdxs,

@@ -195,7 +195,7 @@ func local_request_RoutingService_PreviewRouting_0(ctx context.Context, marshale
 	return msg, metadata, err
 }
 
-func request_RoutingService_Reroute_0(ctx context.Context, marshaler runtime.Marshaler, client RoutingServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_RerouteService_Reroute_0(ctx context.Context, marshaler runtime.Marshaler, client RerouteServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq RerouteRequest
 		metadata runtime.ServerMetadata
@@ -216,7 +216,7 @@ func request_RoutingService_Reroute_0(ctx context.Context, marshaler runtime.Mar
 	return msg, metadata, err
 }
 
-func local_request_RoutingService_Reroute_0(ctx context.Context, marshaler runtime.Marshaler, server RoutingServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_RerouteService_Reroute_0(ctx context.Context, marshaler runtime.Marshaler, server RerouteServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq RerouteRequest
 		metadata runtime.ServerMetadata
@@ -320,25 +320,35 @@ func RegisterRoutingServiceHandlerServer(ctx context.Context, mux *runtime.Serve
 		}
 		forward_RoutingService_PreviewRouting_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_RoutingService_Reroute_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+
+	return nil
+}
+
+// RegisterRerouteServiceHandlerServer registers the http handlers for service RerouteService to "mux".
+// UnaryRPC     :call RerouteServiceServer directly.
+// StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
+// Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterRerouteServiceHandlerFromEndpoint instead.
+// GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
+func RegisterRerouteServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server RerouteServiceServer) error {
+	mux.Handle(http.MethodPost, pattern_RerouteService_Reroute_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		var stream runtime.ServerTransportStream
 		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
 		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.RoutingService/Reroute", runtime.WithHTTPPathPattern("/v1/routing:reroute"))
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.RerouteService/Reroute", runtime.WithHTTPPathPattern("/v1/routing:reroute"))
 		if err != nil {
 			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		resp, md, err := local_request_RoutingService_Reroute_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		resp, md, err := local_request_RerouteService_Reroute_0(annotatedContext, inboundMarshaler, server, req, pathParams)
 		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
 		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
 		if err != nil {
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_RoutingService_Reroute_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+		forward_RerouteService_Reroute_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 
 	return nil
@@ -448,23 +458,6 @@ func RegisterRoutingServiceHandlerClient(ctx context.Context, mux *runtime.Serve
 		}
 		forward_RoutingService_PreviewRouting_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
-	mux.Handle(http.MethodPost, pattern_RoutingService_Reroute_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
-		ctx, cancel := context.WithCancel(req.Context())
-		defer cancel()
-		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
-		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.RoutingService/Reroute", runtime.WithHTTPPathPattern("/v1/routing:reroute"))
-		if err != nil {
-			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
-			return
-		}
-		resp, md, err := request_RoutingService_Reroute_0(annotatedContext, inboundMarshaler, client, req, pathParams)
-		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
-		if err != nil {
-			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
-			return
-		}
-		forward_RoutingService_Reroute_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
-	})
 	return nil
 }
 
@@ -473,7 +466,6 @@ var (
 	pattern_RoutingService_GetSwitchRouting_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 3, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "switches", "switch", "routing"}, ""))
 	pattern_RoutingService_GetHostOrder_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "host-order"}, ""))
 	pattern_RoutingService_PreviewRouting_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "routing"}, "preview"))
-	pattern_RoutingService_Reroute_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "routing"}, "reroute"))
 )
 
 var (
@@ -481,5 +473,68 @@ var (
 	forward_RoutingService_GetSwitchRouting_0 = runtime.ForwardResponseMessage
 	forward_RoutingService_GetHostOrder_0     = runtime.ForwardResponseMessage
 	forward_RoutingService_PreviewRouting_0   = runtime.ForwardResponseMessage
-	forward_RoutingService_Reroute_0          = runtime.ForwardResponseMessage
+)
+
+// RegisterRerouteServiceHandlerFromEndpoint is same as RegisterRerouteServiceHandler but
+// automatically dials to "endpoint" and closes the connection when "ctx" gets done.
+func RegisterRerouteServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.ServeMux, endpoint string, opts []grpc.DialOption) (err error) {
+	conn, err := grpc.NewClient(endpoint, opts...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+			return
+		}
+		go func() {
+			<-ctx.Done()
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+		}()
+	}()
+	return RegisterRerouteServiceHandler(ctx, mux, conn)
+}
+
+// RegisterRerouteServiceHandler registers the http handlers for service RerouteService to "mux".
+// The handlers forward requests to the grpc endpoint over "conn".
+func RegisterRerouteServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
+	return RegisterRerouteServiceHandlerClient(ctx, mux, NewRerouteServiceClient(conn))
+}
+
+// RegisterRerouteServiceHandlerClient registers the http handlers for service RerouteService
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "RerouteServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "RerouteServiceClient"
+// doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
+// "RerouteServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterRerouteServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client RerouteServiceClient) error {
+	mux.Handle(http.MethodPost, pattern_RerouteService_Reroute_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.RerouteService/Reroute", runtime.WithHTTPPathPattern("/v1/routing:reroute"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_RerouteService_Reroute_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_RerouteService_Reroute_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	return nil
+}
+
+var (
+	pattern_RerouteService_Reroute_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "routing"}, "reroute"))
+)
+
+var (
+	forward_RerouteService_Reroute_0 = runtime.ForwardResponseMessage
 )

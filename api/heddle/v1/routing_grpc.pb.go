@@ -23,7 +23,6 @@ const (
 	RoutingService_GetSwitchRouting_FullMethodName = "/heddle.v1.RoutingService/GetSwitchRouting"
 	RoutingService_GetHostOrder_FullMethodName     = "/heddle.v1.RoutingService/GetHostOrder"
 	RoutingService_PreviewRouting_FullMethodName   = "/heddle.v1.RoutingService/PreviewRouting"
-	RoutingService_Reroute_FullMethodName          = "/heddle.v1.RoutingService/Reroute"
 )
 
 // RoutingServiceClient is the client API for RoutingService service.
@@ -40,9 +39,6 @@ type RoutingServiceClient interface {
 	GetHostOrder(ctx context.Context, in *GetHostOrderRequest, opts ...grpc.CallOption) (*HostOrder, error)
 	// Routes the fabric afresh with another engine, and writes nothing.
 	PreviewRouting(ctx context.Context, in *PreviewRoutingRequest, opts ...grpc.CallOption) (*Preview, error)
-	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
-	// returns when the switches hold them. A running loop test ends.
-	Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error)
 }
 
 type routingServiceClient struct {
@@ -93,16 +89,6 @@ func (c *routingServiceClient) PreviewRouting(ctx context.Context, in *PreviewRo
 	return out, nil
 }
 
-func (c *routingServiceClient) Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(RerouteResponse)
-	err := c.cc.Invoke(ctx, RoutingService_Reroute_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // RoutingServiceServer is the server API for RoutingService service.
 // All implementations must embed UnimplementedRoutingServiceServer
 // for forward compatibility.
@@ -117,9 +103,6 @@ type RoutingServiceServer interface {
 	GetHostOrder(context.Context, *GetHostOrderRequest) (*HostOrder, error)
 	// Routes the fabric afresh with another engine, and writes nothing.
 	PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error)
-	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
-	// returns when the switches hold them. A running loop test ends.
-	Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error)
 	mustEmbedUnimplementedRoutingServiceServer()
 }
 
@@ -141,9 +124,6 @@ func (UnimplementedRoutingServiceServer) GetHostOrder(context.Context, *GetHostO
 }
 func (UnimplementedRoutingServiceServer) PreviewRouting(context.Context, *PreviewRoutingRequest) (*Preview, error) {
 	return nil, status.Error(codes.Unimplemented, "method PreviewRouting not implemented")
-}
-func (UnimplementedRoutingServiceServer) Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method Reroute not implemented")
 }
 func (UnimplementedRoutingServiceServer) mustEmbedUnimplementedRoutingServiceServer() {}
 func (UnimplementedRoutingServiceServer) testEmbeddedByValue()                        {}
@@ -238,24 +218,6 @@ func _RoutingService_PreviewRouting_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
-func _RoutingService_Reroute_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(RerouteRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(RoutingServiceServer).Reroute(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: RoutingService_Reroute_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(RoutingServiceServer).Reroute(ctx, req.(*RerouteRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // RoutingService_ServiceDesc is the grpc.ServiceDesc for RoutingService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -279,9 +241,115 @@ var RoutingService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "PreviewRouting",
 			Handler:    _RoutingService_PreviewRouting_Handler,
 		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "heddle/v1/routing.proto",
+}
+
+const (
+	RerouteService_Reroute_FullMethodName = "/heddle.v1.RerouteService/Reroute"
+)
+
+// RerouteServiceClient is the client API for RerouteService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Renews the routes.
+type RerouteServiceClient interface {
+	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
+	// returns when the switches hold them. A running loop test ends.
+	Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error)
+}
+
+type rerouteServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewRerouteServiceClient(cc grpc.ClientConnInterface) RerouteServiceClient {
+	return &rerouteServiceClient{cc}
+}
+
+func (c *rerouteServiceClient) Reroute(ctx context.Context, in *RerouteRequest, opts ...grpc.CallOption) (*RerouteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RerouteResponse)
+	err := c.cc.Invoke(ctx, RerouteService_Reroute_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// RerouteServiceServer is the server API for RerouteService service.
+// All implementations must embed UnimplementedRerouteServiceServer
+// for forward compatibility.
+//
+// Renews the routes.
+type RerouteServiceServer interface {
+	// Moves the fabric, in safe stages, to the tables that routing from nothing gives. It
+	// returns when the switches hold them. A running loop test ends.
+	Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error)
+	mustEmbedUnimplementedRerouteServiceServer()
+}
+
+// UnimplementedRerouteServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedRerouteServiceServer struct{}
+
+func (UnimplementedRerouteServiceServer) Reroute(context.Context, *RerouteRequest) (*RerouteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Reroute not implemented")
+}
+func (UnimplementedRerouteServiceServer) mustEmbedUnimplementedRerouteServiceServer() {}
+func (UnimplementedRerouteServiceServer) testEmbeddedByValue()                        {}
+
+// UnsafeRerouteServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to RerouteServiceServer will
+// result in compilation errors.
+type UnsafeRerouteServiceServer interface {
+	mustEmbedUnimplementedRerouteServiceServer()
+}
+
+func RegisterRerouteServiceServer(s grpc.ServiceRegistrar, srv RerouteServiceServer) {
+	// If the following call panics, it indicates UnimplementedRerouteServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&RerouteService_ServiceDesc, srv)
+}
+
+func _RerouteService_Reroute_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RerouteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RerouteServiceServer).Reroute(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RerouteService_Reroute_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RerouteServiceServer).Reroute(ctx, req.(*RerouteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// RerouteService_ServiceDesc is the grpc.ServiceDesc for RerouteService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var RerouteService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "heddle.v1.RerouteService",
+	HandlerType: (*RerouteServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
 		{
 			MethodName: "Reroute",
-			Handler:    _RoutingService_Reroute_Handler,
+			Handler:    _RerouteService_Reroute_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

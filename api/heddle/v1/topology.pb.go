@@ -1203,11 +1203,12 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x0fPORT_STATE_DOWN\x10\x01\x12\x13\n" +
 	"\x0fPORT_STATE_INIT\x10\x02\x12\x14\n" +
 	"\x10PORT_STATE_ARMED\x10\x03\x12\x15\n" +
-	"\x11PORT_STATE_ACTIVE\x10\x042\x97\x02\n" +
+	"\x11PORT_STATE_ACTIVE\x10\x042\xd8\x01\n" +
 	"\x0fTopologyService\x125\n" +
 	"\aGetNode\x12\x19.heddle.v1.GetNodeRequest\x1a\x0f.heddle.v1.Node\x12F\n" +
 	"\tListNodes\x12\x1b.heddle.v1.ListNodesRequest\x1a\x1c.heddle.v1.ListNodesResponse\x12F\n" +
-	"\tListLinks\x12\x1b.heddle.v1.ListLinksRequest\x1a\x1c.heddle.v1.ListLinksResponse\x12=\n" +
+	"\tListLinks\x12\x1b.heddle.v1.ListLinksRequest\x1a\x1c.heddle.v1.ListLinksResponse2L\n" +
+	"\vLossService\x12=\n" +
 	"\x06Forget\x12\x18.heddle.v1.ForgetRequest\x1a\x19.heddle.v1.ForgetResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
@@ -1264,11 +1265,11 @@ var file_heddle_v1_topology_proto_depIdxs = []int32{
 	3,  // 19: heddle.v1.TopologyService.GetNode:input_type -> heddle.v1.GetNodeRequest
 	1,  // 20: heddle.v1.TopologyService.ListNodes:input_type -> heddle.v1.ListNodesRequest
 	4,  // 21: heddle.v1.TopologyService.ListLinks:input_type -> heddle.v1.ListLinksRequest
-	10, // 22: heddle.v1.TopologyService.Forget:input_type -> heddle.v1.ForgetRequest
+	10, // 22: heddle.v1.LossService.Forget:input_type -> heddle.v1.ForgetRequest
 	6,  // 23: heddle.v1.TopologyService.GetNode:output_type -> heddle.v1.Node
 	2,  // 24: heddle.v1.TopologyService.ListNodes:output_type -> heddle.v1.ListNodesResponse
 	5,  // 25: heddle.v1.TopologyService.ListLinks:output_type -> heddle.v1.ListLinksResponse
-	11, // 26: heddle.v1.TopologyService.Forget:output_type -> heddle.v1.ForgetResponse
+	11, // 26: heddle.v1.LossService.Forget:output_type -> heddle.v1.ForgetResponse
 	23, // [23:27] is the sub-list for method output_type
 	19, // [19:23] is the sub-list for method input_type
 	19, // [19:19] is the sub-list for extension type_name
@@ -1290,7 +1291,7 @@ func file_heddle_v1_topology_proto_init() {
 			NumEnums:      1,
 			NumMessages:   11,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_heddle_v1_topology_proto_goTypes,
 		DependencyIndexes: file_heddle_v1_topology_proto_depIdxs,

@@ -22,7 +22,6 @@ const (
 	TopologyService_GetNode_FullMethodName   = "/heddle.v1.TopologyService/GetNode"
 	TopologyService_ListNodes_FullMethodName = "/heddle.v1.TopologyService/ListNodes"
 	TopologyService_ListLinks_FullMethodName = "/heddle.v1.TopologyService/ListLinks"
-	TopologyService_Forget_FullMethodName    = "/heddle.v1.TopologyService/Forget"
 )
 
 // TopologyServiceClient is the client API for TopologyService service.
@@ -37,9 +36,6 @@ type TopologyServiceClient interface {
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	// Lists each link once, in order of its lesser end.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
-	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
-	// clears a failed loop test and the last hour's errors. It returns once status shows that.
-	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
 }
 
 type topologyServiceClient struct {
@@ -80,16 +76,6 @@ func (c *topologyServiceClient) ListLinks(ctx context.Context, in *ListLinksRequ
 	return out, nil
 }
 
-func (c *topologyServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ForgetResponse)
-	err := c.cc.Invoke(ctx, TopologyService_Forget_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // TopologyServiceServer is the server API for TopologyService service.
 // All implementations must embed UnimplementedTopologyServiceServer
 // for forward compatibility.
@@ -102,9 +88,6 @@ type TopologyServiceServer interface {
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	// Lists each link once, in order of its lesser end.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
-	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
-	// clears a failed loop test and the last hour's errors. It returns once status shows that.
-	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
 	mustEmbedUnimplementedTopologyServiceServer()
 }
 
@@ -123,9 +106,6 @@ func (UnimplementedTopologyServiceServer) ListNodes(context.Context, *ListNodesR
 }
 func (UnimplementedTopologyServiceServer) ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListLinks not implemented")
-}
-func (UnimplementedTopologyServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
 }
 func (UnimplementedTopologyServiceServer) mustEmbedUnimplementedTopologyServiceServer() {}
 func (UnimplementedTopologyServiceServer) testEmbeddedByValue()                         {}
@@ -202,24 +182,6 @@ func _TopologyService_ListLinks_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
-func _TopologyService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ForgetRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(TopologyServiceServer).Forget(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: TopologyService_Forget_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(TopologyServiceServer).Forget(ctx, req.(*ForgetRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // TopologyService_ServiceDesc is the grpc.ServiceDesc for TopologyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -239,9 +201,115 @@ var TopologyService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "ListLinks",
 			Handler:    _TopologyService_ListLinks_Handler,
 		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "heddle/v1/topology.proto",
+}
+
+const (
+	LossService_Forget_FullMethodName = "/heddle.v1.LossService/Forget"
+)
+
+// LossServiceClient is the client API for LossService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Changes what the fabric is expected to hold.
+type LossServiceClient interface {
+	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
+	// clears a failed loop test and the last hour's errors. It returns once status shows that.
+	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
+}
+
+type lossServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewLossServiceClient(cc grpc.ClientConnInterface) LossServiceClient {
+	return &lossServiceClient{cc}
+}
+
+func (c *lossServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetResponse)
+	err := c.cc.Invoke(ctx, LossService_Forget_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// LossServiceServer is the server API for LossService service.
+// All implementations must embed UnimplementedLossServiceServer
+// for forward compatibility.
+//
+// Changes what the fabric is expected to hold.
+type LossServiceServer interface {
+	// Stops expecting a lost node or link, and whatever was behind it. For a link that is up, it
+	// clears a failed loop test and the last hour's errors. It returns once status shows that.
+	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
+	mustEmbedUnimplementedLossServiceServer()
+}
+
+// UnimplementedLossServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedLossServiceServer struct{}
+
+func (UnimplementedLossServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
+}
+func (UnimplementedLossServiceServer) mustEmbedUnimplementedLossServiceServer() {}
+func (UnimplementedLossServiceServer) testEmbeddedByValue()                     {}
+
+// UnsafeLossServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to LossServiceServer will
+// result in compilation errors.
+type UnsafeLossServiceServer interface {
+	mustEmbedUnimplementedLossServiceServer()
+}
+
+func RegisterLossServiceServer(s grpc.ServiceRegistrar, srv LossServiceServer) {
+	// If the following call panics, it indicates UnimplementedLossServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&LossService_ServiceDesc, srv)
+}
+
+func _LossService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LossServiceServer).Forget(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LossService_Forget_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LossServiceServer).Forget(ctx, req.(*ForgetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// LossService_ServiceDesc is the grpc.ServiceDesc for LossService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var LossService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "heddle.v1.LossService",
+	HandlerType: (*LossServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
 		{
 			MethodName: "Forget",
-			Handler:    _TopologyService_Forget_Handler,
+			Handler:    _LossService_Forget_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -32,7 +32,7 @@ func (s *Subnet) findRoutes() {
 	}
 	s.spread(0)
 	// Only now through the stalled switches, to what has no other way.
-	for done := 0; done < len(s.routes.switches); done++ {
+	for done := 0; done < len(s.routes.switches); done++ { //nolint:intrange // the list grows meanwhile
 		n := s.routes.switches[done]
 		for i := 0; n.Switch.mute && i < len(n.Ports); i++ {
 			s.reachBeyond(&n.Ports[i])

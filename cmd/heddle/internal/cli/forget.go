@@ -23,7 +23,7 @@ func forgetCommand() *cobra.Command {
 	c, out := clientFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
-		forgotten, err := pb.NewTopologyServiceClient(conn).Forget(ctx, &pb.ForgetRequest{Target: args[0]})
+		forgotten, err := pb.NewLossServiceClient(conn).Forget(ctx, &pb.ForgetRequest{Target: args[0]})
 		if err != nil {
 			return err
 		}

@@ -115,13 +115,13 @@ func deletePartitionCommand() *cobra.Command {
 func adoptPartitionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "adopt", Short: "After a failover, store the partitions that were found in the ports", Args: arguments(0, 0)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, _ []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewPartitionServiceClient(conn).AdoptPartitions(ctx, &pb.AdoptPartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+		return pb.NewHoldServiceClient(conn).AdoptPartitions(ctx, &pb.AdoptPartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 
 func replacePartitionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "replace", Short: "After a failover, write this SM's own partitions over those that were found", Args: arguments(0, 0)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, _ []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewPartitionServiceClient(conn).ReplacePartitions(ctx, &pb.ReplacePartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+		return pb.NewHoldServiceClient(conn).ReplacePartitions(ctx, &pb.ReplacePartitionsRequest{DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }

@@ -68,7 +68,7 @@ func rerouteCommand() *cobra.Command {
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) (err error) {
 		var result *pb.RerouteResponse
 		progress(cmd).During("routing", func() {
-			result, err = pb.NewRoutingServiceClient(conn).Reroute(ctx, &pb.RerouteRequest{DryRun: *dryRun})
+			result, err = pb.NewRerouteServiceClient(conn).Reroute(ctx, &pb.RerouteRequest{DryRun: *dryRun})
 		})
 		if err != nil {
 			return err
