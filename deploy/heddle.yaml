@@ -84,6 +84,8 @@
 #partition-sls: true
 # The highest rate code in path and multicast records, for old drivers: 16 is 100 Gb/s. With 0 there is no limit.
 #max-rate-code: 0
+# With false, each IPv6 address takes a multicast LID for its solicited-node group, as in OpenSM by default.
+#share-solicited-node-mlid: true
 
 ## Keys: 64 bits each, in decimal or with 0x. Keep this file readable by root alone.
 

@@ -43,7 +43,10 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	s := &session{
 		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys}, earlier: e.status.read().Packets, life: life,
-		administrator: sa.New(sa.Config{SAKey: e.config.SAKey, Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log}),
+		administrator: sa.New(sa.Config{
+			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes,
+			Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log,
+		}),
 	}
 	conn := s.client.Conn
 	s.tasks.Go(func() { end(conn.Receive(s.administrator.Deliver)) })

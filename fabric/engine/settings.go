@@ -42,6 +42,8 @@ type Settings struct {
 	QoSPolicy  *fabric.QoSPolicy // nil for none
 	// MaxRateCode is the highest rate code in path and multicast records; zero sets no limit.
 	MaxRateCode uint8
+	// SeparateSolicitedNodes gives each IPv6 solicited-node group a multicast LID of its own.
+	SeparateSolicitedNodes bool
 
 	NodeNames map[fabric.GUID]string // a node name map
 	// LIDs are what ports held under another manager, by port GUID. They count for ports that this one has never met.

@@ -13,7 +13,6 @@ import (
 
 const (
 	maxJoinsPerPort = 16_384 // an IPv6 host joins a group of each neighbour that it looks for
-	maxMLIDsPerPort = 256    // taken by groups that the port created
 	maxJoins        = 1 << 21
 )
 
@@ -31,20 +30,19 @@ type membership struct {
 	proxy bool
 }
 
-// A tree is one MLID in use.
-type tree struct {
-	groups  map[*group]bool
-	creator fabric.GUID // zero for a static group's
-}
+// A tree is one MLID in use, and holds the groups that have it.
+type tree map[*group]bool
 
 // groups is the multicast registry. The Administrator's lock guards it.
 type groups struct {
-	byMGID       map[fabric.GID]*group
-	trees        []*tree                   // by MLID, from the first; nil where free
-	shared       map[fabric.GID]fabric.LID // by sharingKey
-	joins, mlids map[fabric.GUID]int       // held by each port
-	totalJoins   int
-	serial       uint32 // of the last MGID that was made up
+	byMGID     map[fabric.GID]*group
+	trees      []tree                    // by MLID, from the first; nil where free
+	shared     map[fabric.GID]fabric.LID // by sharingKey
+	joins      map[fabric.GUID]int       // held by each port
+	totalJoins int
+	serial     uint32 // of the last MGID that was made up
+
+	separateSolicitedNodes bool
 
 	changed  map[fabric.LID]bool
 	revision uint64 // counts additions to changed
@@ -57,8 +55,8 @@ type groups struct {
 	since       map[problemKey]time.Time
 }
 
-func newGroups(announce func(uint16, *group)) *groups {
-	gs := &groups{announce: announce, changed: map[fabric.LID]bool{}}
+func newGroups(separateSolicitedNodes bool, announce func(uint16, *group)) *groups {
+	gs := &groups{separateSolicitedNodes: separateSolicitedNodes, announce: announce, changed: map[fabric.LID]bool{}}
 	gs.reset()
 	return gs
 }
@@ -69,7 +67,7 @@ func (gs *groups) reset() {
 	}
 	*gs = groups{
 		byMGID: map[fabric.GID]*group{}, shared: map[fabric.GID]fabric.LID{},
-		joins: map[fabric.GUID]int{}, mlids: map[fabric.GUID]int{},
+		joins: map[fabric.GUID]int{}, separateSolicitedNodes: gs.separateSolicitedNodes,
 		changed: gs.changed, revision: gs.revision, announce: gs.announce,
 	}
 }
@@ -89,18 +87,18 @@ func (gs *groups) touch(mlid fabric.LID) {
 
 // sharingKey is the same for groups that share an MLID. Every IPv6 address has a
 // solicited-node group, and a large subnet has more of those than a switch has entries.
-func sharingKey(mgid fabric.GID) fabric.GID {
-	if mgid[2] == 0x60 && mgid[3] == 0x1B && [7]byte(mgid[6:]) == [7]byte{5: 0x01, 6: 0xFF} {
+func (gs *groups) sharingKey(mgid fabric.GID) fabric.GID {
+	if !gs.separateSolicitedNodes && mgid[2] == 0x60 && mgid[3] == 0x1B && [7]byte(mgid[6:]) == [7]byte{5: 0x01, 6: 0xFF} {
 		clear(mgid[13:])
 	}
 	return mgid
 }
 
 // create gives g the lowest free MLID, or the one that it shares.
-func (gs *groups) create(v *View, g *group, creator fabric.GUID) bool {
-	mlid, exists := gs.shared[sharingKey(g.MGID)]
+func (gs *groups) create(v *View, g *group) bool {
+	mlid, exists := gs.shared[gs.sharingKey(g.MGID)]
 	if !exists {
-		free := slices.Index(gs.trees, nil)
+		free := slices.IndexFunc(gs.trees, func(t tree) bool { return t == nil })
 		if free < 0 {
 			free = len(gs.trees)
 		}
@@ -108,18 +106,14 @@ func (gs *groups) create(v *View, g *group, creator fabric.GUID) bool {
 			gs.exhaustedBy, gs.diagnosed = g.MGID, false
 			return false
 		}
-		if creator != 0 && gs.mlids[creator] >= maxMLIDsPerPort {
-			return false
-		}
 		if free == len(gs.trees) {
 			gs.trees = append(gs.trees, nil)
 		}
 		mlid = fabric.FirstMLID + fabric.LID(free)
-		gs.trees[free], gs.shared[sharingKey(g.MGID)] = &tree{groups: map[*group]bool{}, creator: creator}, mlid
-		gs.mlids[creator]++
+		gs.trees[free], gs.shared[gs.sharingKey(g.MGID)] = tree{}, mlid
 	}
 	g.MLID, g.members = mlid, map[fabric.GUID]membership{}
-	gs.byMGID[g.MGID], gs.trees[mlid-fabric.FirstMLID].groups[g] = g, true
+	gs.byMGID[g.MGID], gs.trees[mlid-fabric.FirstMLID][g] = g, true
 	gs.announce(mad.TrapGroupCreated, g)
 	return true
 }
@@ -134,10 +128,9 @@ func (gs *groups) retire(g *group) {
 	}
 	t := gs.trees[g.MLID-fabric.FirstMLID]
 	delete(gs.byMGID, g.MGID)
-	delete(t.groups, g)
-	if len(t.groups) == 0 {
-		delete(gs.shared, sharingKey(g.MGID))
-		release(gs.mlids, t.creator)
+	delete(t, g)
+	if len(t) == 0 {
+		delete(gs.shared, gs.sharingKey(g.MGID))
 		gs.trees[g.MLID-fabric.FirstMLID], gs.exhaustedBy = nil, fabric.GID{}
 	}
 	gs.diagnosed = false
@@ -203,7 +196,7 @@ func (gs *groups) reconcile(v *View) {
 		if gs.byMGID[w.MGID] != nil {
 			continue
 		}
-		placed := gs.create(v, &group{MulticastGroup: w, lifetime: v.Policy.PacketLifetime()}, 0)
+		placed := gs.create(v, &group{MulticastGroup: w, lifetime: v.Policy.PacketLifetime()})
 		if !placed {
 			gs.unplaced = append(gs.unplaced, w.MGID)
 		}
@@ -286,7 +279,7 @@ func (gs *groups) treeMembers(mlid fabric.LID) (members []routing.Member) {
 		return nil
 	}
 	receives := map[fabric.LID]bool{}
-	for g := range gs.trees[i].groups {
+	for g := range gs.trees[i] {
 		for _, m := range g.members {
 			receives[m.lid] = receives[m.lid] || m.state.Receives()
 		}

@@ -47,7 +47,7 @@ func (gs *groups) join(q *query) mad.Status {
 		return mad.StatusNoResources
 	}
 	if !exists {
-		placed := gs.create(q.View, g, guid)
+		placed := gs.create(q.View, g)
 		if !placed {
 			return mad.StatusNoResources
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/sa"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -172,26 +173,37 @@ func TestGroupsStayWithinPartitions(t *testing.T) {
 	})
 }
 
-func TestMLIDsAreLimited(t *testing.T) {
+func TestMLIDsAreLimitedOnlyByTheSwitches(t *testing.T) {
 	run(t, 0, func(r *rig) {
-		r.view.MulticastCapacity = 258
+		r.view.MulticastCapacity = 1024
 		r.publish()
 		create := func(host fabric.Endpoint, n int) *mad.MAD {
 			return creation(parseGID(fmt.Sprintf("ff12:401b:ffff::%x", n+1)), gid(host), 1)
 		}
-		for n := range 256 {
+		for n := range 1023 { // the broadcast group has one
 			r.mlid(r.hosts[1], create(r.hosts[1], n))
 		}
-		r.expect(mad.StatusNoResources, r.hosts[1], create(r.hosts[1], 256), nil)
-		r.mlid(r.hosts[2], create(r.hosts[2], 256))
-		r.expect(mad.StatusNoResources, r.hosts[2], create(r.hosts[2], 257), nil)
+		r.expect(mad.StatusNoResources, r.hosts[2], create(r.hosts[2], 1023), nil)
 		if p := r.Problems(); len(p) != 1 || p[0].Kind != fabric.OutOfMLIDs {
 			r.Errorf("got problems %v", p)
 		}
 		r.unplug(r.hosts[1])
 		r.publish()
-		if r.mlid(r.hosts[2], create(r.hosts[2], 257)) != 0xC001 || len(r.Problems()) != 0 {
+		if r.mlid(r.hosts[2], create(r.hosts[2], 1023)) != 0xC001 || len(r.Problems()) != 0 {
 			r.Errorf("a port that left kept its MLIDs: %v", r.Problems())
 		}
 	})
+}
+
+func TestSolicitedNodeGroupsShareAnMLIDUnlessToldNotTo(t *testing.T) {
+	for separate, want := range map[bool]fabric.LID{false: 0xC001, true: 0xC002} {
+		runWith(t, 0, sa.Config{SeparateSolicitedNodes: separate}, func(r *rig) {
+			r.Publish(nil) // the choice outlasts a term
+			r.publish()
+			r.mlid(r.hosts[1], creation(parseGID("ff12:601b:ffff::1:ff00:1"), gid(r.hosts[1]), 1))
+			if got := r.mlid(r.hosts[2], creation(parseGID("ff12:601b:ffff::1:ff00:2"), gid(r.hosts[2]), 1)); got != want {
+				r.Errorf("separate %v: the second group has MLID %v", separate, got)
+			}
+		})
+	}
 }

@@ -152,16 +152,20 @@ type rig struct {
 }
 
 // run tests on two leaves of three hosts, with a spine between.
-func run(t *testing.T, lmc uint8, test func(*rig)) {
+func run(t *testing.T, lmc uint8, test func(*rig)) { runWith(t, lmc, sa.Config{}, test) }
+
+func runWith(t *testing.T, lmc uint8, config sa.Config, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, plan: newPlan(t, "leafspine:2,1,3,1", lmc), sent: make(chan transport.Packet, 1<<10)}
-		r.Administrator = sa.New(sa.Config{SAKey: saKey, GroupsChanged: func() { r.changes.Add(1) }, Send: func(p *transport.Packet) error {
+		config.SAKey, config.GroupsChanged = saKey, func() { r.changes.Add(1) }
+		config.Send = func(p *transport.Packet) error {
 			if gate, ok := r.gate.Load(header(p.MAD).Attribute()); ok {
 				<-gate.(chan struct{})
 			}
 			r.sent <- transport.Packet{Address: p.Address, MAD: slices.Clone(p.MAD), Timeout: p.Timeout}
 			return nil
-		}})
+		}
+		r.Administrator = sa.New(config)
 		start(t, r.Administrator)
 		r.publish()
 		test(r)

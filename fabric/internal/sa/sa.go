@@ -19,6 +19,8 @@ import (
 type Config struct {
 	// SAKey marks a request as trusted. With zero, none is.
 	SAKey uint64
+	// SeparateSolicitedNodes gives each IPv6 solicited-node group an MLID of its own.
+	SeparateSolicitedNodes bool
 	// Send is called from several goroutines, and must not keep the packet.
 	Send func(*transport.Packet) error
 	// GroupsChanged says that TakeChanges has news. It must not block.
@@ -51,7 +53,7 @@ func New(c Config) *Administrator {
 	a.lookups, a.changes = newQueue(queueLength, maxRequestsPerPort, &a.shed), newQueue(queueLength, maxRequestsPerPort, &a.shed)
 	a.scans = newQueue(scanQueueLength, maxScansPerPort, &a.shed)
 	a.reports = newReporter(a.send)
-	a.groups = newGroups(a.announceGroup)
+	a.groups = newGroups(c.SeparateSolicitedNodes, a.announceGroup)
 	a.handlers = a.newHandlers()
 	return a
 }

@@ -20,12 +20,14 @@ func hostFlags(f *pflag.FlagSet, o *daemon.Options) (settle func()) {
 	f.BoolVar(&o.PartitionSLs, "partition-sls", true, "honour sl= in the partitions file; OpenSM does only if qos is TRUE")
 	f.StringVar(&o.QoSPolicyFile, "qos-policy", "", "give paths their SL, MTU, rate and lifetime by this `FILE` in OpenSM's format, read again on SIGHUP")
 	f.Uint8Var(&o.MaxRateCode, "max-rate-code", 0, "put no rate `CODE` above this in path and multicast records, for old drivers: 16 is 100 Gb/s, and 0 no limit")
+	share := f.Bool("share-solicited-node-mlid", true, "give all of a partition's IPv6 solicited-node groups one multicast LID")
 	vlFlags(f, &o.QoS, "", "")
 	own := [...]fabric.QoS{{}, {}, {}}
 	vlFlags(f, &own[0], "ca-", "for CAs, ")
 	vlFlags(f, &own[1], "router-", "for routers, ")
 	vlFlags(f, &own[2], "port0-", "for a switch's enhanced port 0, ")
 	return func() {
+		o.SeparateSolicitedNodes = !*share
 		for i, into := range []**fabric.QoS{&o.QoS.CAs, &o.QoS.Routers, &o.QoS.Port0} {
 			if len(own[i].SLToVL) > 0 || own[i].Arbitrates() {
 				*into = &own[i]

@@ -27,7 +27,7 @@ func site(t *testing.T, conf string) (settings string, _ Result, _ error) {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(r.YAML, dir, "DIR")) {
 		line = strings.TrimSpace(line)
-		if line != "" && line[0] != '#' && line != "fabric: umad" && line != "routing: auto" && line != "lids: DIR/guid2lid" {
+		if line != "" && line[0] != '#' && line != "fabric: umad" && line != "routing: auto" && line != "lids: DIR/guid2lid" && line != "share-solicited-node-mlid: false" {
 			lines = append(lines, line)
 		}
 	}
@@ -59,6 +59,7 @@ func TestSettings(t *testing.T) {
 				"ca-sl-to-vl: 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0; ca-vl-arbitration-high: 1:9; ca-vl-arbitration-low: 0:64; ca-vl-high-limit: 4", "",
 		},
 		{"partition_config_file DIR/levels", "partitions: DIR/levels; partition-sls: false", ""},
+		{"consolidate_ipv6_snm_req TRUE", "share-solicited-node-mlid: true", ""},
 		{"max_rate_enum 16", "max-rate-code: 16", ""},
 		{"use_original_extended_sa_rates_only TRUE\nenhanced_qos_policy_file null", "max-rate-code: 18", ""},
 		{"qos_sl2vl 0,1\nqos_policy_file DIR/policy", "", "qos_sl2vl qos_policy_file"},

@@ -19,6 +19,7 @@ func (im *importer) qos() {
 		im.set("max-vls", 1<<(code-1))
 	}
 	im.rateCap()
+	im.set("share-solicited-node-mlid", im.truth("consolidate_ipv6_snm_req")) // the two defaults differ
 	if !im.truth("qos") {
 		im.withoutQoS()
 		return
