@@ -68,6 +68,46 @@ func (b *builder) dragonfly(n []int) {
 	}
 }
 
+// dragonflyPlus makes each group a two-level tree, and joins every two groups spine to spine.
+func (b *builder) dragonflyPlus(n []int) {
+	groups, width, hosts := n[0], n[1], n[2]
+	leaves := slices.Collect(slices.Chunk(b.switches("leaf", groups*width, hosts), width))
+	spines := slices.Collect(slices.Chunk(b.switches("spine", groups*width, 0), width))
+	for g, own := range spines {
+		b.mesh(leaves[g], own, 1)
+		for _, later := range spines[g+1:] {
+			for i, spine := range own {
+				b.link(spine, later[i])
+			}
+		}
+	}
+}
+
+// directors meshes the line cards of each chassis with its spines. A leaf's bundles
+// of cables go to each chassis in turn, and there to any card that has the fewest.
+func (b *builder) directors(n []int) {
+	chassis, slots, hosts, bundles := n[0], n[1], n[3], n[4]
+	leaves := b.switches("leaf", n[2], hosts)
+	cards := slices.Collect(slices.Chunk(b.switches("card", chassis*slots, 0), slots))
+	perChassis := max(1, len(b.hosts)/(chassis*slots))
+	for c, spines := range slices.Collect(slices.Chunk(b.switches("spine", chassis*perChassis, 0), perChassis)) {
+		b.mesh(cards[c], spines, 1)
+	}
+	plugged := map[*fabric.Node]int{}
+	for l := range leaves {
+		for bundle := range bundles {
+			var emptiest []*fabric.Node
+			for _, slot := range b.random.Perm(slots) {
+				if card := cards[bundle%chassis][slot : slot+1]; emptiest == nil || plugged[card[0]] < plugged[emptiest[0]] {
+					emptiest = card
+				}
+			}
+			plugged[emptiest[0]]++
+			b.mesh(leaves[l:l+1], emptiest, max(1, hosts/bundles))
+		}
+	}
+}
+
 // randomRings threads each ring through all the switches, in an order of its own.
 func (b *builder) randomRings(n []int) {
 	ring := b.switches("sw", n[0], n[2])

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -49,6 +50,13 @@ func shapeNamed(name string) (_ shape, ok bool) {
 		return shape{"SWITCHES,GLOBAL,HOSTS", func(n []float64) size {
 			return regular(n[0]*(n[0]*n[1]+1), n[0]-1+n[1], n[2])
 		}, (*builder).dragonfly}, true
+	case "dragonflyplus":
+		return shape{"GROUPS,LEAVES,HOSTS", func(n []float64) size {
+			leaves := n[0] * n[1]
+			return size{2 * leaves, leaves * n[2], leaves*n[1] + leaves*(n[0]-1)/2, n[1] + max(n[2], n[0]-1)}
+		}, (*builder).dragonflyPlus}, true
+	case "directors":
+		return shape{"CHASSIS,CARDS,LEAVES,HOSTS,CARDS_PER_LEAF", directorsSize, (*builder).directors}, true
 	case "random":
 		return shape{"SWITCHES,RINGS,HOSTS", func(n []float64) size {
 			return regular(n[0], 2*n[1], n[2])
@@ -62,6 +70,16 @@ func regular(switches, isls, hosts float64) size {
 	return size{switches, switches * hosts, switches * isls / 2, isls + hosts}
 }
 
+func directorsSize(n []float64) size {
+	chassis, cards, leaves, hosts, bundles := n[0], n[1], n[2], n[3], n[4]
+	spines, parallel := max(1, math.Floor(leaves*hosts/(chassis*cards))), max(1, math.Floor(hosts/bundles))
+	onFullestCard := math.Ceil(leaves * math.Ceil(bundles/chassis) / cards)
+	return size{
+		switches: leaves + chassis*(cards+spines), hosts: leaves * hosts, isls: chassis*cards*spines + leaves*bundles*parallel,
+		radix: max(hosts+bundles*parallel, spines+onFullestCard*parallel, cards),
+	}
+}
+
 // IsShape reports whether spec is meant for Shape, and is not a file's name.
 func IsShape(spec string) bool {
 	name, _, found := strings.Cut(spec, ":")
@@ -70,13 +88,14 @@ func IsShape(spec string) bool {
 }
 
 // Shape generates a fabric: fattree:RADIX, leafspine:LEAVES,SPINES,HOSTS,PARALLEL,
-// torus:X,Y,Z,HOSTS, dragonfly:SWITCHES,GLOBAL,HOSTS or random:SWITCHES,RINGS,HOSTS.
+// torus:X,Y,Z,HOSTS, dragonfly:SWITCHES,GLOBAL,HOSTS, dragonflyplus:GROUPS,LEAVES,HOSTS,
+// directors:CHASSIS,CARDS,LEAVES,HOSTS,CARDS_PER_LEAF or random:SWITCHES,RINGS,HOSTS.
 // One spec always gives the same topology. It has no LIDs, and is seen from its first host.
 func Shape(spec string) (*fabric.Topology, error) {
 	name, list, _ := strings.Cut(spec, ":")
 	s, known := shapeNamed(name)
 	if !known {
-		return nil, fmt.Errorf("unknown shape %.40q: choose fattree, leafspine, torus, dragonfly or random", name)
+		return nil, fmt.Errorf("unknown shape %.40q: choose fattree, leafspine, directors, torus, dragonfly, dragonflyplus or random", name)
 	}
 	numbers, err := s.parse(list)
 	if err == nil && s.parameters == "RADIX" && numbers[0]%2 != 0 {

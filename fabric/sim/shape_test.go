@@ -18,13 +18,15 @@ func shape(t testing.TB, spec string) *fabric.Topology {
 func TestShapes(t *testing.T) {
 	type size struct{ switches, hosts, cables, radix int }
 	for spec, want := range map[string]size{
-		sim.Demo:          {9, 36, 72, 12},
-		"fattree:4":       {20, 16, 48, 4},
-		"FatTree: 12":     {180, 432, 1296, 12},
-		"torus:4,3,1,2":   {12, 24, 48, 6},
-		"dragonfly:4,2,3": {36, 108, 108 + 9*6 + 36, 8},
-		"random:10,3,1":   {10, 10, 40, 7},
-		"random:1,1,1":    {1, 1, 2, 3},
+		sim.Demo:              {9, 36, 72, 12},
+		"fattree:4":           {20, 16, 48, 4},
+		"FatTree: 12":         {180, 432, 1296, 12},
+		"torus:4,3,1,2":       {12, 24, 48, 6},
+		"dragonfly:4,2,3":     {36, 108, 108 + 9*6 + 36, 8},
+		"dragonflyplus:3,2,4": {12, 24, 24 + 3*4 + 3*2, 6},
+		"directors:2,3,6,4,2": {6 + 6 + 8, 24, 24 + 24 + 24, 8},
+		"random:10,3,1":       {10, 10, 40, 7},
+		"random:1,1,1":        {1, 1, 2, 3},
 	} {
 		topology := shape(t, spec)
 		var got size
@@ -54,6 +56,7 @@ func TestBadShapes(t *testing.T) {
 		"leafspine:2,0,1,1":            "SPINES must be a number",
 		"fattree:74":                   "nodes, and the limit is 100000",
 		"leafspine:255,1,1,1":          "255 ports",
+		"directors:1,2,64,8,2":         "512 ports",
 		"random:20000,100,1":           "cables, and the limit",
 		"torus:100000,100000,100000,1": "nodes, and the limit",
 	} {
