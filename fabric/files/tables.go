@@ -44,11 +44,16 @@ func ReadTables(name string, r io.Reader) (Dump, error) {
 		tables: routing.Tables{}, headers: map[fabric.GUID]int{}, owners: make([]fabric.GUID, routing.MaxUnicastLID+1),
 	}
 	err := d.each(r, d.read)
-	switch {
-	case err != nil:
+	if err != nil {
 		return Dump{}, err
-	case d.table != nil:
-		return Dump{}, d.errorAt(d.line, "%w", d.unfinished())
+	}
+	if d.table != nil {
+		d.endUnclosed()
+	}
+	switch {
+	// Only a dump that leaves out every closing line explains a short table without one.
+	case d.short != nil && (d.closed || len(d.tables) == 1):
+		return Dump{}, d.short
 	case len(d.tables) == 0:
 		return Dump{}, d.errorAt(0, "no unicast forwarding table is listed: want the output of ibroute or dump_fts, or OpenSM's opensm-lfts.dump")
 	}
@@ -61,6 +66,8 @@ type dumpReader struct {
 	headers   map[fabric.GUID]int // the line of each switch's
 	owners    []fabric.GUID       // by LID
 	multicast bool                // within an MFT
+	closed    bool                // some table has a closing line
+	short     error               // about the first table that has none, and stops below its top
 
 	// The LFT being read; nil between LFTs.
 	table     *routing.Editor
@@ -81,19 +88,23 @@ func (d *dumpReader) read(line string) error {
 	case tableFooter.MatchString(line),
 		// An old ibroute asks for one block too many, and ends in an error.
 		strings.Contains(strings.ToLower(line), "iberror") && d.last != 0 && d.last/routing.BlockSize == d.top/routing.BlockSize:
-		d.tables[d.guid], d.table = d.table.Table(), nil
+		d.tables[d.guid], d.table, d.closed = d.table.Table(), nil, true
 	}
 	return nil
 }
 
-func (d *dumpReader) unfinished() error {
-	return fmt.Errorf("the table of switch %v, begun on line %d, stops at LID %d of %d with no closing line: is the dump truncated?",
-		d.guid, d.headers[d.guid], d.last, d.top)
+// endUnclosed ends a table that has no closing line.
+func (d *dumpReader) endUnclosed() {
+	if d.last < d.top && d.short == nil {
+		d.short = d.errorAt(d.line, "the table of switch %v, begun on line %d, stops at LID %d of %d with no closing line: is the dump truncated?",
+			d.guid, d.headers[d.guid], d.last, d.top)
+	}
+	d.tables[d.guid], d.table = d.table.Table(), nil
 }
 
 func (d *dumpReader) readHeader(line string) error {
 	if d.table != nil {
-		return d.unfinished()
+		d.endUnclosed()
 	}
 	m := tableHeader.FindStringSubmatch(line)
 	if m == nil {

@@ -45,6 +45,16 @@ func TestReadTables(t *testing.T) {
 	}
 }
 
+func TestReadTablesWithNoClosingLines(t *testing.T) {
+	short := strings.Replace(ibroute, ibrouteFooter, "", 1)
+	for name, text := range map[string]string{
+		"up to its top":   strings.Replace(short, "0xa]", "0x9]", 1),
+		"like the others": strings.Replace(short, "0100 (", "0200 (", 1) + short,
+	} {
+		same(t, name, maps.Collect(readTables(t, text).Tables[0x100].Entries()), map[fabric.LID]uint8{1: 0, 3: 65, 5: 4, 8: 1, 9: 1})
+	}
+}
+
 func TestWriteTable(t *testing.T) {
 	topology := read(t, site)
 	var text strings.Builder
@@ -55,16 +65,16 @@ func TestWriteTable(t *testing.T) {
 func TestBadTables(t *testing.T) {
 	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(ibroute) }
 	for text, want := range map[string]string{
-		site:                              `^f: no unicast forwarding table`,
-		ibroute + ibroute:                 `^f:10: .*already has a table, on line 1`,
-		edit(ibrouteFooter, "") + ibroute: `^f:9: .*stops at LID 9 of 10`,
-		edit(ibrouteFooter, iberror, "0xa]", "0x90]"): `^f:9: .*truncated`,
-		edit("0x0-", "0x3-"):                          `^f:1: .*without a range`,
-		edit("0xa]", "0xc000]"):                       `^f:1: .*last unicast LID`,
-		edit("0x0009", "0x000b"):                      `^f:8: .*above the top`,
-		edit("0x0005", "0x0003"):                      `^f:6: .*both port 65 and port 4`,
-		edit("065", "256"):                            `^f:5: .*not a LID and a port`,
-		"0x0001 001\n":                                `^f:1: an entry comes outside any table`,
+		site:              `^f: no unicast forwarding table`,
+		ibroute + ibroute: `^f:10: .*already has a table, on line 1`,
+		edit(ibrouteFooter, "", "0100 (", "0200 (") + ibroute: `^f:9: .*stops at LID 9 of 10`,
+		edit(ibrouteFooter, iberror, "0xa]", "0x90]"):         `^f:9: .*truncated`,
+		edit("0x0-", "0x3-"):                                  `^f:1: .*without a range`,
+		edit("0xa]", "0xc000]"):                               `^f:1: .*last unicast LID`,
+		edit("0x0009", "0x000b"):                              `^f:8: .*above the top`,
+		edit("0x0005", "0x0003"):                              `^f:6: .*both port 65 and port 4`,
+		edit("065", "256"):                                    `^f:5: .*not a LID and a port`,
+		"0x0001 001\n":                                        `^f:1: an entry comes outside any table`,
 	} {
 		_, err := files.ReadTables("f", strings.NewReader(text))
 		wantError(t, err, want)
