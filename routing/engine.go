@@ -11,19 +11,19 @@ import (
 type Engine string
 
 const (
-	// Auto is FatTree on a tree and General on anything else.
+	// Auto is FatTree on a whole tree. Elsewhere it is FatTree or General, whichever measures better.
 	Auto Engine = "auto"
 	// FatTree is sound, and frees every shift of contention on a whole tree.
 	FatTree Engine = "fattree"
 	// General is sound and balanced on any graph.
 	General Engine = "general"
-	// MinHop takes shortest paths, which may make a credit loop.
+	// MinHop takes shortest paths between hosts, which may make a credit loop.
 	MinHop Engine = "minhop"
 	// UpDown is sound on any graph: no route turns from down to up.
 	UpDown Engine = "updown"
 	// DOR takes the shortest path by the lowest port: dimension order on a mesh.
 	DOR Engine = "dor"
-	// File takes Options.File as it is.
+	// File keeps every entry of Options.File, and fills in the missing ones.
 	File Engine = "file"
 )
 

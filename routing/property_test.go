@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/heddle-sm/heddle/routing/internal/graph"
@@ -30,6 +31,9 @@ func TestEnginesAreSoundAndDeterministic(t *testing.T) {
 			f.agree(t, r.Tables, r.Verdict)
 			if shortest := o.Engine == MinHop || o.Engine == DOR; !r.Verdict.Delivers() || !shortest && (!r.Verdict.Sound() || !r.MulticastSound) {
 				t.Fatalf("%+v: %v, multicast sound: %v", o, r.Verdict.Err(), r.MulticastSound)
+			}
+			if len(r.Verdict.CreditLoop) > 0 && !r.Verdict.HostCreditLoop {
+				t.Fatalf("%+v: routes to or from switches make a credit loop", o)
 			}
 			if !sameTables(r.Tables, f.shuffled().route(t, o).Tables) {
 				t.Fatalf("%+v: the order of the graph changed the tables", o)
@@ -158,15 +162,20 @@ func TestRepairsStaySound(t *testing.T) {
 			if next.Verdict.Delivers() != f.connected() {
 				t.Fatalf("connected: %v, but %v", f.connected(), next.Verdict.Err())
 			}
-			if engine == MinHop || engine == DOR {
+			gaveWay := strings.Contains(next.Reason, "between hosts were moved")
+			if (engine == MinHop || engine == DOR) && !gaveWay {
 				f.checkShortest(t, next.Tables)
+				if len(next.Verdict.CreditLoop) > 0 && !next.Verdict.HostCreditLoop {
+					t.Fatal("routes to or from switches make a credit loop")
+				}
 			} else if len(next.Verdict.CreditLoop) > 0 || !next.MulticastSound {
 				t.Fatalf("%v, multicast sound: %v", next.Verdict.Err(), next.MulticastSound)
 			}
 			f.migrate(t, r.Tables, next.Tables)
 			f.checkMulticast(t, next)
 			// DOR's repair keeps a route whose neighbour has lost its lowest cable, and its takeover does not.
-			if again := f.route(t, Options{Engine: engine, Found: next.Tables}); engine != DOR && !sameTables(next.Tables, again.Tables) {
+			kept := engine != DOR && !gaveWay && !next.Verdict.HostCreditLoop
+			if again := f.route(t, Options{Engine: engine, Found: next.Tables}); kept && !sameTables(next.Tables, again.Tables) {
 				t.Fatalf("%s: a restart moved %d entries", next.Engine, moved(next.Tables, again.Tables))
 			}
 			history, r = append(history, f), next
@@ -178,7 +187,8 @@ func (f *fabric) checkShortest(t *testing.T, tables Tables) {
 	t.Helper()
 	for lid, goal := range f.destinations() {
 		for s, hops := range f.distancesFrom(goal.s) {
-			if path, arrives := f.walk(tables, s, lid, goal); !arrives || len(path) != hops {
+			betweenHosts := goal.port != 0 && slices.ContainsFunc(f.EndPorts, func(e EndPort) bool { return e.Switch == s })
+			if path, arrives := f.walk(tables, s, lid, goal); !arrives || betweenHosts && len(path) != hops {
 				t.Fatalf("LID %d is %d hops from switch %d, but its route is %v", lid, hops, s, path)
 			}
 		}

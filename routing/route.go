@@ -39,6 +39,8 @@ type Result struct {
 	// MulticastSound reports that MulticastTree's trees, all together, add no
 	// credit loop to Tables.
 	MulticastSound bool
+	// Filled counts the entries that were missing from Options.File, and were added.
+	Filled int
 
 	solution *solve.Solution // nil unless Route made the Result
 }
@@ -61,10 +63,8 @@ func Route(g *Graph, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots := convert(o.Roots, func(guid GUID) graph.GUID { return graph.GUID(guid) })
-	slices.Sort(roots)
 	q := solve.Request{
-		Net: n, Settings: solve.Settings{Engine: string(engine), Roots: slices.Compact(roots)},
+		Net: n, Settings: solve.Settings{Engine: string(engine), Roots: sortedRoots(o.Roots)},
 		RoomForMulticast: o.RoomForMulticast,
 	}
 	found := o.Found
@@ -82,10 +82,16 @@ func Route(g *Graph, o Options) (*Result, error) {
 	return newResult(s, o.Previous), nil
 }
 
+func sortedRoots(guids []GUID) []graph.GUID {
+	roots := convert(guids, func(guid GUID) graph.GUID { return graph.GUID(guid) })
+	slices.Sort(roots)
+	return slices.Compact(roots)
+}
+
 func newResult(s *solve.Solution, previous *Result) *Result {
 	r := &Result{
 		Tables: make(Tables, len(s.State.Tables)), Engine: Engine(s.Choice.Entry.Name), Reason: s.Choice.Reason,
-		Verdict: newVerdict(s.Verdict), MulticastSound: s.State.SpanFits, solution: s,
+		Verdict: newVerdict(s.Verdict), MulticastSound: s.State.SpanFits, Filled: s.Filled, solution: s,
 	}
 	for i, t := range s.State.Tables {
 		r.Tables[GUID(s.State.Net.Switches[i].GUID)] = (*Table)(t)

@@ -173,8 +173,12 @@ func TestFileEngineJudgesWhatItIsGiven(t *testing.T) {
 	}
 	partial := maps.Clone(sound)
 	delete(partial, f.Switches[0].GUID)
-	if r := f.route(t, Options{Engine: File, File: partial}); r.Verdict.Delivers() || len(r.Tables) != len(f.Switches) {
-		t.Error("a missing table went unnoticed")
+	if r := f.route(t, Options{Engine: File, File: partial}); !r.Verdict.Sound() || r.Filled != len(f.destinations()) || moved(partial, r.Tables) > 0 {
+		t.Errorf("without one table: %v, because %s", r.Verdict.Err(), r.Reason)
+	}
+	wrong := with(partial, f.Switches[1].GUID, f.EndPorts[9].LID, 77)
+	if r := f.route(t, Options{Engine: File, File: wrong}); r.Verdict.Delivers() || moved(wrong, r.Tables) > 0 {
+		t.Error("a wrong entry was replaced")
 	}
 }
 
@@ -222,24 +226,25 @@ func TestTablesDoNotDependOnProcessors(t *testing.T) {
 
 func TestRouteNamesWhatIsWrong(t *testing.T) {
 	for want, spoil := range map[string]func(*fabric, *Options){
-		"two switches have the GUID": func(f *fabric, _ *Options) { f.Switches[1].GUID = f.Switches[0].GUID },
-		"the limit is 254":           func(f *fabric, _ *Options) { f.Switches[0].Trunks = make([]Trunk, 256) },
-		"switch index 99":            func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].Peer = 99 },
-		"does not lead back":         func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].PeerPort = 77 },
-		"cannot have a cable":        func(f *fabric, _ *Options) { f.Switches[0].Trunks[0].PeerPort = 1 },
-		"has the rate NaN":           func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].Rate = float32(math.NaN()) },
-		"switch index -1":            func(f *fabric, _ *Options) { f.EndPorts[0].Switch = -1 },
-		"does not have":              func(f *fabric, _ *Options) { f.EndPorts[0].Port = 9 },
-		"has another cable":          func(f *fabric, _ *Options) { f.EndPorts[0].Port = 2 },
-		"has LMC 8":                  func(f *fabric, _ *Options) { f.EndPorts[0].LMC = 8 },
-		"unknown class":              func(f *fabric, _ *Options) { f.EndPorts[0].Class = 3 },
-		"LID 0, which is not":        func(f *fabric, _ *Options) { f.Switches[0].LID = 0 },
-		"LID 49152, which is not":    func(f *fabric, _ *Options) { f.EndPorts[0].LID, f.EndPorts[0].LMC = MaxUnicastLID, 1 },
-		"both have LID 11":           func(f *fabric, _ *Options) { f.EndPorts[0].LMC = 1 },
-		"more than the 49151":        func(f *fabric, _ *Options) { f.EndPorts = make([]EndPort, MaxUnicastLID) },
-		"unknown routing engine":     func(_ *fabric, o *Options) { o.Engine = "lash" },
-		"was given no tables":        func(_ *fabric, o *Options) { o.Engine = File },
-		"two of the same rank":       func(_ *fabric, o *Options) { o.Engine = FatTree },
+		"two switches have the GUID":  func(f *fabric, _ *Options) { f.Switches[1].GUID = f.Switches[0].GUID },
+		"the limit is 254":            func(f *fabric, _ *Options) { f.Switches[0].Trunks = make([]Trunk, 256) },
+		"switch index 99":             func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].Peer = 99 },
+		"does not lead back":          func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].PeerPort = 77 },
+		"cannot have a cable":         func(f *fabric, _ *Options) { f.Switches[0].Trunks[0].PeerPort = 1 },
+		"has the rate NaN":            func(f *fabric, _ *Options) { f.Switches[0].Trunks[2].Rate = float32(math.NaN()) },
+		"switch index -1":             func(f *fabric, _ *Options) { f.EndPorts[0].Switch = -1 },
+		"does not have":               func(f *fabric, _ *Options) { f.EndPorts[0].Port = 9 },
+		"has another cable":           func(f *fabric, _ *Options) { f.EndPorts[0].Port = 2 },
+		"has LMC 8":                   func(f *fabric, _ *Options) { f.EndPorts[0].LMC = 8 },
+		"unknown class":               func(f *fabric, _ *Options) { f.EndPorts[0].Class = 3 },
+		"LID 0, which is not":         func(f *fabric, _ *Options) { f.Switches[0].LID = 0 },
+		"LID 49152, which is not":     func(f *fabric, _ *Options) { f.EndPorts[0].LID, f.EndPorts[0].LMC = MaxUnicastLID, 1 },
+		"both have LID 11":            func(f *fabric, _ *Options) { f.EndPorts[0].LMC = 1 },
+		"more than the 49151":         func(f *fabric, _ *Options) { f.EndPorts = make([]EndPort, MaxUnicastLID) },
+		"unknown routing engine":      func(_ *fabric, o *Options) { o.Engine = "lash" },
+		"was given no tables":         func(_ *fabric, o *Options) { o.Engine = File },
+		"for a switch of this fabric": func(_ *fabric, o *Options) { o.Engine, o.File = File, Tables{42: nil} },
+		"two of the same rank":        func(_ *fabric, o *Options) { o.Engine = FatTree },
 	} {
 		f, o := grid(1, 3, 1, true), Options{}
 		spoil(f, &o)

@@ -115,12 +115,12 @@ func TestAReloadTakesEachGoodFile(t *testing.T) {
 }
 
 func TestAReloadOfTheRootsReroutes(t *testing.T) {
-	inLab(t, "leafspine:3,2,2,1", func(l *lab) {
+	inLab(t, "torus:6,1,1,1", func(l *lab) {
 		m := l.up(with(func(c *Config) {
-			c.Routing, c.Roots = routing.UpDown, []fabric.GUID{l.guid("spine0000"), l.guid("spine0001")}
+			c.Routing, c.Roots = routing.UpDown, []fabric.GUID{l.guid("sw0000")}
 		}))
 		before := l.Snapshot().Tables
-		if err := m.Reload(l.Context(), File{"root-guids", "roots", func(s *Settings) error { s.Roots = []fabric.GUID{l.guid("spine0001")}; return nil }}); err != nil {
+		if err := m.Reload(l.Context(), File{"root-guids", "roots", func(s *Settings) error { s.Roots = []fabric.GUID{l.guid("sw0003")}; return nil }}); err != nil {
 			l.Fatal(err)
 		}
 		l.pass(tick)

@@ -36,7 +36,8 @@ type Patterned interface {
 // Traits are the facts about an engine that do not depend on the fabric.
 type Traits struct {
 	Policy router.Policy
-	// Static engines always Route: nothing is repaired or adopted for them.
+	// Static engines always Route: nothing is repaired or adopted for them, and
+	// only the entries that they leave blank are filled in.
 	Static bool
 	// KeepsEmptySlots leaves room in the host order for absent hosts.
 	KeepsEmptySlots bool
@@ -65,6 +66,13 @@ func (j *Job) Start(turns cdg.Turns) (r *router.Router, spanFits bool) {
 	spanFits = r.Constrain(j.Policy, dependencies, j.Orientation.SpanningTree())
 	r.Draft.VacateAll()
 	return r, spanFits
+}
+
+// Unruled returns the job over other tables, with no rule but freedom from credit loops.
+func (j *Job) Unruled(base []*lft.Table) *Job {
+	free := *j
+	free.Base, free.Policy = base, router.Policy{SearchBudget: cdg.DefaultBudget}
+	return &free
 }
 
 // Blank returns a router whose routes cross no ISL.

@@ -152,6 +152,19 @@ func (t *Table) Changes(old *Table) iter.Seq[graph.LID] {
 	}
 }
 
+// Differences yields the switch and the LID of each entry that two sets of tables differ in.
+func Differences(old, now []*Table) iter.Seq2[int32, graph.LID] {
+	return func(yield func(int32, graph.LID) bool) {
+		for s, t := range now {
+			for lid := range t.Changes(old[s]) {
+				if !yield(int32(s), lid) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Through yields each LID that is routed out of port, in order.
 func (t *Table) Through(port uint8) iter.Seq[graph.LID] {
 	return func(yield func(graph.LID) bool) {

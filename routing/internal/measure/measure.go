@@ -28,17 +28,13 @@ type Report struct {
 
 // Tables reports on tables, which are by switch.
 func Tables(n *graph.Network, tables []*lft.Table) Report {
-	m := simulation{net: n, tables: tables}
-	m.hosts = slices.DeleteFunc(slices.Clone(n.EndPorts), func(e graph.EndPort) bool { return e.Class == graph.Other })
-	slices.SortStableFunc(m.hosts, func(a, b graph.EndPort) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID))
-	})
+	m := newSimulation(n, func(s int32, lid graph.LID) uint8 { return tables[s].Port(lid) })
 	r := Report{Hosts: len(m.hosts)}
-	loads, hopCounts := m.allToAll()
+	loads, hopCounts := m.allToAll(tables)
 	r.addLoads(n, loads)
 	routes := r.addHops(hopCounts)
 	if routes > 0 && routes == r.Hosts*(r.Hosts-1) {
-		r.ShiftCongestion, r.RandomBandwidth = m.shiftCongestion(), m.randomBandwidth()
+		r.ShiftCongestion, r.RandomBandwidth = m.shiftCongestion(), m.randomBandwidth(permutations)
 	}
 	return r
 }
@@ -70,13 +66,24 @@ func (r *Report) addHops(hopCounts []int) (routes int) {
 
 // A simulation sends imagined traffic through tables.
 type simulation struct {
-	net    *graph.Network
-	tables []*lft.Table
-	hosts  []graph.EndPort // by name
+	net   *graph.Network
+	port  func(s int32, lid graph.LID) uint8
+	hosts []graph.EndPort // by name
+	steps []step          // kept for its memory
+}
+
+type step struct{ flow, channel int32 }
+
+func newSimulation(n *graph.Network, port func(s int32, lid graph.LID) uint8) *simulation {
+	hosts := slices.DeleteFunc(slices.Clone(n.EndPorts), func(e graph.EndPort) bool { return e.Class == graph.Other })
+	slices.SortStableFunc(hosts, func(a, b graph.EndPort) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID))
+	})
+	return &simulation{net: n, port: port, hosts: hosts}
 }
 
 // allToAll counts the routes on each channel, and those of each length.
-func (m *simulation) allToAll() (loads, hopCounts []int) {
+func (m *simulation) allToAll(tables []*lft.Table) (loads, hopCounts []int) {
 	count := len(m.net.Switches)
 	loads, hopCounts = make([]int, len(m.net.Channels)), make([]int, count)
 	hostsAt, flows, hops := make([]int, count), make([]int, count), make([]int, count)
@@ -87,7 +94,7 @@ func (m *simulation) allToAll() (loads, hopCounts []int) {
 	}
 	slices.Sort(lids)
 	tr := lft.NewTrace(m.net)
-	for lid, ports := range lft.ByLID(m.tables, lids) {
+	for lid, ports := range lft.ByLID(tables, lids) {
 		to := m.net.Targets[lid]
 		tr.Follow(ports, to)
 		if len(tr.Order) == 0 {
@@ -112,18 +119,21 @@ func (m *simulation) allToAll() (loads, hopCounts []int) {
 // many flows share the busiest link of each.
 func (m *simulation) congestion(partner []int) []int {
 	sharing, worst := make([]int, len(m.net.Channels)), graph.Filled(len(partner), 1)
-	type step struct{ flow, channel int32 }
-	steps := make([]step, 0, 4*len(partner))
+	steps := m.steps[:0]
 	for flow, to := range partner {
 		for at := m.hosts[flow].Switch; at != m.hosts[to].Switch; {
-			c := m.net.ISL(at, m.tables[at].Port(m.hosts[to].LID))
+			c := m.net.ISL(at, m.port(at, m.hosts[to].LID))
+			if c == graph.None { // the fabric is in pieces
+				break
+			}
 			sharing[c]++
-			steps, at = append(steps, step{int32(flow), c}), m.net.Channels[c].To
+			steps, at = append(steps, step{int32(flow), c}), int32(m.net.Far[c])
 		}
 	}
 	for _, s := range steps {
 		worst[s.flow] = max(worst[s.flow], sharing[s.channel])
 	}
+	m.steps = steps
 	return worst
 }
 
@@ -138,14 +148,14 @@ func (m *simulation) shiftCongestion() (worst int) {
 	return worst
 }
 
-func (m *simulation) randomBandwidth() float64 {
+func (m *simulation) randomBandwidth(rounds int) float64 {
 	total, random := 0.0, repeatable(2)
-	for range permutations {
+	for range rounds {
 		for _, flows := range m.congestion(random.Perm(len(m.hosts))) {
 			total += 1 / float64(flows)
 		}
 	}
-	return total / float64(permutations*len(m.hosts))
+	return total / float64(rounds*len(m.hosts))
 }
 
 func repeatable(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, seed)) }

@@ -15,11 +15,15 @@ type Ranking struct {
 	Net      *graph.Network
 	Rank     []int32   // by switch: leaves are 0, and what hangs below them is less
 	Up, Down [][]int32 // by switch: the channels to higher and to lower ranks
+	Across   [][]int32 // by switch: the channels to its own rank
 	Parents  []int     // by switch: how many switches Up leads to
 	TopDown  []int32   // every switch, highest first
 	Leaves   []int32   // pod by pod
 	// Flaw says why the ranks do not describe a tree, or is empty if they do.
 	Flaw string
+	// Unlisted holds the top switches that were taken for roots beside the operator's.
+	Unlisted []int32
+
 	seen []bool
 }
 
@@ -33,18 +37,21 @@ func Find(n *graph.Network, rootGUIDs []graph.GUID) *Ranking {
 			roots = append(roots, s)
 		}
 	}
-	if len(roots) > 0 {
-		return newRanking(n, fromRoots(n, roots))
-	}
-	t := newRanking(n, fromHosts(n))
+	t := fromHosts(n)
 	t.Flaw = t.findFlaw()
+	if len(roots) == 0 {
+		return t
+	}
+	unlisted := t.unlistedRoots(roots)
+	t = newRanking(n, fromRoots(n, slices.Concat(roots, unlisted)))
+	t.Unlisted = unlisted
 	return t
 }
 
 func newRanking(n *graph.Network, rank []int32) *Ranking {
 	count := len(n.Switches)
 	t := &Ranking{
-		Net: n, Rank: rank, Up: make([][]int32, count), Down: make([][]int32, count),
+		Net: n, Rank: rank, Up: make([][]int32, count), Down: make([][]int32, count), Across: make([][]int32, count),
 		Parents: make([]int, count), TopDown: graph.Indexes(count), seen: make([]bool, count),
 	}
 	for s := range n.Switches {
@@ -53,6 +60,8 @@ func newRanking(n *graph.Network, rank []int32) *Ranking {
 				t.Up[s] = append(t.Up[s], c)
 			} else if rank[far] < rank[s] {
 				t.Down[s] = append(t.Down[s], c)
+			} else {
+				t.Across[s] = append(t.Across[s], c)
 			}
 		}
 	}

@@ -8,31 +8,61 @@ import (
 	"github.com/heddle-sm/heddle/routing/internal/graph"
 )
 
+// findFlaw accepts any number of cables between top switches, which is how a
+// dragonfly+ joins its groups.
 func (t *Ranking) findFlaw() string {
-	isls, sideways := 0, 0
+	isls, stray := 0, 0
 	for s := range t.Net.Switches {
 		isls += len(t.Net.Switches[s].ISLs)
-		sideways += len(t.Net.Switches[s].ISLs) - len(t.Up[s]) - len(t.Down[s])
+		if len(t.Up[s]) > 0 || t.Rank[s] <= 0 {
+			stray += len(t.Across[s])
+		}
 	}
-	if 4*sideways > isls {
-		return fmt.Sprintf("%d of the %d cables between switches join two of the same rank", sideways/2, isls/2)
+	if 4*stray > isls {
+		return fmt.Sprintf("%d of the %d cables between switches join two of the same rank", t.sidewaysCables(), isls/2)
 	}
-	counts, onLeaves := computePorts(t.Net), 0
-	for _, s := range t.Leaves {
-		onLeaves += counts[s]
-	}
-	if all := graph.Sum(counts); 3*onLeaves < 2*all {
-		return fmt.Sprintf("only %d of the %d compute ports are on leaves", onLeaves, all)
+	if onTop, all := t.hostsOnTop(), graph.Sum(computePorts(t.Net)); 3*onTop > all {
+		return fmt.Sprintf("%d of the %d compute ports are on top switches", onTop, all)
 	}
 	return ""
 }
 
+func (t *Ranking) sidewaysCables() (cables int) {
+	for _, channels := range t.Across {
+		cables += len(channels)
+	}
+	return cables / 2
+}
+
+func (t *Ranking) hostsOnTop() int {
+	return t.hostsOn(func(s int) bool { return t.Rank[s] > 0 && len(t.Up[s]) == 0 })
+}
+
+func (t *Ranking) hostsOnLeaves() int { return t.hostsOn(func(s int) bool { return t.Rank[s] == 0 }) }
+
+func (t *Ranking) hostsOn(matches func(s int) bool) (total int) {
+	for s, hosts := range computePorts(t.Net) {
+		if matches(s) {
+			total += hosts
+		}
+	}
+	return total
+}
+
 // mostLeavesLackAncestor reports whether even the best-connected leaf has a common
-// ancestor with less than half of the others, as in a mesh with hosts on every
-// other switch.
+// ancestor, or linked ones, with less than half of the others, as in a mesh with
+// hosts on every other switch.
 func (t *Ranking) mostLeavesLackAncestor() bool {
 	reached := 0
-	for _, s := range t.Closure(t.Closure([]int32{t.pivot()}, t.Up), t.Down) {
+	above := t.Closure([]int32{t.pivot()}, t.Up)
+	for _, s := range above[1:] {
+		for _, c := range t.Across[s] {
+			if far := t.Net.Channels[c].To; !slices.Contains(above, far) {
+				above = append(above, far)
+			}
+		}
+	}
+	for _, s := range t.Closure(above, t.Down) {
 		if t.Rank[s] == 0 {
 			reached++
 		}
@@ -49,11 +79,11 @@ func (t *Ranking) HasSpines() bool {
 func (t *Ranking) IsTree() bool { return t.Flaw == "" && t.HasSpines() && !t.mostLeavesLackAncestor() }
 
 // Whole reports whether the switches of each rank are all cabled alike, at one
-// rate, so that nothing seems to be missing.
+// rate and pod by pod, so that nothing seems to be missing.
 func (t *Ranking) Whole() bool {
 	n, rate := t.Net, float32(0)
 	for i, s := range t.TopDown {
-		if t.Rank[s] < 0 || len(t.Up[s])+len(t.Down[s]) < len(n.Switches[s].ISLs) {
+		if t.Rank[s] < 0 || len(t.Across[s]) > 0 {
 			return false
 		}
 		if other := t.TopDown[max(0, i-1)]; t.Rank[other] == t.Rank[s] &&
@@ -67,7 +97,40 @@ func (t *Ranking) Whole() bool {
 			}
 		}
 	}
+	return t.podsAreComplete()
+}
+
+// podsAreComplete reports whether all the parents of a switch are above the same
+// leaves. They are not where leaves are spread over the line cards of directors.
+func (t *Ranking) podsAreComplete() bool {
+	below := newLeafSets(len(t.Rank), t.Leaves)
+	for _, s := range slices.Backward(t.TopDown) {
+		for _, c := range t.Down[s] {
+			below[s].add(below[t.Net.Channels[c].To])
+		}
+	}
+	for _, up := range t.Up {
+		for _, c := range up {
+			if !slices.Equal(below[t.Net.Channels[c].To], below[t.Net.Channels[up[0]].To]) {
+				return false
+			}
+		}
+	}
 	return true
+}
+
+// Tiers gives each switch its level, from 1 for a leaf. A switch with hosts and
+// nothing below it is a leaf, however high it is plugged in. So is every switch with
+// hosts in a fabric that is no tree.
+func (t *Ranking) Tiers() []int {
+	tiers, isTree := make([]int, len(t.Rank)), t.IsTree()
+	for s, hosts := range computePorts(t.Net) {
+		tiers[s] = 1 + max(0, int(t.Rank[s]))
+		if hosts > 0 && (len(t.Down[s]) == 0 || !isTree) {
+			tiers[s] = 1
+		}
+	}
+	return tiers
 }
 
 // Describe says in a sentence what kind of tree this is.

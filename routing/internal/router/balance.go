@@ -41,11 +41,11 @@ type balancer struct {
 
 func (b *balancer) balance(lids []graph.LID, passes int) {
 	n, d, k := b.net, b.dest, b.costs
-	limit, isls := k.effort+balanceEffort, 0
+	limit, isls := k.effort+k.limit, 0
 	for s := range n.Switches {
 		isls += len(n.Switches[s].ISLs)
 	}
-	thorough := 2*isls*len(lids) < balanceEffort
+	thorough := 2*isls*len(lids) < k.limit
 	pathLoad := make([]float32, len(n.Switches)) // by switch: the highest load on its route
 	for pass, moved := 0, true; moved && pass < passes; pass++ {
 		moved = false
@@ -124,6 +124,9 @@ func (b *balancer) reconsider(s int32, search bool, eligible func(c int32) bool)
 	best, least := present, hysteresis*costs.route(present, routes, math.MaxFloat32)
 	for _, c := range b.net.Switches[s].ISLs {
 		if c == present || !rules.permits(c, search) || eligible != nil && !eligible(c) {
+			continue
+		}
+		if len(d.siblings) > 0 && d.hops(c) > d.hops(present) { // keeping LIDs apart is never worth a detour
 			continue
 		}
 		cost := costs.route(c, routes, least)

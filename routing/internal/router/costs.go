@@ -36,6 +36,7 @@ type costs struct {
 	scale       float32   // one over the load of a typical busy link
 	newTurnCost float32   // see Tuning
 	effort      int       // links costed so far, the measure of work
+	limit       int       // the effort that one balancing may take
 }
 
 func slowness(n *graph.Network) []float32 {

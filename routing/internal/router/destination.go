@@ -30,6 +30,8 @@ type Destination struct {
 	net   *graph.Network
 	draft *lft.Draft
 	load  Load
+	// offset, unless zero, has the load count the LID so far above each busy one, in its place.
+	offset graph.LID
 
 	lid      graph.LID
 	to       graph.Target
@@ -64,6 +66,7 @@ func (d *Destination) Select(lid graph.LID) {
 	// A port's first LID carries most of its traffic, so it goes by load, and the others make way.
 	if d.to.End != graph.None && lid != d.net.EndPorts[d.to.End].LID {
 		e := &d.net.EndPorts[d.to.End]
+		d.to.Busy = lid == e.LID+d.offset && e.Class != graph.Other
 		for i := graph.LID(1); i < min(graph.LID(1)<<e.LMC, siblingWindow); i++ {
 			d.siblings = append(d.siblings, e.LID+((lid-e.LID)^i))
 		}
@@ -93,6 +96,14 @@ func (d *Destination) passes(c, s int32) bool {
 		c = d.exitOf(d.net.Channels[c].To)
 	}
 	return c != graph.None
+}
+
+// hops returns the length of the route that starts with channel c.
+func (d *Destination) hops(c int32) (hops int) {
+	for ; c != graph.None; hops++ {
+		c = d.exitOf(d.net.Channels[c].To)
+	}
+	return hops
 }
 
 // Upstream appends to switches all those whose route passes through one of them.

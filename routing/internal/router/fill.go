@@ -47,15 +47,16 @@ func (r *Router) unrouted(lid graph.LID) (open []int32) {
 
 // Fill admits the routes to lids, and then grows those that are missing. It
 // fails only if the spanning tree does not fit.
-func (r *Router) Fill(lids []graph.LID) bool {
-	var incomplete []graph.LID
+func (r *Router) Fill(lids []graph.LID) bool { return r.Grow(r.admitAll(lids)) }
+
+func (r *Router) admitAll(lids []graph.LID) (incomplete []graph.LID) {
 	for _, lid := range lids {
 		complete := r.Admit(lid, true)
 		if !complete {
 			incomplete = append(incomplete, lid)
 		}
 	}
-	return r.Grow(incomplete)
+	return incomplete
 }
 
 // Grow is the second half of Fill, for LIDs that have been admitted.
@@ -104,7 +105,7 @@ func (r *Router) Replace(broken []Broken) bool {
 func (r *Router) routeFrom(lid graph.LID, open []int32) bool {
 	r.dest.Select(lid)
 	routed := r.complete(open)
-	if routed && r.dest.to.Busy && len(open) > 1 && r.costs.effort < balanceEffort {
+	if routed && r.dest.to.Busy && len(open) > 1 && r.costs.effort < r.costs.limit {
 		for _, s := range r.search.joined {
 			r.balancer.reconsider(s, false, nil)
 		}
@@ -112,12 +113,15 @@ func (r *Router) routeFrom(lid graph.LID, open []int32) bool {
 	return routed
 }
 
-// FillLight routes the LIDs that carry no load, around the busy ones: first end
+// FillLight routes the LIDs that are not on the load, around the busy ones: first end
 // ports', and then switches', which start from the routes to one of their end ports.
 func (r *Router) FillLight() {
 	n := r.Net
-	_, light := n.LIDsByWeight()
-	r.fillInParallel(slices.DeleteFunc(light, func(lid graph.LID) bool { return n.Targets[lid].End == graph.None }))
+	r.fillAlternates()
+	r.fillInParallel(slices.DeleteFunc(n.LIDs(), func(lid graph.LID) bool {
+		end := n.Targets[lid].End
+		return end == graph.None || n.EndPorts[end].Class != graph.Other
+	}))
 	var lids []graph.LID
 	for _, s := range n.Switches {
 		lids = append(lids, s.LID)

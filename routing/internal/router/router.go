@@ -15,6 +15,7 @@ import (
 	"github.com/heddle-sm/heddle/routing/internal/cdg"
 	"github.com/heddle-sm/heddle/routing/internal/graph"
 	"github.com/heddle-sm/heddle/routing/internal/lft"
+	"github.com/heddle-sm/heddle/routing/internal/measure"
 	"github.com/heddle-sm/heddle/routing/internal/parallel"
 	"github.com/heddle-sm/heddle/routing/internal/spanning"
 )
@@ -59,7 +60,7 @@ func (r *Router) makeParts(slowness []float32) {
 	n := r.Net
 	r.dest = NewDestination(n, r.Draft, r.Load)
 	r.rules = &rules{net: n, dest: r.dest}
-	r.costs = &costs{net: n, dest: r.dest, rules: r.rules, load: r.Load, slowness: slowness}
+	r.costs = &costs{net: n, dest: r.dest, rules: r.rules, load: r.Load, slowness: slowness, limit: balanceEffort}
 	r.search = &search{net: n, dest: r.dest, rules: r.rules, costs: r.costs, labels: make([]label, len(n.Switches))}
 	r.balancer = &balancer{net: n, dest: r.dest, rules: r.rules, costs: r.costs}
 }
@@ -105,6 +106,15 @@ func (r *Router) Slowness() []float32 { return r.costs.slowness }
 // Peak returns the highest load of any link, times its slowness.
 func (r *Router) Peak() float32 { return r.costs.peak() }
 
+// Quality measures the routes to the busy LIDs.
+func (r *Router) Quality() measure.Quality {
+	q := measure.Quality{Bandwidth: measure.Bandwidth(r.Net, r.Draft.Port)}
+	for _, routes := range r.Load.Routes {
+		q.Load = max(q.Load, int(routes))
+	}
+	return q
+}
+
 // Finish ends the work.
 func (r *Router) Finish() State {
 	return State{
@@ -134,14 +144,20 @@ func (r *Router) InParallel(count int, work func(helper *Router, from, to int)) 
 }
 
 func (r *Router) fork() *Router {
-	idle := Load{Senders: r.Load.Senders, Routes: make([]int32, len(r.Load.Routes))}
-	helper := &Router{Net: r.Net, Draft: r.Draft, Load: idle, component: r.component, stride: r.stride}
-	helper.makeParts(r.costs.slowness)
+	helper := r.idle()
 	if r.rules.turns != nil {
 		helper.rules.turns = r.rules.turns.Clone()
 	} else {
 		helper.rules.hops = r.rules.policy.NewHopRule(r.Net)
 	}
-	helper.rules.span, helper.costs.scale = r.rules.span, r.costs.scale
 	return helper
+}
+
+// idle returns a router on the same draft, with no load, and no rules but the spanning tree.
+func (r *Router) idle() *Router {
+	load := Load{Senders: r.Load.Senders, Routes: make([]int32, len(r.Load.Routes))}
+	other := &Router{Net: r.Net, Draft: r.Draft, Load: load, component: r.component, stride: r.stride}
+	other.makeParts(r.costs.slowness)
+	other.rules.span, other.costs.scale = r.rules.span, r.costs.scale
+	return other
 }

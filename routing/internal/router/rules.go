@@ -3,6 +3,7 @@ package router
 import (
 	"github.com/heddle-sm/heddle/routing/internal/cdg"
 	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/lft"
 	"github.com/heddle-sm/heddle/routing/internal/spanning"
 )
 
@@ -36,7 +37,8 @@ type rules struct {
 	turns *cdg.Graph
 	hops  HopRule
 
-	explore  bool // see Router.Explore
+	fixed    []*lft.Table // see Router.FillAround
+	explore  bool         // see Router.Explore
 	span     spanning.Tree
 	spanFits bool // turns holds span's
 }

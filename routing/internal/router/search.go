@@ -102,7 +102,7 @@ func (f *search) offerAround(s int32) {
 
 // offer lets a waiting switch consider its channel c, whose far end has a route.
 func (f *search) offer(c int32) {
-	if !f.rules.permits(c, f.rules.explore) {
+	if !f.rules.permits(c, f.rules.explore) || f.rules.barred(c) {
 		return
 	}
 	ch := &f.net.Channels[c]

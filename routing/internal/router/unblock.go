@@ -23,7 +23,7 @@ func (f *search) offerAny(open []int32, makeLegal func(c int32) bool) bool {
 			continue
 		}
 		for _, c := range f.net.Switches[s].ISLs {
-			legal := f.dest.routed(f.net.Channels[c].To) && makeLegal(c)
+			legal := f.dest.routed(f.net.Channels[c].To) && !f.rules.barred(c) && makeLegal(c)
 			if legal {
 				f.offer(c)
 				return true
@@ -41,7 +41,7 @@ func (f *search) divert(in int32) bool {
 		return false
 	}
 	for _, c := range f.net.Switches[s].ISLs {
-		if !f.dest.routed(f.net.Channels[c].To) || f.dest.passes(c, s) {
+		if !f.dest.routed(f.net.Channels[c].To) || f.rules.barred(c) || f.dest.passes(c, s) {
 			continue
 		}
 		claimed := f.rules.turns.Take(in, c, true) && f.rules.claimAround(c, true)

@@ -13,20 +13,35 @@ import (
 // A plan is an engine chosen for a network, with the job that it is to do.
 type plan struct {
 	settings Settings
+	ranking  *rank.Ranking
 	choice   registry.Choice
 	job      *engine.Job
 }
 
 func newPlan(q Request, base []*lft.Table) (*plan, error) {
 	ranking := rank.Find(q.Net, q.Settings.Roots)
-	choice := registry.Choose(q.Settings.Engine, ranking)
-	e := choice.Entry.Engine
-	orientation, err := e.Orient(ranking)
+	p := plan{settings: q.Settings, ranking: ranking, job: &engine.Job{Net: q.Net, Base: base, Given: q.Given}}
+	return p.assign(registry.Choose(q.Settings.Engine, ranking))
+}
+
+// assign gives p's job to an engine, which may refuse it.
+func (p *plan) assign(choice registry.Choice) (*plan, error) {
+	e, job := choice.Entry.Engine, *p.job
+	orientation, err := e.Orient(p.ranking)
 	if err != nil {
 		return nil, err
 	}
-	job := &engine.Job{Net: q.Net, Orientation: orientation, Policy: e.Traits().Policy, Base: base, Given: q.Given}
-	return &plan{settings: q.Settings, choice: choice, job: job}, nil
+	job.Orientation, job.Policy = orientation, e.Traits().Policy
+	return &plan{settings: p.settings, ranking: p.ranking, choice: choice, job: &job}, nil
+}
+
+// with is assign for an engine that there is no need to have: it returns nil for a refusal.
+func (p *plan) with(choice registry.Choice) *plan {
+	other, err := p.assign(choice)
+	if err != nil {
+		return nil
+	}
+	return other
 }
 
 func (p *plan) wantsFreshRoutes(d *graph.Change) bool {
@@ -34,18 +49,18 @@ func (p *plan) wantsFreshRoutes(d *graph.Change) bool {
 	return ok && patterned.WantsFreshRoutes(p.job, d)
 }
 
-func (p *plan) routeAfresh() (*Solution, error) {
-	r, err := p.choice.Entry.Engine.Route(p.job)
-	if err != nil {
-		return nil, err
-	}
-	return p.solution(r), nil
-}
+func (p *plan) route() (*router.Router, error) { return p.choice.Entry.Engine.Route(p.job) }
 
 // solution verifies the whole of r's work.
 func (p *plan) solution(r *router.Router) *Solution {
 	s := &Solution{State: r.Finish(), Choice: p.choice, settings: p.settings, planned: len(r.Net.EndPorts)}
 	s.Verdict, s.verified = verify.Tables(r.Net, s.State.Tables)
+	switch traits := p.choice.Entry.Engine.Traits(); {
+	case traits.Static:
+		s.fillGaps(p.job)
+	case !traits.Policy.Acyclic():
+		s.detourSwitchRoutes(p.job)
+	}
 	s.orderHosts(p.job.Orientation.Ranking)
 	if s.State.Turns == nil {
 		s.fitSpan(p.job.Orientation)

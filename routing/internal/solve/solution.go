@@ -19,6 +19,7 @@ type Solution struct {
 	Choice    registry.Choice
 	Verdict   verify.Verdict
 	HostOrder []rank.HostSlot
+	Filled    int // the entries added to the operator's tables
 
 	settings Settings
 	verified cdg.Turns // the verifier's own record of the turns
@@ -27,6 +28,9 @@ type Solution struct {
 	undamaged *Solution
 	// planned is the number of end ports when the engine was chosen.
 	planned int
+	// detoursToHosts reports that a route from a switch to an end port is outside the
+	// engine's hop rule. A local repair could lead hosts' routes into it.
+	detoursToHosts bool
 }
 
 // Evidence returns what the verifier found.

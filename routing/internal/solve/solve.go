@@ -67,7 +67,7 @@ func takeOver(q Request) (*Solution, error) {
 		return nil, err
 	}
 	if repair.WorthAdopting(p.job) {
-		return p.solution(repair.Adopt(p.job, q.RoomForMulticast)), nil
+		return p.keep(repair.Adopt(p.job, q.RoomForMulticast))
 	}
 	return p.routeAfresh()
 }
@@ -91,6 +91,9 @@ func follow(q Request) (*Solution, error) {
 	if afresh || p.wantsFreshRoutes(d) {
 		return p.routeAfresh()
 	}
+	if p.choice.Entry.Name != old.Choice.Entry.Name { // only fresh routes are a reason to change engine
+		p = cmp.Or(p.with(old.Choice), p)
+	}
 	r := repair.Adopt(p.job, old.State.SpanFits)
 	if d.Grew {
 		busy, _ := n.LIDsByWeight()
@@ -110,12 +113,16 @@ func repairLocally(old *Solution, d *graph.Change) *Solution {
 	if d.Grew && old.undamaged != nil {
 		old, d = old.undamaged, graph.Compare(old.undamaged.State.Net, d.New)
 	}
-	if d.Grew {
+	if d.Grew || old.detoursToHosts {
 		return nil
 	}
 	r := repair.Local(old.State, d, old.Choice.Entry.Engine, old.settings.Roots)
 	if r == nil {
 		return nil
 	}
-	return old.repaired(r, d)
+	s := old.repaired(r, d)
+	if len(s.Verdict.CreditLoop) > 0 && !s.Verdict.HostCreditLoop { // a hop rule's, which a full repair can avoid
+		return nil
+	}
+	return s
 }

@@ -14,9 +14,10 @@ type Verdict struct {
 }
 
 // Sound reports whether every route arrives, with no credit loop.
-func (v Verdict) Sound() bool {
-	return v.BrokenHostRoutes == 0 && v.BrokenSwitchRoutes == 0 && len(v.CreditLoop) == 0
-}
+func (v Verdict) Sound() bool { return v.Missing() == 0 && len(v.CreditLoop) == 0 }
+
+// Missing counts the routes that do not arrive.
+func (v Verdict) Missing() int { return v.BrokenHostRoutes + v.BrokenSwitchRoutes }
 
 // A BrokenRoute is one that does not arrive.
 type BrokenRoute struct {

@@ -120,6 +120,9 @@ func (p *pattern) propose(slot int, ports lft.Exits) {
 		ports[top] = n.Port(n.Channels[c].Back)
 		p.gather(top, int8(step+1), ports)
 	}
+	if len(p.main) > 0 {
+		p.gatherAcross(n.Channels[p.main[len(p.main)-1]].To, slot, ports)
+	}
 	choices, choice := 0, 0
 	for _, s := range p.tree.TopDown { // the rest carry no hosts' traffic to it, until something fails
 		if up := p.tree.Up[s]; ports[s] == lft.NoRoute && len(up) > 0 {
@@ -127,6 +130,18 @@ func (p *pattern) propose(slot int, ports lft.Exits) {
 				choices, choice = len(up), (slot/p.perLeaf+slot)%len(up)
 			}
 			ports[s] = uint8(up[choice] - n.First[s])
+		}
+	}
+}
+
+// gatherAcross leads the other groups of a dragonfly+ to top, by its neighbours there.
+func (p *pattern) gatherAcross(top int32, slot int, ports lft.Exits) {
+	n, across := p.tree.Net, p.tree.Across[top]
+	for i := range across {
+		ch := &n.Channels[across[(i+slot/len(p.tree.Up[p.leaf]))%len(across)]] // parallel links take turns
+		if ports[ch.To] == lft.NoRoute {
+			ports[ch.To] = n.Port(ch.Back)
+			p.gather(ch.To, int8(len(p.main)+1), ports)
 		}
 	}
 }

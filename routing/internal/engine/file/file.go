@@ -3,8 +3,10 @@ package file
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/heddle-sm/heddle/routing/internal/engine"
+	"github.com/heddle-sm/heddle/routing/internal/lft"
 	"github.com/heddle-sm/heddle/routing/internal/rank"
 	"github.com/heddle-sm/heddle/routing/internal/router"
 )
@@ -21,10 +23,13 @@ func (Engine) Orient(found *rank.Ranking) (rank.Orientation, error) {
 }
 
 // Route takes the given tables, less the LIDs that nobody holds. Its router is
-// never constrained and grows nothing, so a missing route stays missing.
+// never constrained and grows nothing.
 func (Engine) Route(job *engine.Job) (*router.Router, error) {
 	if job.Given == nil && len(job.Net.Switches) > 0 {
 		return nil, errors.New("the file engine was given no tables")
+	}
+	if len(job.Given) > 0 && !slices.ContainsFunc(job.Given, func(t *lft.Table) bool { return t != nil }) {
+		return nil, errors.New("none of the file engine's tables is for a switch of this fabric")
 	}
 	r := router.New(job.Net, job.Given, router.Load{})
 	r.Draft.VacateAll()
