@@ -24,11 +24,34 @@ func (c Classes) of(e Endpoint) routing.Class {
 // Graph returns what there is to route: the switches and end ports that hold a
 // LID, and the switch-to-switch links that are active at both ends.
 func (t *Topology) Graph(classes Classes) *routing.Graph {
+	return t.graph(classes, func(p *Port) bool { return p.LID != 0 }, func(p *Port) bool { return p.State == Active })
+}
+
+// Tiers gives each switch its level in routing's ranking: 1 for a leaf. It goes by
+// the cables, and so needs no LIDs and no active links. It is nil for a topology
+// with more ports than one subnet can address.
+func (t *Topology) Tiers(classes Classes, roots []GUID) map[GUID]int {
+	always := func(*Port) bool { return true }
+	g := t.graph(classes, always, always)
+	for i := range g.Switches {
+		g.Switches[i].LID = LID(1 + i)
+	}
+	for i := range g.EndPorts {
+		g.EndPorts[i].LID, g.EndPorts[i].LMC = LID(1+len(g.Switches)+i), 0
+	}
+	tiers, err := routing.Tiers(g, roots)
+	if err != nil {
+		return nil
+	}
+	return tiers
+}
+
+func (t *Topology) graph(classes Classes, addressed, carries func(*Port) bool) *routing.Graph {
 	g := &routing.Graph{EndPorts: make([]routing.EndPort, 0, len(t.nodes))}
 	var switches []*Node
 	position := map[GUID]int32{}
 	for n := range t.Switches() {
-		if n.Ports[0].LID != 0 {
+		if addressed(&n.Ports[0]) {
 			position[n.GUID] = int32(len(switches))
 			switches = append(switches, n)
 		}
@@ -38,11 +61,11 @@ func (t *Topology) Graph(classes Classes) *routing.Graph {
 		for number := range n.Ports {
 			near := &n.Ports[number]
 			if peer, ok := position[near.Peer.Node]; ok {
-				if far := &switches[peer].Ports[near.Peer.Number]; near.State == Active && far.State == Active {
+				if far := &switches[peer].Ports[near.Peer.Number]; carries(near) && carries(far) {
 					rate := leastKnown(near.Rate(), far.Rate())
 					s.Trunks[number] = routing.Trunk{Peer: peer, PeerPort: near.Peer.Number, Rate: float32(rate)}
 				}
-			} else if far := t.Node(near.Peer.Node); far != nil && far.Type != Switch && far.Ports[near.Peer.Number].LID != 0 {
+			} else if far := t.Node(near.Peer.Node); far != nil && far.Type != Switch && addressed(&far.Ports[near.Peer.Number]) {
 				e := Endpoint{Node: far, Number: near.Peer.Number}
 				g.EndPorts = append(g.EndPorts, routing.EndPort{
 					GUID: e.Port().GUID, Name: far.Description, LID: e.Port().LID, LMC: e.Port().LMC,

@@ -144,7 +144,7 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterStatusServiceServer(s, statuses)
 	pb.RegisterSupportServiceServer(s, &supportService{source: from, Support: c.Support, status: statuses, turn: newTurn()})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
-	pb.RegisterTopologyServiceServer(s, &topologyService{source: from})
+	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, tiers: newTierCache(c)})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
 	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, rerouter: c.Routes, classes: c.Classes, options: c.Routing})

@@ -14,6 +14,7 @@ const maxPagePorts = 8000
 type topologyService struct {
 	pb.UnimplementedTopologyServiceServer
 	source
+	tiers *tierCache
 }
 
 func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
@@ -36,14 +37,14 @@ func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest)
 	reply := &pb.ListNodesResponse{
 		Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(nodes)), Origin: portRef(t, t.Origin()),
 	}
-	ports := 0
+	ports, tiers := 0, s.tiers.of(t)
 	for i, n := range page {
 		ports += len(n.Ports)
 		if ports > maxPagePorts {
 			reply.NextPageToken = c.token(c.Position + uint64(i))
 			break
 		}
-		reply.Nodes = append(reply.Nodes, node(snapshot, n))
+		reply.Nodes = append(reply.Nodes, node(snapshot, n, tiers[n.GUID]))
 	}
 	return reply, nil
 }
@@ -57,7 +58,7 @@ func (s *topologyService) GetNode(ctx context.Context, r *pb.GetNodeRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	return node(snapshot, n), nil
+	return node(snapshot, n, s.tiers.of(snapshot.Topology)[n.GUID]), nil
 }
 
 func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest) (*pb.ListLinksResponse, error) {
@@ -108,10 +109,10 @@ func presentLinks(t *fabric.Topology, n *fabric.Node) (links []fabric.ExpectedLi
 }
 
 // NodeType and PortState have the specification's values, in the API as in fabric.
-func node(s *fabric.Snapshot, n *fabric.Node) *pb.Node {
+func node(s *fabric.Snapshot, n *fabric.Node, tier int) *pb.Node {
 	out := &pb.Node{
 		Generation: s.Generation, Guid: guid(n.GUID), Description: n.Description, Type: pb.NodeType(n.Type), SystemGuid: guid(n.System),
-		VendorId: n.VendorID, DeviceId: uint32(n.DeviceID), EnhancedPort0: n.EnhancedPort0, LftCapacity: uint32(n.TableCapacity),
+		VendorId: n.VendorID, DeviceId: uint32(n.DeviceID), EnhancedPort0: n.EnhancedPort0, LftCapacity: uint32(n.TableCapacity), Tier: uint32(tier),
 	}
 	for number := range n.Ports {
 		if number > 0 || n.Type == fabric.Switch {

@@ -517,7 +517,9 @@ type Node struct {
 	// The entries that a switch's forwarding table can hold. Zero if unknown.
 	LftCapacity uint32 `protobuf:"varint,10,opt,name=lft_capacity,json=lftCapacity,proto3" json:"lft_capacity,omitempty"`
 	// Set if the node is expected, and not in the fabric. Only its names and its ports' last peers are then known.
-	Lost          *Loss `protobuf:"bytes,11,opt,name=lost,proto3" json:"lost,omitempty"`
+	Lost *Loss `protobuf:"bytes,11,opt,name=lost,proto3" json:"lost,omitempty"`
+	// A switch's level in routing's ranking: 1 for a leaf, 2 for the switches above, and so on. Zero for other nodes.
+	Tier          uint32 `protobuf:"varint,12,opt,name=tier,proto3" json:"tier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -627,6 +629,13 @@ func (x *Node) GetLost() *Loss {
 		return x.Lost
 	}
 	return nil
+}
+
+func (x *Node) GetTier() uint32 {
+	if x != nil {
+		return x.Tier
+	}
+	return 0
 }
 
 // One port of a node. Values that were not observed are zero or empty.
@@ -1141,7 +1150,7 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x05links\x18\x02 \x03(\v2\x0f.heddle.v1.LinkR\x05links\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
-	"total_size\x18\x04 \x01(\rR\ttotalSize\"\xf6\x02\n" +
+	"total_size\x18\x04 \x01(\rR\ttotalSize\"\x8a\x03\n" +
 	"\x04Node\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -1157,7 +1166,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x0eenhanced_port0\x18\t \x01(\bR\renhancedPort0\x12!\n" +
 	"\flft_capacity\x18\n" +
 	" \x01(\rR\vlftCapacity\x12#\n" +
-	"\x04lost\x18\v \x01(\v2\x0f.heddle.v1.LossR\x04lost\"\xbf\x03\n" +
+	"\x04lost\x18\v \x01(\v2\x0f.heddle.v1.LossR\x04lost\x12\x12\n" +
+	"\x04tier\x18\f \x01(\rR\x04tier\"\xbf\x03\n" +
 	"\x04Port\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12*\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x14.heddle.v1.PortStateR\x05state\x12&\n" +

@@ -13,7 +13,7 @@ import (
 
 // Nodes shows a line for each node, switches first and then by description.
 func (p *Page) Nodes(list *pb.ListNodesResponse) {
-	p.row("GUID", "TYPE", "LID", "ACTIVE", "DESCRIPTION")
+	p.row("GUID", "TYPE", "TIER", "LID", "ACTIVE", "DESCRIPTION")
 	for _, n := range slices.SortedStableFunc(slices.Values(list.GetNodes()), func(a, b *pb.Node) int {
 		return cmp.Or(cmp.Compare(b.GetType(), a.GetType()), cmp.Compare(a.GetDescription(), b.GetDescription()))
 	}) {
@@ -35,7 +35,7 @@ func (p *Page) Nodes(list *pb.ListNodesResponse) {
 		if n.GetLost() != nil {
 			state = "lost"
 		}
-		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), strings.Join(lids, ","), state, n.GetDescription())
+		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), known(n.GetTier(), ""), strings.Join(lids, ","), state, n.GetDescription())
 	}
 }
 
@@ -47,6 +47,9 @@ func (p *Page) Node(n *pb.Node) {
 	if n.GetLost() != nil {
 		p.lostNode(n)
 		return
+	}
+	if n.GetTier() != 0 {
+		p.field("Tier", "%d", n.GetTier())
 	}
 	p.field("System", "%s", n.GetSystemGuid())
 	p.field("Model", "vendor 0x%06x, device %d", n.GetVendorId(), n.GetDeviceId())
