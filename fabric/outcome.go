@@ -30,6 +30,7 @@ const (
 
 	// The rest are optional.
 	ItemPhysicalState  ItemKind = "physical_state" // disabled, or enabled again
+	ItemAliasGUIDs     ItemKind = "alias_guids"
 	ItemMFTTop         ItemKind = "mft_top"
 	ItemSLToVL         ItemKind = "sl_to_vl"
 	ItemVLArbitration  ItemKind = "vl_arbitration"
@@ -45,7 +46,7 @@ const (
 func (k ItemKind) Label() string {
 	return cmp.Or(map[ItemKind]string{
 		ItemLID: "LID", ItemPKeys: "P_Keys", ItemPortState: "PortState", ItemLFT: "LFT", ItemMFT: "MFT", ItemPortSettings: "PortInfo",
-		ItemPhysicalState: "PortPhysicalState", ItemMFTTop: "MulticastFDBTop", ItemSLToVL: "SL2VL table",
+		ItemPhysicalState: "PortPhysicalState", ItemMFTTop: "MulticastFDBTop", ItemSLToVL: "SL2VL table", ItemAliasGUIDs: "alias GUIDs",
 		ItemVLArbitration: "VL arbitration", ItemReregistration: "ClientReregister", ItemSwitchLifetime: "LifeTimeValue",
 		ItemPortOptions: "PortInfo", ItemLinkReset: "MTU and VLs", ItemDefaultPKey: "P_Keys", ItemMFTEntries: "MFT",
 	}[k], string(k))
@@ -54,7 +55,7 @@ func (k ItemKind) Label() string {
 // IsOptional reports whether a node stays in the fabric if it refuses such an item.
 func (k ItemKind) IsOptional() bool {
 	return slices.Contains([]ItemKind{
-		ItemPhysicalState, ItemMFTTop, ItemSLToVL, ItemVLArbitration, ItemReregistration,
+		ItemPhysicalState, ItemAliasGUIDs, ItemMFTTop, ItemSLToVL, ItemVLArbitration, ItemReregistration,
 		ItemSwitchLifetime, ItemPortOptions, ItemLinkReset, ItemDefaultPKey, ItemMFTEntries,
 	}, k)
 }

@@ -37,6 +37,7 @@ type Engine struct {
 	files     *loadedFiles
 	expected  *expectations
 	stored    *storedState // belongs to the sweep's goroutine
+	aliases   *storedAliases
 	publisher *publisher
 	loopTests *loopTests
 	counters  *counters.Book
@@ -72,6 +73,10 @@ func New(config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.stored, err = openStoredState(config.State, config.Settings)
+	if err != nil {
+		return nil, err
+	}
+	e.aliases, err = openStoredAliases(config.Records)
 	if err != nil {
 		return nil, err
 	}

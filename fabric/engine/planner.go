@@ -16,6 +16,7 @@ import (
 type planner struct {
 	settings *plan.Settings
 	stored   *storedState
+	aliases  *storedAliases
 	log      *slog.Logger
 
 	groups   *plan.Groups
@@ -31,10 +32,10 @@ type planner struct {
 // join takes in the SA's changes of multicast membership.
 func (p *planner) join(changes map[fabric.LID][]routing.Member) { p.groups = p.groups.With(changes) }
 
-// next makes a plan and verifies it. It stores the plan's LIDs and P_Key indexes before any port is told.
+// next makes a plan and verifies it. It stores the plan's LIDs, P_Key indexes and alias GUIDs before any port is told.
 func (p *planner) next(observed *subnet.Observed, intent *fabric.Intent, loops *plan.LoopRequest, installed *plan.Forwarding) (*verify.Verified, error) {
 	made, err := plan.Make(plan.Inputs{
-		Observed: observed, Intent: intent, Settings: p.settings, Groups: p.groups, Loops: loops,
+		Observed: observed, Intent: intent, Settings: p.settings, Groups: p.groups, Aliases: p.aliases.save(), Loops: loops,
 		Memory: p.stored.memory(), Reroute: p.reroute, Last: p.last, Installed: installed,
 	})
 	if err != nil {

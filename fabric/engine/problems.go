@@ -16,6 +16,7 @@ import (
 type problemReporter struct {
 	status        *statusKeeper
 	stored        *storedState
+	aliases       *storedAliases
 	intents       *intents
 	expected      *expectations
 	counters      *counters.Book
@@ -41,7 +42,7 @@ func (r *problemReporter) report(state *diagnose.State, sightings []fabric.Probl
 	state.Drains, state.Rising = r.intents.current().Drains, r.counters.Rising()
 	r.status.report(sweepProblems, slices.Concat(r.intentProblems(local), r.administrator.Problems(), sightings, r.diagnoser.Problems(state)))
 	r.stored.retry()
-	r.status.report(storageProblems, storageProblem(r.stored.err(), r.intents.store.Err(), r.intents.holds.failure(), r.expected.failure(), r.history.Err()))
+	r.status.report(storageProblems, storageProblem(r.stored.err(), r.aliases.err, r.intents.store.Err(), r.intents.holds.failure(), r.expected.failure(), r.history.Err()))
 	return r.status.read().Problems
 }
 

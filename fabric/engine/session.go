@@ -44,7 +44,7 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 	s := &session{
 		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys}, earlier: e.status.read().Packets, life: life,
 		administrator: sa.New(sa.Config{
-			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes,
+			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes, Aliases: e.aliases.registry,
 			Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log,
 		}),
 	}

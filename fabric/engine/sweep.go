@@ -211,6 +211,9 @@ func (w *sweeper) conclude(s *sweep) (fabric.SweepReport, error) {
 		state.Outcome = fabric.Outcome{{State: fabric.Pending, Reason: fabric.Printable("nothing was written: " + cause.Error())}}
 	}
 	w.planner.logCrash(cmp.Or(state.PlanRejection, state.Rejection))
+	if w.session.elector.Role() == fabric.Standby {
+		w.planner.aliases.abandon()
+	}
 	if s.scope.heavy && w.session.elector.Role() == fabric.Standby {
 		w.reporter.noteStrayPorts(w.watchMaster(observed))
 	}

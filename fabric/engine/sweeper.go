@@ -46,12 +46,12 @@ func (e *Engine) newSweeper(term context.Context, s *session) *sweeper {
 		term: term, session: s, settings: &e.config.Settings,
 		pending: e.pending, intents: e.intents, audit: e.audit, files: e.files, loops: e.loopTests.slot,
 		observer:   newObserver(model, s.elector, &e.config.Settings),
-		planner:    &planner{stored: e.stored, log: e.config.Log},
+		planner:    &planner{stored: e.stored, aliases: e.aliases, log: e.config.Log},
 		reconciler: reconcile.New(model),
 		briefer:    &saBriefer{session: s, status: e.status},
 		reporter: &problemReporter{
 			status: e.status, stored: e.stored, intents: e.intents, expected: e.expected, counters: e.counters,
-			history: e.config.History, administrator: s.administrator,
+			history: e.config.History, administrator: s.administrator, aliases: e.aliases,
 		},
 		publisher: e.publisher, progress: e.progress,
 	}

@@ -56,6 +56,7 @@ type port struct {
 
 	info     mad.PortInfo
 	pkeys    []uint16 // nil until they are written
+	guids    []byte   // GUIDInfo; nil until it is asked for
 	vls      vlTables
 	counters portCounters
 }
@@ -134,7 +135,8 @@ func (p *port) reset() {
 	if p.hasAddress() {
 		p.agent.leaseEnd = time.Time{}
 		p.info.SetGIDPrefix(fabric.DefaultSubnetPrefix)
-		p.info.SetGUIDCap(1)
+		p.info.SetGUIDCap(p.guidCapacity())
+		p.guids = nil
 		p.advertiseCapabilities()
 	}
 	if p.isBasePort0() { // it has no link, and no state to go through

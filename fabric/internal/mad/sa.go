@@ -21,6 +21,9 @@ func (m Method) Response() Method {
 	}
 }
 
+// WantsTable reports whether the answer to m has any number of records.
+func (m Method) WantsTable() bool { return m == GetTable || m == GetTraceTable || m == GetMulti }
+
 // The attributes of subnet administration.
 const (
 	AttrClassPortInfo       Attribute = 0x0001
@@ -40,6 +43,7 @@ const (
 	AttrVLArbitrationRecord Attribute = 0x0036
 	AttrMCMemberRecord      Attribute = 0x0038
 	AttrTraceRecord         Attribute = 0x0039
+	AttrMultiPathRecord     Attribute = 0x003A
 	AttrInformInfoRecord    Attribute = 0x00F3
 )
 
@@ -57,12 +61,15 @@ const (
 // Bits of the SA's CapabilityMask.
 const (
 	SACapMulticast           = 1 << 9
+	SACapMultiPath           = 1 << 10 // and TraceRecord
 	SACapCapabilityMaskMatch = 1 << 13
 )
 
 // Bits of the SA's CapabilityMask2.
 const (
+	SACap2QoS                  = 1 << 1
 	SACap2MulticastTop         = 1 << 3
+	SACap2AliasGUIDs           = 1 << 5
 	SACap2FullPortInfo         = 1 << 6
 	SACap2ExtendedSpeeds       = 1 << 7
 	SACap2CapabilityMask2Match = 1 << 10
@@ -93,10 +100,27 @@ func (m *MAD) IsRMPPControl() bool { return m.IsSegmented() && m[25] > 1 }
 // SAResponse returns the header that answers a request. It has no key, and no RMPP state.
 func (m *MAD) SAResponse(status Status) (r MAD) {
 	r.Reset(ClassSubnAdm)
-	r.Ask(m.Method().Response(), m.Attribute(), m.Modifier())
+	attribute := m.Attribute()
+	if attribute == AttrMultiPathRecord {
+		attribute = AttrPathRecord
+	}
+	r.Ask(m.Method().Response(), attribute, m.Modifier())
 	r.SetTID(m.TID())
 	r.SetStatus(status)
 	r.SetComponentMask(m.ComponentMask())
+	return r
+}
+
+// SARefusal returns the reply that refuses a request. It gives the request's record back, less any key.
+func (m *MAD) SARefusal(status Status) MAD {
+	r := m.SAResponse(status)
+	if m.Method() != GetTable {
+		r.SetRecordSize(m.RecordSize())
+	}
+	copy(r[SAHeaderSize:], m[SAHeaderSize:])
+	if a := m.Attribute(); a == AttrPortInfoRecord || a == AttrSMInfoRecord || a == AttrServiceRecord {
+		r.BlankKeys()
+	}
 	return r
 }
 

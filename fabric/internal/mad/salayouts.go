@@ -33,7 +33,7 @@ const (
 var PathRecord = newLayout(map[Mask]rule{
 	pathReserved | PathNumbPath | PathMTUSelector | PathRateSelector | PathLifetimeSelector | PathPreference: ignored,
 	PathReversible: superset, PathPKey: partition, PathMTU: mtu, PathRate: rate, PathLifetime: lifetime,
-}, []int{32, 32, 128, 128, 16, 16, 1, 3, 20, 8, 8, 1, 7, 16, 12, 4, 2, 6, 2, 6, 2, 6, 8})
+}, []int{8, 56, 128, 128, 16, 16, 1, 3, 20, 8, 8, 1, 7, 16, 12, 4, 2, 6, 2, 6, 2, 6, 8})
 
 // The components of an MCMemberRecord.
 const (
@@ -179,6 +179,9 @@ var (
 	GUIDInfoRecord      = newLayout(map[Mask]rule{1<<2 | 1<<3: ignored}, []int{16, 8, 8, 32}, repeat(8, 64))
 	SMInfoRecord        = newLayout(map[Mask]rule{1<<1 | 1<<3: ignored}, []int{16, 16, 64, 64, 32, 4, 4})
 )
+
+// GUIDAt returns the component of a GUIDInfoRecord that holds the ith GUID of its block.
+func GUIDAt(i int) Mask { return GUIDFirst << i }
 
 // The components of a TraceRecord.
 const (

@@ -64,7 +64,7 @@ func blankRecords(attribute Attribute, records []byte) {
 		blankNotice((*Notice)(records))
 	case AttrClassPortInfo, AttrInformInfo, AttrNodeRecord, AttrSLToVLRecord, AttrSwitchInfoRecord, AttrLFTRecord,
 		AttrMFTRecord, AttrLinkRecord, AttrGUIDInfoRecord, AttrPKeyTableRecord, AttrPathRecord, AttrVLArbitrationRecord,
-		AttrMCMemberRecord, AttrTraceRecord, AttrInformInfoRecord:
+		AttrMCMemberRecord, AttrTraceRecord, AttrMultiPathRecord, AttrInformInfoRecord:
 	default:
 		clear(records)
 	}

@@ -6,6 +6,7 @@
 //	P_Keys                  pkeys.go, by the rules of package partition
 //	port settings, states   ports.go
 //	SL and VL tables        vl.go
+//	alias GUIDs             aliases.go
 //	drains, disabled ports  drains.go
 //	LFTs                    routes.go calls routing; forwarding.go adds drained switches and loops.go's entries
 //	MFTs                    multicast.go
@@ -13,6 +14,7 @@ package plan
 
 import (
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/lids"
 	"github.com/heddle-sm/heddle/fabric/internal/partition"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
@@ -26,8 +28,9 @@ type Inputs struct {
 	Observed *subnet.Observed
 	Intent   *fabric.Intent // in force: with the default partition, and no expired drain
 	Settings *Settings
-	Groups   *Groups      // nil until a host has joined one
-	Loops    *LoopRequest // nil unless a loop test's entries are wanted, or may be in the switches
+	Groups   *Groups       // nil until a host has joined one
+	Loops    *LoopRequest  // nil unless a loop test's entries are wanted, or may be in the switches
+	Aliases  *alias.Tables // as hosts have registered them; it may be nil
 	Memory   Memory
 	// Reroute, if not nil, asks once for routes from nothing. Later plans that are given it repair those.
 	Reroute *Reroute
@@ -83,10 +86,12 @@ type Plan struct {
 	// Epoch rises whenever hosts must register with the SA again. It starts at 1.
 	Epoch uint32
 
-	Drains Drains
-	Loops  Loops
+	Drains  Drains
+	Loops   Loops
+	Aliases *Aliases
 
 	groups     *Groups
+	registered *alias.Tables
 	policy     *partition.Policy
 	reroute    *Reroute // nil unless one is still to be done
 	routes     *routes
@@ -135,10 +140,10 @@ func Make(in Inputs) (*Plan, error) {
 		reroute = nil
 	}
 	if last != nil && last.Observed == in.Observed && last.Intent == in.Intent && last.Settings == in.Settings &&
-		last.groups == in.Groups && last.Loops.Request == in.Loops && last.reroute == reroute {
+		last.groups == in.Groups && last.registered == in.Aliases && last.Loops.Request == in.Loops && last.reroute == reroute {
 		return last, nil
 	}
-	p := &Plan{Observed: in.Observed, Intent: in.Intent, Settings: in.Settings, groups: in.Groups, reroute: reroute}
+	p := &Plan{Observed: in.Observed, Intent: in.Intent, Settings: in.Settings, groups: in.Groups, registered: in.Aliases, reroute: reroute}
 	p.adoptPartitions(last)
 	fresh := p.shareNodes(last)
 	if err := p.assignLIDs(fresh, last, in.Memory.LIDs); err != nil {
@@ -151,6 +156,7 @@ func Make(in Inputs) (*Plan, error) {
 		p.planVLTables(n, vlTables)
 	}
 	p.planTopology(last)
+	p.planAliases(last)
 	p.planDrains(last)
 	p.planLoops(in.Loops, in.Installed)
 	p.planForwarding(last, in.Installed)

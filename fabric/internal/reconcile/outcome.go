@@ -16,7 +16,7 @@ import (
 // unless they were verified. It also lists the items over which nodes were left out.
 func (r *Reconciler) Outcome(p *plan.Plan, tables *verify.Tables, faults []subnet.Fault) fabric.Outcome {
 	a := &r.assessor
-	outcome := slices.Concat(a.ports(p), a.physicalStates(p), a.tables(tables))
+	outcome := slices.Concat(a.ports(p), a.aliases(p), a.physicalStates(p), a.tables(tables))
 	for _, f := range faults {
 		if f.Item.Item.Kind != "" {
 			outcome = append(outcome, f.Item)

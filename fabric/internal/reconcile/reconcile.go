@@ -8,6 +8,7 @@
 //	fields that are refused   options.go
 //	resets, disabled ports    links.go
 //	SL and VL tables          vl.go
+//	alias GUIDs               aliases.go
 //	LFTs, MFTs                tables.go, which has lft.go and mft.go write each stage
 //	what came of it           outcome.go
 package reconcile
@@ -108,6 +109,7 @@ var steps = []step{
 	{"activate ISLs", (*pass).activateISLs},
 	{"route and verify", (*pass).awaitTables},
 	{"write tables", (*pass).writeTables},
+	{"write alias GUIDs", (*pass).writeAliases},
 	{"activate hosts", (*pass).activateEndPorts},
 	{"reregister hosts", (*pass).reregister},
 	{"disable ports", (*pass).disablePorts},

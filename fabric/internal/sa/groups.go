@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -19,12 +20,13 @@ const (
 type group struct {
 	fabric.MulticastGroup // without Members
 	hopLimit, lifetime    uint8
-	members               map[fabric.GUID]membership
+	members               map[fabric.GUID]membership // by the GUID that joined, which may be an alias
 	sustainers            int
 	turnedAway            map[fabric.GUID]bool // for their MTU or rate
 }
 
 type membership struct {
+	port  fabric.GUID // the port's own
 	lid   fabric.LID
 	state fabric.JoinState
 	proxy bool
@@ -38,7 +40,8 @@ type groups struct {
 	byMGID     map[fabric.GID]*group
 	trees      []tree                    // by MLID, from the first; nil where free
 	shared     map[fabric.GID]fabric.LID // by sharingKey
-	joins      map[fabric.GUID]int       // held by each port
+	joins      map[fabric.GUID]int       // held by each port, with its aliases
+	joinsAs    map[fabric.GUID]int       // held under each GUID
 	totalJoins int
 	serial     uint32 // of the last MGID that was made up
 
@@ -67,7 +70,7 @@ func (gs *groups) reset() {
 	}
 	*gs = groups{
 		byMGID: map[fabric.GID]*group{}, shared: map[fabric.GID]fabric.LID{},
-		joins: map[fabric.GUID]int{}, separateSolicitedNodes: gs.separateSolicitedNodes,
+		joins: map[fabric.GUID]int{}, joinsAs: map[fabric.GUID]int{}, separateSolicitedNodes: gs.separateSolicitedNodes,
 		changed: gs.changed, revision: gs.revision, announce: gs.announce,
 	}
 }
@@ -145,19 +148,21 @@ func release(held map[fabric.GUID]int, port fabric.GUID) {
 }
 
 // setMembership is the one place where members change. The zero membership removes one.
-func (gs *groups) setMembership(g *group, port fabric.GUID, m membership) {
-	old := g.members[port]
+func (gs *groups) setMembership(g *group, guid fabric.GUID, m membership) {
+	old := g.members[guid]
 	if old == m {
 		return
 	}
 	if old.state != 0 {
-		delete(g.members, port)
-		release(gs.joins, port)
+		delete(g.members, guid)
+		release(gs.joins, old.port)
+		release(gs.joinsAs, guid)
 		gs.totalJoins--
 	}
 	if m.state != 0 {
-		g.members[port] = m
-		gs.joins[port]++
+		g.members[guid] = m
+		gs.joins[m.port]++
+		gs.joinsAs[guid]++
 		gs.totalJoins++
 	}
 	if old.state.Sustains() {
@@ -171,8 +176,19 @@ func (gs *groups) setMembership(g *group, port fabric.GUID, m membership) {
 	}
 }
 
+// expel ends the memberships of an alias that is no more.
+func (gs *groups) expel(guid fabric.GUID) {
+	if gs.joinsAs[guid] == 0 {
+		return
+	}
+	for _, g := range gs.byMGID {
+		gs.setMembership(g, guid, membership{})
+		gs.retire(g)
+	}
+}
+
 // reconcile brings the groups into line with a new view.
-func (gs *groups) reconcile(v *View) {
+func (gs *groups) reconcile(v *View, aliases *alias.Registry) {
 	wanted := staticGroups(v.Intent.Partitions)
 	for i := range wanted {
 		wanted[i].Rate = v.Policy.CapRate(wanted[i].Rate)
@@ -187,7 +203,7 @@ func (gs *groups) reconcile(v *View) {
 	}
 	for _, g := range gs.byMGID {
 		gs.followBroadcast(g)
-		gs.reconcileMembers(v, g)
+		gs.reconcileMembers(v, aliases, g)
 		gs.retire(g)
 	}
 	exhaustedBy := gs.exhaustedBy
@@ -226,34 +242,46 @@ func (gs *groups) followBroadcast(g *group) {
 	}
 }
 
-func (gs *groups) reconcileMembers(v *View, g *group) {
-	for port, m := range g.members {
-		if e, ok := v.byGUID(port); !ok || !v.isMember(e, g.PKey) {
-			gs.setMembership(g, port, membership{})
+func (gs *groups) reconcileMembers(v *View, aliases *alias.Registry, g *group) {
+	for guid, m := range g.members {
+		if e, ok := v.byAnyGUID(guid, aliases); !ok || e.Port().GUID != m.port || !v.isMember(e, g.PKey) {
+			gs.setMembership(g, guid, membership{})
 		} else if e.LID != m.lid {
 			m.lid = e.LID
-			gs.setMembership(g, port, m)
+			gs.setMembership(g, guid, m)
 		}
 	}
 }
 
-// Groups returns every group, in order of MLID and then MGID.
+// Groups returns every group, in order of MLID and then MGID. An alias counts as its port.
 func (a *Administrator) Groups() []fabric.MulticastGroup {
 	a.mu.Lock()
 	all := make([]fabric.MulticastGroup, 0, len(a.groups.byMGID))
 	for _, g := range a.groups.byMGID {
 		copied := g.MulticastGroup
-		for port, m := range g.members {
-			copied.Members = append(copied.Members, fabric.GroupMember{Port: port, JoinState: m.state})
+		for _, m := range g.members {
+			copied.Members = append(copied.Members, fabric.GroupMember{Port: m.port, JoinState: m.state})
 		}
 		all = append(all, copied)
 	}
 	a.mu.Unlock()
-	for _, g := range all {
-		slices.SortFunc(g.Members, func(x, y fabric.GroupMember) int { return cmp.Compare(x.Port, y.Port) })
+	for i := range all {
+		all[i].Members = mergeByPort(all[i].Members)
 	}
 	slices.SortFunc(all, func(x, y fabric.MulticastGroup) int { return compareGroups(&x, &y) })
 	return all
+}
+
+func mergeByPort(members []fabric.GroupMember) (merged []fabric.GroupMember) {
+	slices.SortFunc(members, func(x, y fabric.GroupMember) int { return cmp.Compare(x.Port, y.Port) })
+	for _, m := range members {
+		if last := len(merged) - 1; last >= 0 && merged[last].Port == m.Port {
+			merged[last].JoinState |= m.JoinState
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	return merged
 }
 
 func compareGroups(x, y *fabric.MulticastGroup) int {

@@ -11,18 +11,24 @@ type operation func(*query) mad.Status
 
 // A handler serves one attribute.
 type handler struct {
-	name                    string
-	layout                  *mad.Layout
-	briefByLID              bool // a query that gives the record's LID is quickly answered
-	get, set, delete, trace operation
-	requests                atomic.Uint64
+	name             string
+	layout           *mad.Layout
+	briefByLID       bool // a query that gives the record's LID is quickly answered
+	get, set, delete operation
+	trace, multi     operation // the only method of their attributes
+	requests         atomic.Uint64
 }
 
 func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
 	return map[mad.Attribute]*handler{
-		mad.AttrClassPortInfo: {name: "ClassPortInfo", layout: mad.ClassPortInfo, get: classPortInfo},
-		mad.AttrPathRecord:    {name: "PathRecord", layout: mad.PathRecord, get: a.paths},
-		mad.AttrTraceRecord:   {name: "TraceRecord", layout: mad.TraceRecord, trace: a.trace},
+		mad.AttrClassPortInfo:   {name: "ClassPortInfo", layout: mad.ClassPortInfo, get: classPortInfo},
+		mad.AttrPathRecord:      {name: "PathRecord", layout: mad.PathRecord, get: a.paths},
+		mad.AttrTraceRecord:     {name: "TraceRecord", layout: mad.TraceRecord, trace: a.trace},
+		mad.AttrMultiPathRecord: {name: "MultiPathRecord", layout: mad.PathRecord, multi: multiPaths},
+		mad.AttrGUIDInfoRecord: {
+			name: "GUIDInfoRecord", layout: mad.GUIDInfoRecord, briefByLID: true,
+			get: guidInfoRecords, set: a.locked(a.setAliases), delete: a.locked(a.deleteAliases),
+		},
 		mad.AttrMCMemberRecord: {
 			name: "MCMemberRecord", layout: mad.MCMemberRecord,
 			get: a.locked(a.groups.list), set: a.locked(a.groups.join), delete: a.locked(a.groups.leave),
@@ -37,7 +43,6 @@ func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
 		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, briefByLID: true, get: portInfoRecords},
 		mad.AttrLinkRecord:          {name: "LinkRecord", layout: mad.LinkRecord, briefByLID: true, get: linkRecords},
 		mad.AttrSwitchInfoRecord:    {name: "SwitchInfoRecord", layout: mad.SwitchInfoRecord, briefByLID: true, get: switchInfoRecords},
-		mad.AttrGUIDInfoRecord:      {name: "GUIDInfoRecord", layout: mad.GUIDInfoRecord, briefByLID: true, get: guidInfoRecords},
 		mad.AttrSMInfoRecord:        {name: "SMInfoRecord", layout: mad.SMInfoRecord, briefByLID: true, get: smInfoRecords},
 		mad.AttrLFTRecord:           {name: "LFTRecord", layout: mad.LFTRecord, get: lftRecords},
 		mad.AttrMFTRecord:           {name: "MFTRecord", layout: mad.MFTRecord, get: a.mftRecords},
@@ -57,6 +62,8 @@ func (h *handler) operation(method mad.Method) operation {
 		return h.delete
 	case method == mad.GetTraceTable:
 		return h.trace
+	case method == mad.GetMulti:
+		return h.multi
 	}
 	return nil
 }
@@ -83,6 +90,8 @@ func (a *Administrator) queueOf(m *mad.MAD) *queue {
 	}
 	want := m.Record(h.layout)
 	switch {
+	case h.multi != nil:
+		return a.scans
 	case m.Method() == mad.Set, m.Method() == mad.Delete,
 		h.layout == mad.MCMemberRecord && mask.Has(mad.MemberMGID) && m.SAKey() == 0,
 		h.layout == mad.ServiceRecord && mask.Has(mad.ServiceGID),
@@ -96,15 +105,15 @@ func (a *Administrator) queueOf(m *mad.MAD) *queue {
 	return a.scans
 }
 
-// classPortInfo claims neither the optional records nor multipath: each of those
-// bits promises an attribute that is not served along with some that are.
+// classPortInfo does not claim the optional records: that bit promises two
+// attributes that are not served, along with some that are.
 func classPortInfo(q *query) mad.Status {
 	const respTime = 18 // about a second
 	r := q.blank()
 	r.Set(mad.ClassBaseVersion, 1)
 	r.Set(mad.ClassVersion, uint64(mad.ClassSubnAdm.Version()))
-	r.Set(mad.ClassCapabilityMask, mad.SACapMulticast|mad.SACapCapabilityMaskMatch)
-	r.Set(mad.ClassCapabilityMask2, mad.SACap2MulticastTop|mad.SACap2FullPortInfo|mad.SACap2ExtendedSpeeds|
+	r.Set(mad.ClassCapabilityMask, mad.SACapMulticast|mad.SACapMultiPath|mad.SACapCapabilityMaskMatch)
+	r.Set(mad.ClassCapabilityMask2, mad.SACap2QoS|mad.SACap2MulticastTop|mad.SACap2AliasGUIDs|mad.SACap2FullPortInfo|mad.SACap2ExtendedSpeeds|
 		mad.SACap2CapabilityMask2Match|mad.SACap2SendOnlyFullMember|mad.SACap2Width2x|mad.SACap2HDR|mad.SACap2NDR)
 	r.Set(mad.ClassRespTime, respTime)
 	q.add(r)

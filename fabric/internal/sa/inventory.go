@@ -90,16 +90,6 @@ func switchInfoRecords(q *query) mad.Status {
 	return 0
 }
 
-// guidInfoRecords shows each port's own GUID. Heddle assigns no aliases, so there is one block, and no Set.
-func guidInfoRecords(q *query) mad.Status {
-	for e := range q.ports() {
-		r := q.about(e)
-		r.Set(mad.GUIDFirst, uint64(e.Port().GUID))
-		q.offer(r)
-	}
-	return 0
-}
-
 func smInfoRecords(q *query) mad.Status {
 	if q.Managers == nil {
 		return 0

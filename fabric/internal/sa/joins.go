@@ -24,7 +24,7 @@ func (gs *groups) join(q *query) mad.Status {
 	if status != 0 {
 		return status
 	}
-	guid := port.Port().GUID
+	own := port.Port().GUID
 	var mgid fabric.GID
 	if q.mask.Has(mad.MemberMGID) {
 		mgid = q.want.GID(mad.MemberMGID)
@@ -36,14 +36,14 @@ func (gs *groups) join(q *query) mad.Status {
 			return status
 		}
 	}
-	old := g.members[guid]
+	old := g.members[q.memberGUID()]
 	switch {
 	case !q.isMember(port, g.PKey), !g.encode(q.blank()).Matches(q.want, q.mask&^notOfTheGroup):
 		return mad.StatusRequestInvalid
 	case !g.suits(port.Port()):
-		gs.turnAway(g, guid)
+		gs.turnAway(g, own)
 		return mad.StatusRequestInvalid
-	case old.state == 0 && (gs.joins[guid] >= maxJoinsPerPort || gs.totalJoins >= maxJoins):
+	case old.state == 0 && (gs.joins[own] >= maxJoinsPerPort || gs.totalJoins >= maxJoins):
 		return mad.StatusNoResources
 	}
 	if !exists {
@@ -52,11 +52,14 @@ func (gs *groups) join(q *query) mad.Status {
 			return mad.StatusNoResources
 		}
 	}
-	m := membership{lid: port.LID, state: old.state | state, proxy: port.ID() != q.requester.ID()}
-	gs.setMembership(g, guid, m)
+	m := membership{port: own, lid: port.LID, state: old.state | state, proxy: port.ID() != q.requester.ID()}
+	gs.setMembership(g, q.memberGUID(), m)
 	q.add(m.encode(g.encode(q.blank()), q.want.GID(mad.MemberPortGID)))
 	return 0
 }
+
+// memberGUID is the one that the request names its port by.
+func (q *query) memberGUID() fabric.GUID { return fabric.GID(q.want.GID(mad.MemberPortGID)).GUID() }
 
 // member returns who joins or leaves, and how.
 func (q *query) member() (port fabric.Endpoint, state fabric.JoinState, status mad.Status) {
@@ -140,11 +143,11 @@ func (gs *groups) leave(q *query) mad.Status {
 	if !q.mask.Has(mad.MemberMGID) {
 		return mad.StatusInsufficientComponents
 	}
-	port, state, status := q.member()
+	_, state, status := q.member()
 	if status != 0 {
 		return status
 	}
-	g, guid := gs.byMGID[q.want.GID(mad.MemberMGID)], port.Port().GUID
+	g, guid := gs.byMGID[q.want.GID(mad.MemberMGID)], q.memberGUID()
 	if g == nil || g.members[guid].state&state == 0 {
 		return mad.StatusRequestInvalid
 	}
@@ -179,8 +182,8 @@ func (gs *groups) list(q *query) mad.Status {
 		r := g.encode(q.blank())
 		switch {
 		case q.mask.Has(mad.MemberPortGID):
-			if port, status := q.subject(mad.MemberPortGID); status == 0 && g.members[port.Port().GUID].state != 0 {
-				q.offer(g.members[port.Port().GUID].encode(r, q.want.GID(mad.MemberPortGID)))
+			if _, status := q.subject(mad.MemberPortGID); status == 0 && g.members[q.memberGUID()].state != 0 {
+				q.offer(g.members[q.memberGUID()].encode(r, q.want.GID(mad.MemberPortGID)))
 			}
 		case q.trusted && len(g.members) > 0:
 			for _, port := range slices.Sorted(maps.Keys(g.members)) {

@@ -44,7 +44,11 @@ func (q *query) find(side end) (_ fabric.Endpoint, ok bool) {
 		return q.byGID(q.want.GID(side.gid))
 	}
 	e, ok := q.Topology.ByLID(fabric.LID(lid))
-	return e, ok && (!q.mask.Has(side.gid) || fabric.GID(q.want.GID(side.gid)).GUID() == e.Port().GUID)
+	if !ok || !q.mask.Has(side.gid) {
+		return e, ok
+	}
+	named, ok := q.byGID(q.want.GID(side.gid))
+	return e, ok && named.ID() == e.ID()
 }
 
 // candidates appends to ports the visible ones that an end allows, and counts their LIDs.
@@ -120,29 +124,56 @@ func (q *query) pathsPerPair() int {
 
 // pathsBetween adds the paths from one port to another, and returns how many it traced.
 func (q *query) pathsBetween(from, to fabric.Endpoint) (traced int) {
+	enough := q.records + q.pathsPerPair()
+	return q.tracePaths(from, to, func(r mad.Record) bool {
+		q.add(r)
+		return q.records < enough
+	})
+}
+
+// tracePaths passes on each path that satisfies the request, for as long as more are wanted.
+func (q *query) tracePaths(from, to fabric.Endpoint, take func(mad.Record) (more bool)) (traced int) {
+	const overlapping = 2 // the Preference of a path that shares a LID with a better one, as OpenSM ranks it
 	base := q.pathQuery(from, to)
 	if q.mask.Has(mad.PathPKey) && base.PKey.Partition() == 0 {
 		return 0
 	}
-	enough := q.records + q.pathsPerPair()
 	for i, j := range offsets(q.lidCount(sourceEnd, from), q.lidCount(destinationEnd, to)) {
 		ask := base
 		ask.Source.LID += fabric.LID(i)
 		ask.Destination.LID += fabric.LID(j)
 		traced++
-		if path, err := q.PathRecord(ask); err == nil {
-			r := q.shape(q.blank(), &path)
-			if q.satisfiedBy(r, &ask) {
-				q.add(r)
-			}
-		} else if refusal, _ := errors.AsType[*fabric.Refusal](err); refusal.Break == nil {
+		path, err := q.PathRecord(ask)
+		if refusal, refused := errors.AsType[*fabric.Refusal](err); refused && refusal.Break == nil {
 			break // other LIDs would be refused alike
+		} else if refused {
+			continue
 		}
-		if q.records >= enough {
+		path.Reversible = path.Reversible && q.allowsWayBack(ask)
+		r := q.shape(q.blank(), &path)
+		if i != j {
+			r.Set(mad.PathPreference, overlapping)
+		}
+		if !q.satisfiedBy(r, &ask) {
+			continue
+		}
+		more := take(r)
+		if !more {
 			break
 		}
 	}
 	return traced
+}
+
+// allowsWayBack reports whether the QoS level of the other direction has the MTU, rate and lifetime asked for.
+func (q *query) allowsWayBack(ask fabric.PathQuery) bool {
+	const selected = mad.PathMTUSelector | mad.PathMTU | mad.PathRateSelector | mad.PathRate | mad.PathLifetimeSelector | mad.PathLifetime
+	if q.Policy == nil || q.Policy.QoS == nil || !q.mask.HasAny(selected) {
+		return true
+	}
+	ask.Source, ask.Destination = ask.Destination, ask.Source
+	back, err := q.PathRecord(ask)
+	return err == nil && q.shape(q.blank(), &back).Matches(q.want, q.mask&selected)
 }
 
 // offsets yields each pair of LID offsets once. Early pairs differ in both, so

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
@@ -24,6 +25,7 @@ type query struct {
 	*View
 	*request
 	ended     <-chan struct{}
+	aliases   *alias.Registry
 	requester fabric.Endpoint // zero if no port owns the sender's LID
 	trusted   bool
 	layout    *mad.Layout // of the reply's records
@@ -33,12 +35,13 @@ type query struct {
 	limit     int // more records than this are an error
 	reply     []byte
 	draft     [mad.Size]byte
+	scratch   mad.MAD // holds want, which operations change, while a refusal needs the request as it came
 }
 
 func (a *Administrator) work(ctx context.Context, requests *queue) {
 	q, packet := &query{ended: ctx.Done()}, new(transport.Packet)
 	for r := requests.pop(ctx); r != nil; r = requests.pop(ctx) {
-		*q = query{request: r, ended: q.ended, reply: append(q.reply[:0], make([]byte, mad.SAHeaderSize)...)}
+		*q = query{request: r, ended: q.ended, aliases: a.config.Aliases, reply: append(q.reply[:0], make([]byte, mad.SAHeaderSize)...)}
 		status := a.answer(q)
 		if status == silence {
 			a.dropped.Add(1)
@@ -77,7 +80,8 @@ func (a *Administrator) answer(q *query) mad.Status {
 	case !q.knowsSender() && h.trace == nil && h.layout != mad.ClassPortInfo:
 		return silence // its retransmission may find a newer view, whereas a refusal makes it back off
 	}
-	q.layout, q.want, q.mask, q.limit = h.layout, m.Record(h.layout), m.ComponentMask(), 1
+	q.scratch = *m
+	q.layout, q.want, q.mask, q.limit = h.layout, q.scratch.Record(h.layout), m.ComponentMask(), 1
 	if q.wantsTable() {
 		q.limit = (maxReplySize - mad.SAHeaderSize) / h.layout.Size()
 	}
@@ -102,7 +106,7 @@ func (q *query) identify(v *View) {
 
 func (q *query) knowsSender() bool { return q.requester.Node != nil }
 
-func (q *query) wantsTable() bool { return q.mad.Method().Response() == mad.GetTableResp }
+func (q *query) wantsTable() bool { return q.mad.Method().WantsTable() }
 
 func (q *query) outcome() mad.Status {
 	switch {
@@ -118,13 +122,14 @@ func (q *query) outcome() mad.Status {
 
 // finish returns the reply: a table at its exact length, anything else as one datagram.
 func (q *query) finish(status mad.Status) []byte {
-	header := q.mad.SAResponse(status)
 	if status != 0 {
-		q.reply = q.reply[:mad.SAHeaderSize]
-	} else {
-		header.SetRecordSize(q.layout.Size())
+		refusal := q.mad.SARefusal(status)
+		q.reply = append(q.reply[:0], refusal[:]...)
+		return q.reply
 	}
-	if status == 0 && q.wantsTable() {
+	header := q.mad.SAResponse(0)
+	header.SetRecordSize(q.layout.Size())
+	if q.wantsTable() {
 		header.SetSegmented()
 	} else {
 		q.reply = append(q.reply, make([]byte, mad.Size-len(q.reply))...)

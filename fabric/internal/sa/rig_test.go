@@ -105,7 +105,11 @@ func attributesOf(n *fabric.Node, manager fabric.PortID) *subnet.NodeState {
 		if n.PortID(uint8(i)) == manager {
 			info.SetCapabilityMask(mad.CapExtendedSpeeds | mad.CapIsSM)
 		}
-		a.Ports = append(a.Ports, subnet.ObservedPort{Info: &wire.PortInfo{Raw: wire.Raw(info[:])}, PKeys: port.PKeys})
+		read := &wire.PortInfo{Raw: wire.Raw(info[:])}
+		if n.Type == fabric.Adapter {
+			read.GUIDCapacity = 12 // a block and a half
+		}
+		a.Ports = append(a.Ports, subnet.ObservedPort{Info: read, PKeys: port.PKeys})
 	}
 	return a
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
@@ -21,9 +22,11 @@ type Config struct {
 	SAKey uint64
 	// SeparateSolicitedNodes gives each IPv6 solicited-node group an MLID of its own.
 	SeparateSolicitedNodes bool
+	// Aliases outlast a term, and so are the owner's. With nil, the SA starts with none.
+	Aliases *alias.Registry
 	// Send is called from several goroutines, and must not keep the packet.
 	Send func(*transport.Packet) error
-	// GroupsChanged says that TakeChanges has news. It must not block.
+	// GroupsChanged says that TakeChanges has news, or that the aliases may have changed. It must not block.
 	GroupsChanged func()
 	Log           *slog.Logger
 }
@@ -44,11 +47,13 @@ type Administrator struct {
 	groups        *groups
 	services      services
 	subscriptions subscriptions
+	revision      uint64 // counts the requests that may have changed an alias
 }
 
 // New returns an SA that drops every request until the first Publish.
 func New(c Config) *Administrator {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	c.Aliases = cmp.Or(c.Aliases, alias.NewRegistry(nil))
 	a := &Administrator{config: c, services: services{}, subscriptions: subscriptions{}}
 	a.lookups, a.changes = newQueue(queueLength, maxRequestsPerPort, &a.shed), newQueue(queueLength, maxRequestsPerPort, &a.shed)
 	a.scans = newQueue(scanQueueLength, maxScansPerPort, &a.shed)
@@ -86,19 +91,20 @@ func (a *Administrator) Publish(v *View) {
 			a.reports.reset()
 			return
 		}
-		a.services.reconcile(v)
+		a.config.Aliases.YieldToPorts(v.Topology)
+		a.services.reconcile(v, a.config.Aliases)
 		a.subscriptions.reconcile(v)
-		a.groups.reconcile(v)
+		a.groups.reconcile(v, a.config.Aliases)
 		a.announcePorts(old, v)
 	})
 }
 
-// edit runs change under the lock, and afterwards tells the owner if a tree changed.
+// edit runs change under the lock, and afterwards tells the owner if a tree or an alias changed.
 func (a *Administrator) edit(change func()) {
 	a.mu.Lock()
-	before := a.groups.revision
+	before := a.groups.revision + a.revision
 	change()
-	changed := a.groups.revision != before
+	changed := a.groups.revision+a.revision != before
 	a.mu.Unlock()
 	if changed && a.config.GroupsChanged != nil {
 		a.config.GroupsChanged()

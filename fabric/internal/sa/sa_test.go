@@ -24,7 +24,7 @@ var (
 // Host 1 sees itself, host 2 and the SM. There are two switches of 4 ports and one of 2.
 func inventory() map[kind][2]int {
 	return map[kind][2]int{
-		nodeRecord: {9, 3}, portRecord: {6 + 13, 3}, linkRecord: {16, 0}, guidRecord: {9, 3}, lftRecord: {3, 0},
+		nodeRecord: {9, 3}, portRecord: {6 + 13, 3}, linkRecord: {16, 0}, guidRecord: {3 + 6*2, 3 * 2}, lftRecord: {3, 0},
 		{mad.AttrSwitchInfoRecord, mad.SwitchInfoRecord}:       {3, 0},
 		{mad.AttrMFTRecord, mad.MFTRecord}:                     {3, 0},
 		{mad.AttrSMInfoRecord, mad.SMInfoRecord}:               {1, 1},
@@ -101,12 +101,12 @@ func TestWhatIsRefusedAndWhatIsIgnored(t *testing.T) {
 	run(t, 0, func(r *rig) {
 		host := r.hosts[1]
 		info := r.exchange(host, kind{mad.AttrClassPortInfo, mad.ClassPortInfo}.request(mad.Get, nil))
-		if !bytes.HasPrefix(info[56:], []byte{1, 2, 0x22, 0, 0, 0x56, 0x99, 0x12}) {
+		if !bytes.HasPrefix(info[56:], []byte{1, 2, 0x26, 0, 0, 0x56, 0x9D, 0x52}) {
 			r.Errorf("ClassPortInfo is %x", info[56:64])
 		}
-		r.expect(mad.StatusUnsupportedAttribute, host, guidRecord.request(mad.Set, nil), nil)
+		r.expect(mad.StatusUnsupportedAttribute, host, linkRecord.request(mad.Set, nil), nil)
 		r.expect(mad.StatusUnsupportedAttribute, host, kind{0x3B, mad.LinkRecord}.request(mad.Get, nil), nil)
-		r.expect(mad.StatusUnsupportedMethod, host, pathRecord.request(mad.GetMulti, nil), nil)
+		r.expect(mad.StatusUnsupportedMethod, host, pathRecord.request(0x16, nil), nil)
 		all, wrongKey := nodeRecord.request(mad.GetTable, nil), nodeRecord.request(mad.GetTable, nil)
 		wrongKey.SetSAKey(1)
 		r.mlid(host, membership(mad.Set, broadcast, gid(host), 1))
@@ -173,6 +173,7 @@ func FuzzRequests(f *testing.F) {
 		membership(mad.Delete, broadcast, gid(h[1]), 1), memberRecord.request(mad.GetTable, nil),
 		service(mad.Set, h[1], 1, nil), service(mad.Delete, h[1], 1, nil), subscription(0xFFFF, 1), trusted(pkeyRecord.request(mad.GetTable, nil)),
 	}
+	seeds = append(seeds, setAliases(h[1], 0, map[int]int{1: 0, 2: 7}), multiPath(2, h[1:3], h[:2]))
 	for k := range inventory() {
 		seeds = append(seeds, trusted(k.request(mad.GetTable, nil)))
 	}

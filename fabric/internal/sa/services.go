@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 )
 
@@ -30,6 +31,9 @@ func (s *service) partition() fabric.PKey {
 	return fabric.PKey(s.record.Get(mad.ServicePKey)).Partition()
 }
 
+// guid is its port's, or an alias of that.
+func (s *service) guid() fabric.GUID { return fabric.GID(s.record.GID(mad.ServiceGID)).GUID() }
+
 // prune forgets a port's services that have expired or that unwanted picks, and returns the rest.
 func (ss services) prune(port fabric.GUID, unwanted func(*service) bool) []*service {
 	now := time.Now()
@@ -42,10 +46,13 @@ func (ss services) prune(port fabric.GUID, unwanted func(*service) bool) []*serv
 	return ss[port]
 }
 
-func (ss services) reconcile(v *View) {
+func (ss services) reconcile(v *View, aliases *alias.Registry) {
 	for port := range ss {
 		e, present := v.byGUID(port)
-		ss.prune(port, func(s *service) bool { return !present || s.partition() != 0 && !v.isMember(e, s.partition()) })
+		ss.prune(port, func(s *service) bool {
+			lostAlias := s.guid() != port && aliases.Owner(s.guid()) != port
+			return !present || lostAlias || s.partition() != 0 && !v.isMember(e, s.partition())
+		})
 	}
 }
 
@@ -59,7 +66,7 @@ func (ss services) find(q *query, identity mad.Record, by mad.Mask) (port fabric
 		return port, nil, status
 	}
 	for _, s := range ss.prune(port.Port().GUID, nil) {
-		if !s.record.Matches(identity, by) {
+		if !s.record.Matches(identity, by) || s.guid() != fabric.GID(q.want.GID(mad.ServiceGID)).GUID() {
 			continue
 		}
 		if key := q.serviceKey(); !q.trusted && s.key != [16]byte{} && subtle.ConstantTimeCompare(key[:], s.key[:]) != 1 {

@@ -56,15 +56,6 @@ func ViewOf(snapshot *fabric.Snapshot, observed *subnet.Observed) *View {
 	return v
 }
 
-// byGID takes the default prefix as well as the subnet's, because hosts use it
-// until they have noticed theirs.
-func (v *View) byGID(gid fabric.GID) (_ fabric.Endpoint, ok bool) {
-	if !v.isLocal(gid) {
-		return fabric.Endpoint{}, false
-	}
-	return v.byGUID(gid.GUID())
-}
-
 func (v *View) isLocal(gid fabric.GID) bool {
 	return gid.Prefix() == fabric.DefaultSubnetPrefix || gid.Prefix() == v.SubnetPrefix && gid.Prefix() != 0
 }

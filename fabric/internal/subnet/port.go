@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
@@ -41,6 +42,8 @@ type Acks struct {
 	Registered uint32      // the epoch in which its host last registered with the SA
 	// Refusals holds the optional items that it said no to. They are not offered again.
 	Refusals map[fabric.ItemKind]error
+	// Aliases are the blocks of GUIDs that it holds, and OfferedAliases the last that it was sent.
+	Aliases, OfferedAliases alias.Table
 	// ShortMFT holds the blocks that a switch was given and stored only part of, by index.
 	ShortMFT wire.MFT
 }

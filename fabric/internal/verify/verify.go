@@ -4,6 +4,7 @@
 // It also makes the tables that lie on the way to the planned ones.
 //
 //	LIDs, P_Keys, port states   ports.go, and grants.go for who may hold a key
+//	alias GUIDs                 aliases.go
 //	LFTs, MFTs, loop entries    tables.go
 //	the order of writing        prelude.go, stages.go
 package verify
@@ -42,6 +43,9 @@ func Check(p *plan.Plan, last *Verified) (*Verified, error) {
 		return nil, err
 	}
 	if err := v.checkStalledPorts(); err != nil {
+		return nil, err
+	}
+	if err := checkAliases(p, last.plan); err != nil {
 		return nil, err
 	}
 	v.prelude = makePrelude(p)

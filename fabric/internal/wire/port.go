@@ -32,6 +32,7 @@ type PortInfo struct {
 	MTUCap                          uint16
 	VLCap                           uint8
 	LowArbitration, HighArbitration uint8 // the entries in each table
+	GUIDCapacity                    uint8 // its own and its aliases
 
 	// Capabilities. A switch shows its own on port 0.
 	IsSM, CanReregister, CanMapSLs, HasMFTTop bool

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -85,6 +86,8 @@ type Writer interface {
 	WritePort(p Port, change PortChange, reply func(*PortInfo, error))
 	// WritePKeys fails with ErrNotStored if the port shows other keys afterwards.
 	WritePKeys(p Port, capacity int, held, want []fabric.PKey, reply func(error))
+	// WriteAliases takes the port's own GUID too, and fails with ErrNotStored if the port shows others afterwards.
+	WriteAliases(p Port, own fabric.GUID, held, want alias.Table, reply func(error))
 	// WriteLFT replies with the entries that the switch shows afterwards.
 	WriteLFT(to Target, want *routing.Table, blocks []int, reply func(block int, entries routing.Block, err error))
 	// WriteMFT, and the two after it, fail with ErrNotStored if the node shows something else afterwards.

@@ -96,7 +96,7 @@ func decodePort(p *wire.Port, reply *mad.PortInfo) *wire.PortInfo {
 		Speed: activeSpeed(reply, &capabilities), EnabledSpeeds: enabledSpeeds(reply, &capabilities),
 		Width: widths(reply.LinkWidthActive()).Widest(), Widths: widths(reply.LinkWidthSupported()), EnabledWidths: widths(reply.LinkWidthEnabled()),
 		MTUCap: mad.MTUBytes(reply.MTUCap()), VLCap: mad.DataVLs(reply.VLCap()),
-		LowArbitration: reply.VLArbitrationLowCap(), HighArbitration: reply.VLArbitrationHighCap(),
+		LowArbitration: reply.VLArbitrationLowCap(), HighArbitration: reply.VLArbitrationHighCap(), GUIDCapacity: reply.GUIDCap(),
 		IsSM: mask&mad.CapIsSM != 0, CanReregister: mask&mad.CapClientReregister != 0,
 		CanMapSLs: mask&mad.CapSLMapping != 0, HasMFTTop: mask&mad.CapMulticastFDBTop != 0,
 		Settings: decodeSettings(reply), Raw: p.Info.Raw,
