@@ -44,6 +44,8 @@
 #root-guids: ""
 #compute-guids: ""
 #io-guids: ""
+# The pgrp_policy_file of NVIDIA's OpenSM. A line of those three files may name one of its groups.
+#port-groups: ""
 # Write LFTs and MFTs even if they have a credit loop, which can deadlock the fabric.
 #allow-credit-loops: false
 

@@ -1,21 +1,38 @@
 package fabric
 
-import "github.com/heddle-sm/heddle/routing"
+import (
+	"slices"
+
+	"github.com/heddle-sm/heddle/routing"
+)
 
 // Classes says which end ports are compute and which I/O, by port or node GUID.
 // With no Compute list, every HCA that is not I/O is compute.
 type Classes struct {
 	Compute, IO map[GUID]bool
+	// The groups add to those lists, and to that of the root switches.
+	ComputeGroup, IOGroup, RootGroup *NodeGroup
+}
+
+// Roots returns those listed, and the switches of t that are in the root group.
+func (c Classes) Roots(t *Topology, listed []GUID) []GUID {
+	roots := slices.Clip(listed)
+	for n := range t.Switches() {
+		if c.RootGroup.Has(n) {
+			roots = append(roots, n.GUID)
+		}
+	}
+	return roots
 }
 
 func (c Classes) of(e Endpoint) routing.Class {
 	listed := func(set map[GUID]bool) bool { return set[e.Port().GUID] || set[e.Node.GUID] }
 	switch {
-	case listed(c.Compute):
+	case listed(c.Compute), c.ComputeGroup.Has(e.Node):
 		return routing.Compute
-	case listed(c.IO), e.Node.Type == Router:
+	case listed(c.IO), c.IOGroup.Has(e.Node), e.Node.Type == Router:
 		return routing.IO
-	case len(c.Compute) > 0, e.Node.IsAggregationNode():
+	case len(c.Compute) > 0, c.ComputeGroup != nil, e.Node.IsAggregationNode():
 		return routing.Other
 	}
 	return routing.Compute
@@ -39,7 +56,7 @@ func (t *Topology) Tiers(classes Classes, roots []GUID) map[GUID]int {
 	for i := range g.EndPorts {
 		g.EndPorts[i].LID, g.EndPorts[i].LMC = LID(1+len(g.Switches)+i), 0
 	}
-	tiers, err := routing.Tiers(g, roots)
+	tiers, err := routing.Tiers(g, classes.Roots(t, roots))
 	if err != nil {
 		return nil
 	}

@@ -77,7 +77,9 @@ func (s *routingService) GetHostOrder(ctx context.Context, r *pb.GetHostOrderReq
 	}
 	if s.order == nil || s.order.GetGeneration() != snapshot.Generation {
 		// History does not keep the order, so that topology is routed again.
-		result, err := routing.Route(snapshot.InService().Graph(s.classes), s.options)
+		t, options := snapshot.InService(), s.options
+		options.Roots = s.classes.Roots(t, options.Roots)
+		result, err := routing.Route(t.Graph(s.classes), options)
 		if err != nil {
 			return nil, withCode(err, codes.FailedPrecondition)
 		}

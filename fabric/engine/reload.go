@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -49,7 +50,7 @@ func (f *loadedFiles) current() *loadedSettings { return f.latest.Load() }
 
 // with returns the settings that follow a reload.
 func (s *loadedSettings) with(next Settings) *loadedSettings {
-	if slices.Equal(s.Roots, next.Roots) && maps.Equal(s.Classes.Compute, next.Classes.Compute) && maps.Equal(s.Classes.IO, next.Classes.IO) &&
+	if slices.Equal(s.Roots, next.Roots) && reflect.DeepEqual(s.Classes, next.Classes) &&
 		maps.EqualFunc(s.RoutingFile, next.RoutingFile, (*routing.Table).Equal) {
 		return &loadedSettings{next, s.planning, next.pathPolicy()}
 	}

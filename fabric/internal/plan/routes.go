@@ -14,6 +14,7 @@ import (
 
 // routes is one graph to route, and its tables once they are asked for.
 type routes struct {
+	roots   []fabric.GUID
 	graph   *routing.Graph
 	drained map[fabric.GUID]fabric.LID // the switches that are not in it
 	reroute *Reroute                   // that it was made for, or nil
@@ -31,10 +32,12 @@ func (p *Plan) planRoutes(last *Plan, installed *Forwarding) *routes {
 		return last.routes
 	}
 	r := &routes{graph: p.Drains.InService.Graph(p.Settings.Classes), drained: p.drainedSwitches(), reroute: p.reroute}
-	if sameRequest && sameGraph(r.graph, last.routes.graph) && maps.Equal(r.drained, last.routes.drained) {
+	r.roots = p.Settings.Classes.Roots(p.Drains.InService, p.Settings.Routing.Roots)
+	if sameRequest && sameGraph(r.graph, last.routes.graph) && slices.Equal(r.roots, last.routes.roots) && maps.Equal(r.drained, last.routes.drained) {
 		return last.routes
 	}
 	settings, options := p.Settings, p.Settings.Routing
+	options.Roots = r.roots
 	switch {
 	case settings.Afresh, p.reroute != nil:
 	case installed != nil:
@@ -49,7 +52,7 @@ func (p *Plan) planRoutes(last *Plan, installed *Forwarding) *routes {
 			return nil, err
 		}
 		withRoom := settings.Routing
-		withRoom.Found, withRoom.RoomForMulticast = adopted.Tables, true
+		withRoom.Roots, withRoom.Found, withRoom.RoomForMulticast = r.roots, adopted.Tables, true
 		return settings.route(r.graph, withRoom)
 	})
 	return r

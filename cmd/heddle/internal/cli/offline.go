@@ -41,7 +41,7 @@ func routeCommand() *cobra.Command {
 		if err := s.Validate(); err != nil {
 			return usageError{err}
 		}
-		if err := refuseOverwrite([]string{*tablesPath, *orderPath}, args[0], named.roots, named.compute, named.io, named.tables, named.names); err != nil {
+		if err := refuseOverwrite([]string{*tablesPath, *orderPath}, args[0], named.roots, named.compute, named.io, named.groups, named.tables, named.names); err != nil {
 			return err
 		}
 		var r routed

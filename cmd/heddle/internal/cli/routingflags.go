@@ -12,11 +12,12 @@ import (
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
+	"github.com/heddle-sm/heddle/fabric/files"
 	"github.com/heddle-sm/heddle/routing"
 )
 
 // routingFiles are the files that routing flags name. They are read once the flags are settled.
-type routingFiles struct{ roots, compute, io, tables, names string }
+type routingFiles struct{ roots, compute, io, groups, tables, names string }
 
 // routingFlags adds the flags that serve and route share.
 func routingFlags(cmd *cobra.Command, s *engine.Settings) *routingFiles {
@@ -40,15 +41,21 @@ func classFlags(f *pflag.FlagSet) *routingFiles {
 	f.StringVar(&named.compute, "compute-guids", "", "`FILE` of the compute ports' GUIDs (default: every HCA that is not I/O)")
 	f.StringVar(&named.names, "node-name-map", "", "call nodes by the names in this `FILE`")
 	f.StringVar(&named.io, "io-guids", "", "`FILE` of the I/O ports' GUIDs")
+	f.StringVar(&named.groups, "port-groups", "", "`FILE` of port groups, which the files of GUIDs may name")
 	return named
 }
 
 // files returns those that are named.
 func (r *routingFiles) files() []engine.File {
 	return slices.Concat(
-		input.Setting("root-guids", r.roots, input.GUIDs, func(s *engine.Settings, roots []fabric.GUID) { s.Roots = roots }),
-		input.Setting("compute-guids", r.compute, guidSet, func(s *engine.Settings, set map[fabric.GUID]bool) { s.Classes.Compute = set }),
-		input.Setting("io-guids", r.io, guidSet, func(s *engine.Settings, set map[fabric.GUID]bool) { s.Classes.IO = set }),
+		input.Setting("port-groups", r.groups, input.PortGroups, func(*engine.Settings, files.PortGroups) {}), // each list reads it for itself
+		input.Setting("root-guids", r.roots, r.readList, func(s *engine.Settings, l files.NodeList) { s.Roots, s.Classes.RootGroup = l.GUIDs, l.Group }),
+		input.Setting("compute-guids", r.compute, r.readList, func(s *engine.Settings, l files.NodeList) {
+			s.Classes.Compute, s.Classes.ComputeGroup = guidSet(l.GUIDs), l.Group
+		}),
+		input.Setting("io-guids", r.io, r.readList, func(s *engine.Settings, l files.NodeList) {
+			s.Classes.IO, s.Classes.IOGroup = guidSet(l.GUIDs), l.Group
+		}),
 		input.Setting("node-name-map", r.names, input.NodeNames, func(s *engine.Settings, names map[fabric.GUID]string) { s.NodeNames = names }),
 		input.Setting("routing-file", r.tables, readTables, func(s *engine.Settings, tables routing.Tables) { s.RoutingFile = tables }),
 	)
@@ -71,11 +78,14 @@ func readTables(path string) (routing.Tables, error) {
 	return dump.Tables, err
 }
 
-func guidSet(path string) (map[fabric.GUID]bool, error) {
-	guids, err := input.GUIDs(path)
+func (r *routingFiles) readList(path string) (files.NodeList, error) {
+	return input.NodeList(path, r.groups)
+}
+
+func guidSet(guids []fabric.GUID) map[fabric.GUID]bool {
 	set := map[fabric.GUID]bool{}
 	for _, guid := range guids {
 		set[guid] = true
 	}
-	return set, err
+	return set
 }

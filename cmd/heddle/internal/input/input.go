@@ -25,8 +25,17 @@ func Topology(name string) (*fabric.Topology, error) {
 	return read(name, files.ReadTopology)
 }
 
-// GUIDs reads a list of GUIDs. Here and below, the empty path is an empty file.
-func GUIDs(path string) ([]fabric.GUID, error) { return optional(path, files.ReadGUIDs) }
+// NodeList reads a list of GUIDs, which may name the port groups of another file. Here and below, the empty path is an empty file.
+func NodeList(path, groupsPath string) (files.NodeList, error) {
+	groups, err := PortGroups(groupsPath)
+	if err != nil {
+		return files.NodeList{}, err
+	}
+	return optional(path, groups.ReadList)
+}
+
+// PortGroups reads a pgrp_policy_file.
+func PortGroups(path string) (files.PortGroups, error) { return optional(path, files.ReadPortGroups) }
 
 // Partitions reads a partitions.conf.
 func Partitions(path string) ([]fabric.Partition, error) { return optional(path, files.ReadPartitions) }

@@ -62,9 +62,10 @@ func optionalFile[T any](im *importer, key, setting string, read func(string, io
 }
 
 func (im *importer) guidLists() {
-	optionalFile(im, "root_guid_file", "root-guids", files.ReadGUIDs)
-	optionalFile(im, "cn_guid_file", "compute-guids", files.ReadGUIDs)
-	optionalFile(im, "io_guid_file", "io-guids", files.ReadGUIDs)
+	readList := im.listReader()
+	optionalFile(im, "root_guid_file", "root-guids", readList)
+	optionalFile(im, "cn_guid_file", "compute-guids", readList)
+	optionalFile(im, "io_guid_file", "io-guids", readList)
 	optionalFile(im, "node_name_map_name", "node-name-map", files.ReadNodeNames)
 }
 
