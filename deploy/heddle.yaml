@@ -89,6 +89,46 @@
 # With false, each IPv6 address takes a multicast LID for its solicited-node group, as in OpenSM by default.
 #share-solicited-node-mlid: true
 
+## Links and timers. A time N is 4.096 µs × 2^N.
+
+# Enable only these, such as "DDR,QDR,FDR" and "1x,4x". They count when a link next trains.
+#link-speeds: ""
+#link-widths: ""
+# A file of ports that no route should use, with a GUID and a number on each line.
+#avoid-ports: ""
+# The longest that a packet takes to cross the subnet, and that it may stay in a switch.
+#subnet-timeout: 18
+#switch-lifetime: 18
+# How long a packet may head a queue, and how many may outlive that before the VL is stalled. A leaf port faces a CA.
+#hoq-life: 18
+#vl-stall-count: 7
+#leaf-hoq-life: 16
+#leaf-vl-stall-count: 7
+# A port sends a trap past this many physical errors, or overruns.
+#phy-error-threshold: 8
+#overrun-threshold: 8
+# The wait for a request's first attempt, and how many more it gets.
+#mad-timeout: 100ms
+#mad-retries: 4
+
+## Congestion control. A switch keeps its own value of a setting that is not given.
+
+#congestion-control: false
+#cc-key: ""
+# Switches: how soon to mark, from 0 to 15; the smallest packet to mark; the packets between marks; ports that mark victims, such as 1-18.
+#cc-threshold: 0
+#cc-packet-size: 0
+#cc-marking-rate: 0
+#cc-victim-ports: ""
+# Credit starvation: its ports, its threshold from 0 to 15, and its delay as SHIFT:MULTIPLIER.
+#cc-credit-ports: ""
+#cc-starvation-threshold: 0
+#cc-starvation-delay: ""
+# CAs: whether to slow a whole SL; SL:TIMER:INCREASE:TRIGGER:MINIMUM for each SL; the table, as SHIFT:MULTIPLIER,...
+#cc-per-sl: false
+#cc-sls: ""
+#cc-table: ""
+
 ## Keys: 64 bits each, in decimal or with 0x. Keep this file readable by root alone.
 
 # SMs must share it to elect one master. Unset, it is OpenSM's default.

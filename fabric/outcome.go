@@ -29,17 +29,18 @@ const (
 	ItemPortSettings ItemKind = "port_settings" // the fields of PortInfo other than the LID and the states
 
 	// The rest are optional.
-	ItemPhysicalState  ItemKind = "physical_state" // disabled, or enabled again
-	ItemAliasGUIDs     ItemKind = "alias_guids"
-	ItemMFTTop         ItemKind = "mft_top"
-	ItemSLToVL         ItemKind = "sl_to_vl"
-	ItemVLArbitration  ItemKind = "vl_arbitration"
-	ItemReregistration ItemKind = "client_reregister"
-	ItemSwitchLifetime ItemKind = "switch_lifetime"
-	ItemPortOptions    ItemKind = "port_options"  // the fields of PortInfo that a port can serve without
-	ItemLinkReset      ItemKind = "link_reset"    // the MTU and VLs of a link that is Active with others
-	ItemDefaultPKey    ItemKind = "default_p_key" // the P_Key table, while there are no partitions to enforce
-	ItemMFTEntries     ItemKind = "mft_entries"   // all of them: an MFT with too few is safe
+	ItemPhysicalState     ItemKind = "physical_state" // disabled, or enabled again
+	ItemAliasGUIDs        ItemKind = "alias_guids"
+	ItemMFTTop            ItemKind = "mft_top"
+	ItemSLToVL            ItemKind = "sl_to_vl"
+	ItemVLArbitration     ItemKind = "vl_arbitration"
+	ItemReregistration    ItemKind = "client_reregister"
+	ItemSwitchLifetime    ItemKind = "switch_lifetime"
+	ItemPortOptions       ItemKind = "port_options"  // the fields of PortInfo that a port can serve without
+	ItemLinkReset         ItemKind = "link_reset"    // the MTU and VLs of a link that is Active with others
+	ItemDefaultPKey       ItemKind = "default_p_key" // the P_Key table, while there are no partitions to enforce
+	ItemMFTEntries        ItemKind = "mft_entries"   // all of them: an MFT with too few is safe
+	ItemCongestionControl ItemKind = "congestion_control"
 )
 
 // Label returns the specification's name for the item, for a message.
@@ -49,6 +50,7 @@ func (k ItemKind) Label() string {
 		ItemPhysicalState: "PortPhysicalState", ItemMFTTop: "MulticastFDBTop", ItemSLToVL: "SL2VL table", ItemAliasGUIDs: "alias GUIDs",
 		ItemVLArbitration: "VL arbitration", ItemReregistration: "ClientReregister", ItemSwitchLifetime: "LifeTimeValue",
 		ItemPortOptions: "PortInfo", ItemLinkReset: "MTU and VLs", ItemDefaultPKey: "P_Keys", ItemMFTEntries: "MFT",
+		ItemCongestionControl: "congestion control",
 	}[k], string(k))
 }
 
@@ -56,7 +58,7 @@ func (k ItemKind) Label() string {
 func (k ItemKind) IsOptional() bool {
 	return slices.Contains([]ItemKind{
 		ItemPhysicalState, ItemAliasGUIDs, ItemMFTTop, ItemSLToVL, ItemVLArbitration, ItemReregistration,
-		ItemSwitchLifetime, ItemPortOptions, ItemLinkReset, ItemDefaultPKey, ItemMFTEntries,
+		ItemSwitchLifetime, ItemPortOptions, ItemLinkReset, ItemDefaultPKey, ItemMFTEntries, ItemCongestionControl,
 	}, k)
 }
 

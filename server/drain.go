@@ -32,7 +32,10 @@ func (s *drainService) ListDrains(ctx context.Context, r *pb.ListDrainsRequest) 
 	for _, d := range page {
 		drain := &pb.Drain{
 			Port: namedPort(d.Port, d.Name), Peer: namedPort(d.Peer, d.PeerName), Reason: d.Reason,
-			CreateTime: timestamppb.New(d.Since), Force: d.Force, Disable: d.Disable,
+			Force: d.Force, Disable: d.Disable,
+		}
+		if !d.Since.IsZero() {
+			drain.CreateTime = timestamppb.New(d.Since)
 		}
 		if !d.Until.IsZero() {
 			drain.ExpireTime = timestamppb.New(d.Until)

@@ -24,6 +24,7 @@ type Change func(*draft) error
 type draft struct {
 	fabric.Intent
 	file     []fabric.Partition
+	avoided  []fabric.PortID
 	snapshot *fabric.Snapshot // nil before the first sweep
 	hold     *hold            // nil unless the manager is on hold
 	events   []fabric.Event
@@ -43,6 +44,7 @@ func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) 
 		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil), Audit: stored.Audit,
 	}}
 	d.file, _ = e.intents.filePartitions()
+	d.avoided = e.files.current().AvoidPorts
 	d.hold = e.intents.holds.over(stored)
 	for _, drain := range stored.Drains {
 		if expired(drain) && !slices.Contains(d.Drains, drain) {
@@ -106,7 +108,7 @@ func EditPartition(key fabric.PKey, edit func(p *fabric.Partition, exists bool) 
 			return err
 		}
 		p, exists := fabric.Partition{}, stored || key.Partition() == fabric.DefaultPartition
-		for _, current := range inForce(&d.Intent, d.file).Partitions {
+		for _, current := range inForce(&d.Intent, d.file, d.avoided).Partitions {
 			if current.Key == key.Partition() {
 				p = current
 				p.Members, p.Groups = slices.Clone(p.Members), slices.Clone(p.Groups)

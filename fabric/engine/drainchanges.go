@@ -54,6 +54,9 @@ func AddDrain(drain fabric.Drain) Change {
 func RemoveDrain(port fabric.PortID) Change {
 	return func(d *draft) error {
 		at := slices.IndexFunc(d.Drains, covering(port))
+		if at < 0 && slices.Contains(d.avoided, port) {
+			return fmt.Errorf("%w: %s is in the avoid-ports file: take it out, and reload", ErrRefused, d.name(port))
+		}
 		if at < 0 {
 			return fmt.Errorf("%w: %s is not drained", ErrNotFound, d.name(port))
 		}

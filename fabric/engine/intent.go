@@ -34,7 +34,7 @@ type IntentStore interface {
 	Err() error
 }
 
-// intents joins the stored Intent with the partitions file.
+// intents joins the stored Intent with the files of partitions and of ports to avoid.
 type intents struct {
 	store    IntentStore
 	holds    *holdKeeper
@@ -43,12 +43,13 @@ type intents struct {
 	mu      sync.Mutex
 	file    []fabric.Partition
 	fileErr error
+	avoided []fabric.PortID
 	stored  *fabric.Intent // that inForce was made from
 	inForce *fabric.Intent
 }
 
 func newIntents(config Config, holds *holdKeeper) *intents {
-	return &intents{store: config.Intents, holds: holds, file: config.Partitions, changing: make(chan struct{}, 1)}
+	return &intents{store: config.Intents, holds: holds, file: config.Partitions, avoided: config.AvoidPorts, changing: make(chan struct{}, 1)}
 }
 
 // current returns the Intent in force: the same pointer for as long as it is the same.
@@ -60,16 +61,31 @@ func (i *intents) own() *fabric.Intent {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if stored != i.stored || slices.ContainsFunc(i.inForce.Drains, expired) {
-		i.stored, i.inForce = stored, inForce(stored, i.file)
+		i.stored, i.inForce = stored, inForce(stored, i.file, i.avoided)
 	}
 	return i.inForce
 }
 
-func inForce(stored *fabric.Intent, file []fabric.Partition) *fabric.Intent {
+func inForce(stored *fabric.Intent, file []fabric.Partition, avoided []fabric.PortID) *fabric.Intent {
 	drains := slices.DeleteFunc(slices.Clone(stored.Drains), expired)
+	own := len(drains)
+	for _, port := range avoided {
+		if !slices.ContainsFunc(drains[:own], covering(port)) {
+			drains = append(drains, fabric.Drain{Port: port, Name: port.String(), Reason: "it is in the avoid-ports file"})
+		}
+	}
+	slices.SortFunc(drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
 	return &fabric.Intent{
 		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions), Drains: drains, Enable: portsToEnable(stored, drains),
 		Confirmed: stored.Confirmed,
+	}
+}
+
+func (i *intents) avoid(ports []fabric.PortID) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if !slices.Equal(ports, i.avoided) {
+		i.avoided, i.stored = ports, nil
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
 	"github.com/heddle-sm/heddle/fabric/internal/looptest"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 const (
@@ -211,7 +212,7 @@ func (r *loopRun) inject() fabric.Injection {
 }
 
 func (r *loopRun) send(ctx context.Context, packets []fabric.LID) {
-	to := counters.Address(r.tests.status.snapshot.Load().Topology, 0)
+	to := wire.GSIAddress(r.tests.status.snapshot.Load().Topology, 0)
 	to.SL = uint8(r.report.Settings.SL)
 	for burst := range slices.Chunk(packets, injectionBurst) {
 		if pause(ctx, injectionPause) != nil {

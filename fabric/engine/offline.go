@@ -60,7 +60,7 @@ func planOffline(t *fabric.Topology, settings Settings) (*plan.Plan, error) {
 	if settings.LMC > lids.MaxLMC {
 		return nil, fmt.Errorf("lmc is %d: want 0 to %d", settings.LMC, lids.MaxLMC)
 	}
-	return plan.Make(plan.Inputs{Observed: subnet.FromTopology(t), Intent: inForce(new(fabric.Intent), settings.Partitions), Settings: settings.forPlanning()})
+	return plan.Make(plan.Inputs{Observed: subnet.FromTopology(t), Intent: inForce(new(fabric.Intent), settings.Partitions, settings.AvoidPorts), Settings: settings.forPlanning()})
 }
 
 // rejectionOf puts a plan that is not going to be written through the whole of the verifier.

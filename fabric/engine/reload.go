@@ -19,7 +19,7 @@ import (
 type File struct {
 	Setting, Path string
 	// Read replaces the file's own field of the settings, if it has one. Those that can change
-	// are Partitions, QoSPolicy, NodeNames, LIDs, Roots, Classes and RoutingFile.
+	// are Partitions, QoSPolicy, NodeNames, LIDs, Roots, Classes, AvoidPorts and RoutingFile.
 	Read func(*Settings) error
 }
 
@@ -93,6 +93,7 @@ func (e *Engine) Reload(ctx context.Context, files ...File) error {
 		}
 	}
 	e.files.latest.Store(loaded.with(settings))
+	e.intents.avoid(settings.AvoidPorts)
 	e.status.announce(reloadEvent(callerOf(ctx), files, failures))
 	e.status.report(fileProblems, reloadProblem(problems))
 	e.pending.signal()

@@ -42,7 +42,7 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 	}
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	s := &session{
-		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys}, earlier: e.status.read().Packets, life: life,
+		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys, Timing: e.config.timing()}, earlier: e.status.read().Packets, life: life,
 		administrator: sa.New(sa.Config{
 			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes, Aliases: e.aliases.registry,
 			Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log,

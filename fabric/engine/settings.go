@@ -11,6 +11,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/lids"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -37,6 +38,16 @@ type Settings struct {
 	KeepLinkLimits bool // leave each port's enabled speeds and widths as they are
 	ResetLinks     bool // restart Active links, one at a time, to give them their MTU and VLs
 
+	// LinkSpeeds and LinkWidths, unless empty, are all that a port may train to. SDR is always enabled.
+	LinkSpeeds []fabric.Speed
+	LinkWidths []uint8
+	Timers     fabric.Timers             // zero is the default
+	Congestion *fabric.CongestionControl // nil leaves the fabric's own
+
+	// MADTimeout is how long the first attempt at a request is waited for. With zero, both are the default.
+	MADTimeout time.Duration
+	MADRetries uint8
+
 	Partitions []fabric.Partition // from the file; see Reload
 	QoS        fabric.QoS
 	QoSPolicy  *fabric.QoSPolicy // nil for none
@@ -54,6 +65,7 @@ type Settings struct {
 	Classes          fabric.Classes
 	RoutingFile      routing.Tables // for the file engine
 	AllowCreditLoops bool
+	AvoidPorts       []fabric.PortID // are drained, for as long as no host needs them
 
 	PollInterval  time.Duration // each switch is asked for missed changes this often
 	AuditInterval time.Duration // each switch and its neighbours are read in full this often
@@ -74,6 +86,9 @@ func DefaultSettings() Settings {
 		MKeyLease:       time.Minute,
 		SubnetPrefix:    fabric.DefaultSubnetPrefix,
 		MaxVLs:          15,
+		Timers:          fabric.DefaultTimers(),
+		MADTimeout:      wire.DefaultTiming.Timeout,
+		MADRetries:      uint8(wire.DefaultTiming.Retries),
 		Routing:         routing.Auto,
 		PollInterval:    10 * time.Second,
 		AuditInterval:   10 * time.Minute,
@@ -90,6 +105,10 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("priority is %d: want 0 to 15", s.Priority)
 	case s.MasterTimeout != 0 && (s.MasterTimeout < 2*time.Second || s.MasterTimeout > time.Hour):
 		return fmt.Errorf("master-timeout is %v: want 2s to 1h", s.MasterTimeout)
+	case s.MADTimeout != 0 && (s.MADTimeout < shortestInterval || s.MADTimeout > wire.MaxPatience/2):
+		return fmt.Errorf("mad-timeout is %v: want %v to %v", s.MADTimeout, shortestInterval, wire.MaxPatience/2)
+	case s.MADRetries > 15:
+		return fmt.Errorf("mad-retries is %d: want 0 to 15", s.MADRetries)
 	case s.MKeyProtection > 3:
 		return fmt.Errorf("m-key-protection is %d: want 0 to 3", s.MKeyProtection)
 	case s.MKeyProtection != 0 && s.MKey == 0:
@@ -116,7 +135,7 @@ func (s Settings) Validate() error {
 	if _, err := routing.ParseEngine(string(s.Routing)); err != nil {
 		return err
 	}
-	return cmp.Or(checkPartitions(s.Partitions, s.QoS), s.QoS.Validate(s.QoSPolicy.SLs()...))
+	return cmp.Or(s.Timers.Validate(), s.Congestion.Validate(), checkPartitions(s.Partitions, s.QoS), s.QoS.Validate(s.QoSPolicy.SLs()...))
 }
 
 // RoutingOptions returns the options with which the engine routes from nothing.
@@ -128,13 +147,31 @@ func (s Settings) forPlanning() *plan.Settings {
 	return &plan.Settings{
 		SubnetPrefix: s.SubnetPrefix, LMC: s.LMC, MaxVLs: s.MaxVLs, QoS: s.QoS, KeepLinkLimits: s.KeepLinkLimits, ResetLinks: s.ResetLinks,
 		MKey: s.MKey, MKeyProtection: s.MKeyProtection, MKeyLease: uint16(s.MKeyLease / time.Second),
+		LinkSpeeds: setOf[wire.Speeds](s.LinkSpeeds), LinkWidths: setOf[wire.Widths](s.LinkWidths), Timers: s.Timers, Congestion: s.Congestion,
 		Routing: s.RoutingOptions(), Classes: s.Classes, AllowCreditLoops: s.AllowCreditLoops,
 	}
+}
+
+func setOf[Set ~uint16, Member ~uint8](members []Member) (set Set) {
+	for _, m := range members {
+		set |= 1 << m
+	}
+	return set
+}
+
+func (s Settings) timing() wire.Timing {
+	if s.MADTimeout == 0 {
+		return wire.DefaultTiming
+	}
+	return wire.Timing{Timeout: s.MADTimeout, Retries: int(s.MADRetries)}
 }
 
 // pathPolicy returns nil if the settings add nothing to paths.
 func (s Settings) pathPolicy() *fabric.PathPolicy {
 	policy := fabric.PathPolicy{QoS: s.QoSPolicy, MaxRateCode: s.MaxRateCode}
+	if timeout := s.Timers.OrDefault().SubnetTimeout; timeout != fabric.PacketLifetime {
+		policy.Lifetime, policy.HasLifetime = timeout, true
+	}
 	if policy == (fabric.PathPolicy{}) {
 		return nil
 	}

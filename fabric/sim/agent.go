@@ -21,6 +21,8 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 		return f.serve(c, at, m, p.Timeout)
 	case m.Class() == mad.ClassPerformance:
 		f.servePerformance(at, m)
+	case m.Class() == mad.ClassCongestion:
+		f.serveCongestion(at, m)
 	default:
 		f.offerToSM(at.agent, m)
 	}

@@ -21,6 +21,7 @@ const (
 	VLArbitration
 	MFT
 	PKeyTable
+	CongestionControl
 
 	// These it can only lack.
 	Description

@@ -53,14 +53,13 @@ func (p *port) enablesSpeed(l link) bool {
 
 // setLimits takes the fields that count from the link's next training. Zero leaves each as it is.
 func (p *port) setLimits(asked *mad.PortInfo) {
-	const noExtendedSpeeds = 30
 	if widths := asked.LinkWidthEnabled(); widths != 0 {
 		p.info.SetLinkWidthEnabled(widths & p.info.LinkWidthSupported())
 	}
 	if speeds := asked.LinkSpeedEnabled(); speeds != 0 {
 		p.info.SetLinkSpeedEnabled(speeds & p.info.LinkSpeedSupported())
 	}
-	if speeds := asked.LinkSpeedExtEnabled(); speeds == noExtendedSpeeds {
+	if speeds := asked.LinkSpeedExtEnabled(); speeds == mad.NoExtendedSpeeds {
 		p.info.SetLinkSpeedExtEnabled(0)
 	} else if speeds != 0 {
 		p.info.SetLinkSpeedExtEnabled(speeds & p.info.LinkSpeedExtSupported())

@@ -54,11 +54,12 @@ type port struct {
 	disabled         bool
 	withoutFDR10     bool // it is not enabled
 
-	info     mad.PortInfo
-	pkeys    []uint16 // nil until they are written
-	guids    []byte   // GUIDInfo; nil until it is asked for
-	vls      vlTables
-	counters portCounters
+	info       mad.PortInfo
+	pkeys      []uint16 // nil until they are written
+	guids      []byte   // GUIDInfo; nil until it is asked for
+	vls        vlTables
+	counters   portCounters
+	congestion *congestionSettings // nil until it is asked about
 }
 
 // An agent is the management side of a port that has an address.
@@ -125,7 +126,7 @@ func (n *node) reset() {
 func (p *port) reset() {
 	given := &p.node.spec.Ports[p.number]
 	p.info, p.pkeys, p.vls, p.disabled = mad.PortInfo{}, nil, vlTables{}, false
-	p.counters = portCounters{corruption: p.counters.corruption}
+	p.counters, p.congestion = portCounters{corruption: p.counters.corruption}, nil
 	p.info.SetMTUCap(codeFor(cmp.Or(given.MTUCap, given.MTU, defaultMTU), mad.MTUBytes))
 	p.info.SetVLCap(codeFor(cmp.Or(given.VLCap, given.VLs, defaultVLs), mad.DataVLs))
 	if p.hasVLTables() {

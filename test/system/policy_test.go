@@ -81,7 +81,9 @@ func TestAnImportedPolicyGivesOpenSMsPathsAndTables(t *testing.T) {
 	opensm := s.StartOpenSM(t, "-F", conf)
 	opensm.AwaitUp(t)
 	topology, _ := s.inspect(t)
-	lid := func(host int) int { return int(topology.Node(s.node(t, fmt.Sprintf("node%05d", host)).GUID).Ports[1].LID) }
+	lid := func(host int) int {
+		return int(topology.Node(s.node(t, fmt.Sprintf("node%05d", host)).GUID).Ports[1].LID)
+	}
 
 	commands := []string{"saquery -g", "smpquery -D sl2vl 0,1,2", "smpquery -D sl2vl 0,1 2"}
 	for _, ends := range [][2]int{{1, 3}, {4, 3}, {1, 2}, {1, 4}, {2, 4}, {2, 5}, {5, 1}, {0, 1}, {1, 1}} {

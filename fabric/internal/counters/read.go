@@ -8,7 +8,6 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
-	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/routing"
 )
 
@@ -19,19 +18,6 @@ var (
 	errNoLID   = errors.New("it has no LID to be asked at")
 	errDrained = errors.New("a drain leaves no route to ask it by")
 )
-
-// Address returns how to reach a LID on QP1, in the default partition.
-func Address(t *fabric.Topology, lid fabric.LID) transport.Address {
-	to := transport.Address{LID: uint16(lid), QP: 1}
-	if local := t.Port(t.Origin()); local != nil {
-		index := slices.Index(local.PKeys, fabric.DefaultPartition|fabric.FullMember)
-		if index < 0 {
-			index = slices.Index(local.PKeys, fabric.DefaultPartition)
-		}
-		to.PKeyIndex = uint16(max(index, 0))
-	}
-	return to
-}
 
 // Read reads the ports now. If the client has a term, it also resets the counters
 // that are filling up. A port that fails says so in its series: an error means that
@@ -100,7 +86,7 @@ func (r *reading) findAgent(snapshot *fabric.Snapshot) error {
 	case isDrained(snapshot, owner.LID):
 		return errDrained
 	}
-	r.to.Agent = Address(t, owner.LID)
+	r.to.Agent = wire.GSIAddress(t, owner.LID)
 	return nil
 }
 

@@ -65,7 +65,8 @@ func (c *linkChecker) checkLink(id fabric.PortID) (_ fabric.Problem, degraded bo
 	}
 	near, far := c.observed.Port(id).Info, c.observed.Port(port.Peer).Info
 	// Wider than 4x takes a special cable, so a port that could is no evidence.
-	width := min((near.Widths & far.Widths).Widest(), 4)
+	// Nor is a width that was disabled at both ends, as an SM does for a whole fabric.
+	width := min((near.Widths & far.Widths & (near.EnabledWidths | far.EnabledWidths)).Widest(), 4)
 	speed := (near.EnabledSpeeds & far.EnabledSpeeds).Fastest()
 	here, there := c.usualRates[id.Node], c.usualRates[port.Peer.Node]
 	usual := min(here.whole, there.whole)

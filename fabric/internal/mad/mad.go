@@ -26,6 +26,7 @@ const (
 	ClassLIDRouted     Class = 0x01
 	ClassSubnAdm       Class = 0x03
 	ClassPerformance   Class = 0x04
+	ClassCongestion    Class = 0x21
 	ClassDirectedRoute Class = 0x81
 )
 
@@ -34,7 +35,7 @@ func (c Class) IsSMP() bool { return c == ClassLIDRouted || c == ClassDirectedRo
 
 // Version returns the class version that Heddle speaks.
 func (c Class) Version() uint8 {
-	if c == ClassSubnAdm {
+	if c == ClassSubnAdm || c == ClassCongestion {
 		return 2
 	}
 	return 1

@@ -40,6 +40,9 @@ const (
 	AllExtendedSpeeds = 31
 )
 
+// NoExtendedSpeeds disables them all, since zero would leave them as they are.
+const NoExtendedSpeeds = 30
+
 // Unchanged returns the PortInfo whose Set changes nothing. It is not p itself:
 // some fields read as a state but are written as a request.
 func (p *PortInfo) Unchanged() PortInfo {

@@ -53,6 +53,11 @@ type Settings struct {
 	QoS            fabric.QoS
 	// KeepLinkLimits leaves the enabled speeds and widths alone. ResetLinks lets an Active link be restarted to change its MTU or VLs.
 	KeepLinkLimits, ResetLinks bool
+	// LinkSpeeds and LinkWidths, unless empty, are all that ports may enable.
+	LinkSpeeds wire.Speeds
+	LinkWidths wire.Widths
+	Timers     fabric.Timers
+	Congestion *fabric.CongestionControl // nil leaves it alone
 
 	Routing          routing.Options // with no earlier tables
 	Classes          fabric.Classes
@@ -123,6 +128,7 @@ type Port struct {
 	OptionalPKeys bool          // there are no partitions, so it may serve with whatever keys it has
 	NoRoomFor     []fabric.PKey // the keys that the Intent gives it, and its table cannot hold
 	VLTables      *wire.VLTables
+	Congestion    *fabric.CongestionControl
 }
 
 // LinkParameters are the settings that both ends must share, and that only a link which is not Active can change.

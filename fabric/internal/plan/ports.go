@@ -7,17 +7,6 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-// Times are 4.096 µs × 2^n. These are the values that InfiniBand sites have long run with.
-const (
-	// SwitchLifetime is how long a packet may stay in a switch.
-	SwitchLifetime = 18
-	subnetTimeout  = 18 // 1 s
-	islHOQLife     = 18
-	leafHOQLife    = 16 // shorter, so that a stalled host holds up less of the fabric
-	vlStallCount   = 7
-	errorThreshold = 8 // physical errors and overruns, before a port sends a trap
-)
-
 // planPorts decides the settings and states of a node's ports, which have their LIDs.
 func (p *Plan) planPorts(n *Node) {
 	view := n.Observed.View
@@ -28,6 +17,9 @@ func (p *Plan) planPorts(n *Node) {
 		if addressable {
 			p.address(&port.Settings, lid, p.lmcOf(n))
 			port.Reregister = info.CanReregister
+			if view.Type != fabric.Router {
+				port.Congestion = p.Settings.Congestion
+			}
 		}
 		switch {
 		case linked:
@@ -51,7 +43,7 @@ func (p *Plan) address(s *wire.PortSettings, lid fabric.LID, lmc uint8) {
 	if origin := p.Observed.Topology.Origin(); !origin.IsZero() {
 		s.SMLID = p.Port(origin).Settings.LID
 	}
-	s.SMSL, s.GIDPrefix, s.SubnetTimeout = 0, p.Settings.SubnetPrefix, subnetTimeout
+	s.SMSL, s.GIDPrefix, s.SubnetTimeout = 0, p.Settings.SubnetPrefix, p.Settings.Timers.OrDefault().SubnetTimeout
 	s.MKey, s.MKeyProtection, s.MKeyLease = p.Settings.MKey, p.Settings.MKeyProtection, 0
 	if s.MKey != 0 {
 		s.MKeyLease = p.Settings.MKeyLease
@@ -75,26 +67,40 @@ func (p *Plan) link(n *Node, number uint8) {
 	case best != LinkParameters{s.MTU, max(s.VLs, 1)} && !near.KeepsLinkParameters && !far.KeepsLinkParameters:
 		n.Ports[number].AfterReset = best
 	}
-	if !p.Settings.KeepLinkLimits {
-		s.LimitsWidth, s.LimitsSpeed, s.LimitsFDR10, s.SleepsWhenDown = false, false, false, false
-	}
-	s.PhyErrorThreshold, s.OverrunThreshold = errorThreshold, errorThreshold
+	p.Settings.limitLink(s, near.Info)
+	timers := p.Settings.Timers.OrDefault()
+	s.PhyErrorThreshold, s.OverrunThreshold = timers.PhyErrorThreshold, timers.OverrunThreshold
 	if qos := p.Settings.QoS.For(view.Type, number); qos.Arbitrates() {
 		s.VLHighLimit = qos.HighLimit
 	}
 	if view.Type == fabric.Router {
-		s.HOQLife = leafHOQLife
+		s.HOQLife = timers.LeafHOQLife
 	}
 	sw := n.Observed.Switch
 	if sw == nil {
 		return
 	}
-	s.VLStallCount, s.HOQLife = vlStallCount, islHOQLife
+	s.VLStallCount, s.HOQLife = timers.VLStallCount, timers.HOQLife
 	enforce := false
 	if p.facesEndPort(view, number) {
-		s.HOQLife, enforce = leafHOQLife, p.Enforces() && sw.PKeyCapacity > 0
+		s.VLStallCount, s.HOQLife = timers.LeafVLStallCount, timers.LeafHOQLife
+		enforce = p.Enforces() && sw.PKeyCapacity > 0
 	}
 	s.EnforceInbound, s.EnforceOutbound = enforce && sw.EnforcesInbound, enforce && sw.EnforcesOutbound
+}
+
+// limitLink decides what a port enables. One that supports none of the widths that are allowed keeps all its own.
+func (settings *Settings) limitLink(s *wire.PortSettings, info *wire.PortInfo) {
+	if !settings.KeepLinkLimits {
+		s.DisabledWidths, s.DisabledSpeeds, s.LimitsFDR10, s.SleepsWhenDown = 0, 0, false, false
+	}
+	if info.Widths&settings.LinkWidths != 0 {
+		s.DisabledWidths = info.Widths &^ settings.LinkWidths
+	}
+	if allowed := settings.LinkSpeeds; allowed != 0 {
+		s.DisabledSpeeds = (info.EnabledSpeeds | info.Settings.DisabledSpeeds) &^ (allowed | 1<<fabric.SDR) // every link trains at SDR first
+		s.LimitsFDR10 = allowed&(1<<fabric.FDR10) == 0 && (info.Speed == fabric.FDR10 || info.Settings.LimitsFDR10)
+	}
 }
 
 // plannedView returns the observed view itself if the node has its LIDs, and its links are Active.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 	"github.com/heddle-sm/heddle/routing"
@@ -116,7 +115,7 @@ func (t *lftWrite) setTop(done func(error)) {
 	want := held.Settings
 	want.LFTTop = t.desired.Top()
 	if own.Acks.Refusals[fabric.ItemSwitchLifetime] == nil {
-		want.Lifetime = plan.SwitchLifetime
+		want.Lifetime = t.pass.plan.Settings.Timers.OrDefault().SwitchLifetime
 	}
 	if want == held.Settings {
 		done(nil)

@@ -88,6 +88,7 @@ func (p port) assess(outcomes []fabric.ItemOutcome, epoch uint32) []fabric.ItemO
 		{fabric.ItemPortState, p.want.State == fabric.Active && p.is.State() != fabric.Active || p.want.State == fabric.Down && p.is.State() > fabric.Init},
 		{fabric.ItemSLToVL, p.want.VLTables != nil && p.want.VLTables.MapsSLs && (p.lacksVLTables() || !p.is.VLTables().MapsSLs)},
 		{fabric.ItemVLArbitration, p.want.VLTables != nil && p.want.VLTables.Arbitrates && (p.lacksVLTables() || !p.is.VLTables().Arbitrates)},
+		{fabric.ItemCongestionControl, p.lacksCongestionControl()},
 		{fabric.ItemReregistration, p.want.Reregister && p.is.Acks.Registered != epoch},
 	} {
 		if item.unmet {
@@ -141,7 +142,7 @@ func (a *assessor) tables(tables *verify.Tables) (outcomes []fabric.ItemOutcome)
 		if own.Acks.ShortMFT.Extent() > 0 {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFTEntries))
 		}
-		if n.Switch.Info().Settings.Lifetime != plan.SwitchLifetime && own.Acks.Refusals[fabric.ItemSwitchLifetime] != nil {
+		if n.Switch.Info().Settings.Lifetime != a.assessed.Settings.Timers.OrDefault().SwitchLifetime && own.Acks.Refusals[fabric.ItemSwitchLifetime] != nil {
 			outcomes = append(outcomes, unmet(own, fabric.ItemSwitchLifetime))
 		}
 		if _, lacks := lacksMFTTop(n, &tables.Forwarding.Multicast); lacks {

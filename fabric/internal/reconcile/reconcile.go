@@ -9,6 +9,7 @@
 //	resets, disabled ports    links.go
 //	SL and VL tables          vl.go
 //	alias GUIDs               aliases.go
+//	congestion control        congestion.go
 //	LFTs, MFTs                tables.go, which has lft.go and mft.go write each stage
 //	what came of it           outcome.go
 package reconcile
@@ -112,6 +113,7 @@ var steps = []step{
 	{"write alias GUIDs", (*pass).writeAliases},
 	{"activate hosts", (*pass).activateEndPorts},
 	{"reregister hosts", (*pass).reregister},
+	{"write congestion control", (*pass).writeCongestionControl},
 	{"disable ports", (*pass).disablePorts},
 	{"restart a link", (*pass).resetNextLink},
 }

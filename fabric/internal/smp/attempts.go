@@ -13,13 +13,10 @@ import (
 // all stay open: Linux drops a reply once its request has timed out, and refuses a second
 // request with the id of one that has not.
 //
-// It is given up when it has waited for patience in all, or, where the transport reports
+// It is given up when it has waited for the client's patience in all, or, where the transport reports
 // each loss at once, after maxAttempts. An agent that is known to be slow gets longer.
 const (
-	firstTimeout = 100 * time.Millisecond
-	patience     = 1300 * time.Millisecond
-	maxPatience  = 10 * time.Second
-	maxAttempts  = 16
+	maxAttempts = 16
 
 	// slowness is how many times its last delay a slow agent is given, for each attempt and then again in all.
 	slowness = 3
@@ -35,21 +32,19 @@ func (b *Batch) send(f *flight) error {
 	if f.request.Method() == mad.Set && (b.Term == nil || b.Term.Err() != nil || b.Lease.Expired()) {
 		return wire.ErrNotMaster
 	}
-	to := f.job.To.Performance
-	if !f.queue.device.isPerformance() {
+	to := f.job.To.GSI
+	if !f.queue.device.isGSI() {
 		to = transport.Address{LID: transport.PermissiveLID}
 		f.request.SetMKey(b.keyFor(f.job.To, f.attempts))
 		b.Mux.sent.Add(1)
 	}
-	// A few quick attempts for a lost packet, then longer ones for a slow agent.
-	schedule := [...]time.Duration{firstTimeout, firstTimeout, firstTimeout, 2 * firstTimeout, 8 * firstTimeout}
-	f.timeout = max(schedule[min(f.attempts/b.keyCount(f.job.To), len(schedule)-1)], min(slowness*f.pace().Delay(), maxPatience/2))
+	f.timeout = max(b.Timing.Wait(f.attempts/b.keyCount(f.job.To)), min(slowness*f.pace().Delay(), wire.MaxPatience/2))
 	f.waitingSince = time.Now()
 
 	b.Mux.mu.Lock()
 	f.request.SetTID(uint64(f.nextAttempt(attempt{f.waitingSince, f.request.MKey()})))
 	b.Mux.mu.Unlock()
-	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: maxPatience}
+	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: wire.MaxPatience}
 	err := b.Mux.port.Send(&f.packet)
 	if err == nil || isFatal(err) {
 		return err
@@ -80,7 +75,7 @@ func (b *Batch) expire() (err error) {
 func (b *Batch) retry(f *flight) error {
 	b.Mux.mu.Lock()
 	awaited := f.awaited
-	if awaited && !f.queue.device.isPerformance() {
+	if awaited && !f.queue.device.isGSI() {
 		b.Mux.timeouts.Add(1)
 		b.Mux.window.shrink()
 	}
@@ -92,9 +87,9 @@ func (b *Batch) retry(f *flight) error {
 	// Time for which this process was not running is not held against the target.
 	f.waited += min(time.Since(f.waitingSince), f.timeout)
 	keys, delay := b.keyCount(f.job.To), f.pace().Delay()
-	budget := min(max(patience, slowness*slowness*delay), maxPatience)
+	budget := min(max(b.Timing.Patience(), slowness*slowness*delay), wire.MaxPatience)
 	if f.job.To.Hasty && delay == 0 {
-		budget = firstTimeout
+		budget = b.Timing.Wait(0)
 	}
 	if f.waited < budget*time.Duration(keys) && f.attempts < maxAttempts*keys {
 		return b.send(f)
@@ -126,8 +121,8 @@ func (b *Batch) giveUpOn(f *flight, err error) {
 func (b *Batch) waitLongerForProbes(answered *flight) {
 	now := time.Now()
 	for _, f := range b.flights {
-		if f.request.Attribute() == mad.AttrNodeInfo && !f.job.To.Hasty && !f.queue.device.isPerformance() {
-			f.waitingSince, f.waited, f.timeout = now, 0, max(f.timeout, min(slowness*answered.took, patience))
+		if f.request.Attribute() == mad.AttrNodeInfo && !f.job.To.Hasty && !f.queue.device.isGSI() {
+			f.waitingSince, f.waited, f.timeout = now, 0, max(f.timeout, min(slowness*answered.took, b.Timing.Patience()))
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (b *Batch) Add(job *Job) {
 	if job.Count == 0 {
 		return
 	}
-	to := device{job.To.Path, job.To.Performance.LID}
+	to := device{job.To.Path, job.To.GSI.LID}
 	q := b.queues[to]
 	if q == nil {
 		q = &queue{device: to, limit: 1}
@@ -62,7 +62,7 @@ func (b *Batch) Wait(ctx context.Context) error {
 	defer b.turn.Unlock()
 	defer b.abandon()
 	// No timeout is shorter than this, so looking that often is late by little.
-	clock := time.NewTicker(firstTimeout / 4)
+	clock := time.NewTicker(b.Timing.Wait(0) / 4)
 	defer clock.Stop()
 	for freed := b.advance(nil); b.err == nil && (len(b.flights) > 0 || freed != nil); {
 		var f *flight
@@ -127,9 +127,7 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		q.flying++
 		b.ready.offer(q)
 
-		if q.device.isPerformance() {
-			f.request.Reset(mad.ClassPerformance)
-		} else {
+		if !q.device.isGSI() {
 			f.request.Reset(mad.ClassDirectedRoute)
 			f.request.SetPath(q.device.path)
 		}
@@ -151,7 +149,7 @@ func (b *Batch) settle(f *flight) error {
 		return b.retry(f)
 	}
 	f.pace().Note(f.took)
-	if f.request.Attribute() == mad.AttrNodeInfo && f.took >= firstTimeout {
+	if f.request.Attribute() == mad.AttrNodeInfo && f.took >= b.Timing.Wait(0) {
 		b.waitLongerForProbes(f)
 	}
 	reply, request := &f.reply, &f.request
@@ -187,7 +185,7 @@ func (b *Batch) finish(f *flight, err error) {
 	at := slices.Index(b.flights, f)
 	b.flights = slices.Delete(b.flights, at, at+1)
 	b.Mux.mu.Lock()
-	if err == nil && !q.device.isPerformance() {
+	if err == nil && !q.device.isGSI() {
 		b.Mux.window.grow()
 	}
 	b.Mux.window.release(f)

@@ -17,8 +17,9 @@ type Client struct {
 	// so retries take them in turn.
 	Keys []uint64
 	// Term lets Sets through until it ends, or the Lease expires.
-	Term  context.Context
-	Lease *wire.Lease
+	Term   context.Context
+	Lease  *wire.Lease
+	Timing wire.Timing
 	// Progress, if not nil, counts the requests.
 	Progress *wire.Progress
 }
@@ -29,9 +30,9 @@ type Target struct {
 	Switch bool // it can take two requests at a time, not one
 	// Key, if not nil, is the M_Key to try first. It is set to the one that worked.
 	Key *uint64
-	// Performance, if it has a LID, makes the target the performance agent there
-	// instead. It is reached by the tables and on QP1, so it needs no Path or Key.
-	Performance transport.Address
+	// GSI, if it has a LID, makes the target a general services agent there, such as the PMA. It is
+	// reached by the tables and on QP1, so it needs no Path or Key. The job's Ask sets the class.
+	GSI transport.Address
 	// Hasty gives up after one timeout for each key, for a target that is
 	// expected to be silent.
 	Hasty bool
@@ -42,10 +43,10 @@ type Target struct {
 // A device tells the targets apart.
 type device struct {
 	path mad.Path
-	lid  uint16 // of a performance agent
+	lid  uint16 // of a general services agent
 }
 
-func (d device) isPerformance() bool { return d.lid != 0 }
+func (d device) isGSI() bool { return d.lid != 0 }
 
 // A Job is a run of requests to one target. They are built as they are sent, so
 // a job of any length costs the same memory.
@@ -68,7 +69,7 @@ func failure(request *mad.MAD, at device, err error) error {
 	if e.Set {
 		verb = "Set"
 	}
-	if at.isPerformance() {
+	if at.isGSI() {
 		e.Request = fmt.Sprintf("%s %s at LID %d", verb, request.AttributeName(), at.lid)
 	} else {
 		e.Request = fmt.Sprintf("%s %s[%d] at route %v", verb, request.AttributeName(), request.Modifier()&^mad.ExtendedSpeeds, at.path)

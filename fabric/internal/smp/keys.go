@@ -16,7 +16,7 @@ func (c *Client) firstKey(to Target) (key uint64, place int) {
 
 // keyCount returns how many keys the attempts on a target take turns with.
 func (c *Client) keyCount(to Target) int {
-	if to.Performance.LID != 0 {
+	if to.GSI.LID != 0 {
 		return 1
 	}
 	if _, place := c.firstKey(to); place < 0 {

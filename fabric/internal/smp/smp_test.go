@@ -133,7 +133,7 @@ func TestASilentDeviceCostsOneWait(t *testing.T) {
 	onWire(t, func(m *mad.MAD) bool { return m.InitialPath()[1] != 0 }, func(t *testing.T, _ *link, c Client) {
 		start := time.Now()
 		failed := slices.DeleteFunc(load(t, c, 3, 700, true), func(err error) bool { return !errors.Is(err, wire.ErrTimeout) })
-		if took := time.Since(start); len(failed) != 700 || took > 2*patience {
+		if took := time.Since(start); len(failed) != 700 || took > 2*wire.DefaultTiming.Patience() {
 			t.Errorf("%d timeouts in %v", len(failed), took)
 		}
 	})
@@ -221,7 +221,7 @@ func TestOnlyABrokenWayCostsWhatLiesBeyondIt(t *testing.T) {
 			for i := range hosts * each {
 				b.Get(Target{Path: way.Extend(uint8(i % hosts))}, mad.AttrPortInfo, 0, count)
 			}
-			if err := b.Wait(t.Context()); err != nil || failed != c.failed || failed > 1 && time.Since(start) > 3*patience {
+			if err := b.Wait(t.Context()); err != nil || failed != c.failed || failed > 1 && time.Since(start) > 3*wire.DefaultTiming.Patience() {
 				t.Errorf("%s: %d failed in %v: %v", name, failed, time.Since(start), err)
 			}
 		})

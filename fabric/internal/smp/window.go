@@ -61,16 +61,17 @@ func (f *flight) nextAttempt(a attempt) uint32 {
 
 // An abandoned request may yet be answered, which shows that its agent is only slow.
 type abandoned struct {
-	tid  uint32
-	at   time.Time
-	pace *wire.Pace
+	tid    uint32
+	at     time.Time
+	pace   *wire.Pace
+	timing wire.Timing
 }
 
 // A window decides whether one more request may fly. Mux.mu guards it.
 type window struct {
 	flights [maxFlights]flight
 	flying  int
-	reading int // those of them that are performance requests
+	reading int // those of them that go to QP1
 	size    int
 	streak  int           // replies since the size last changed
 	freed   chan struct{} // made by the first batch to wait
@@ -84,7 +85,7 @@ type window struct {
 func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 	var free *flight
 	room := w.flying-w.reading < w.size
-	if q.device.isPerformance() {
+	if q.device.isGSI() {
 		room = w.reading < wire.CounterWindow
 	}
 	if room || len(b.flights) == 0 {
@@ -94,7 +95,7 @@ func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 		free.batch, free.queue = b, q
 		w.arm(free)
 		w.flying++
-		if q.device.isPerformance() {
+		if q.device.isGSI() {
 			w.reading++
 		}
 		return free, nil
@@ -128,7 +129,7 @@ func (w *window) freeFlight(q *queue, shared bool) (free *flight) {
 }
 
 func (w *window) release(f *flight) {
-	if f.queue.device.isPerformance() {
+	if f.queue.device.isGSI() {
 		w.reading--
 	}
 	f.batch, f.queue, f.job, f.awaited = nil, nil, nil, false
@@ -173,15 +174,15 @@ func (w *window) match(tid uint32, lost bool) *flight {
 
 func (w *window) abandon(f *flight) {
 	f.awaited = false
-	w.abandoned[w.abandons%len(w.abandoned)] = abandoned{f.tid, f.sent[0].at, f.job.To.Pace}
+	w.abandoned[w.abandons%len(w.abandoned)] = abandoned{f.tid, f.sent[0].at, f.job.To.Pace, f.batch.Timing}
 	w.abandons++
 }
 
 // noteLateReply passes over an agent so slow that waiting for it would hold up the fabric.
 func (w *window) noteLateReply(tid uint32) {
 	for i := range w.abandoned {
-		if a := &w.abandoned[i]; a.tid == tid && a.pace != nil && time.Since(a.at) <= patience {
-			a.pace.Note(max(time.Since(a.at), firstTimeout))
+		if a := &w.abandoned[i]; a.tid == tid && a.pace != nil && time.Since(a.at) <= a.timing.Patience() {
+			a.pace.Note(max(time.Since(a.at), a.timing.Wait(0)))
 			a.pace = nil
 		}
 	}

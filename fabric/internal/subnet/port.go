@@ -44,6 +44,9 @@ type Acks struct {
 	Refusals map[fabric.ItemKind]error
 	// Aliases are the blocks of GUIDs that it holds, and OfferedAliases the last that it was sent.
 	Aliases, OfferedAliases alias.Table
+	// Congestion is what its agent for congestion control has taken, and CongestionSilences how often that did not answer.
+	Congestion         *fabric.CongestionControl
+	CongestionSilences uint8
 	// ShortMFT holds the blocks that a switch was given and stored only part of, by index.
 	ShortMFT wire.MFT
 }

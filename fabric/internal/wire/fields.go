@@ -74,8 +74,8 @@ var settingFields = [...]settingField{
 	field("OverrunErrors", func(s *PortSettings) *uint8 { return &s.OverrunThreshold }),
 	field("PartitionEnforcementInbound", func(s *PortSettings) *bool { return &s.EnforceInbound }),
 	field("PartitionEnforcementOutbound", func(s *PortSettings) *bool { return &s.EnforceOutbound }),
-	field("LinkWidthEnabled", func(s *PortSettings) *bool { return &s.LimitsWidth }),
-	field("LinkSpeedEnabled", func(s *PortSettings) *bool { return &s.LimitsSpeed }),
+	field("LinkWidthEnabled", func(s *PortSettings) *Widths { return &s.DisabledWidths }),
+	field("LinkSpeedEnabled", func(s *PortSettings) *Speeds { return &s.DisabledSpeeds }),
 	field("FDR10", func(s *PortSettings) *bool { return &s.LimitsFDR10 }),
 	field("LinkDownDefaultState", func(s *PortSettings) *bool { return &s.SleepsWhenDown }),
 }

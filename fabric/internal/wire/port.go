@@ -69,8 +69,10 @@ type PortSettings struct {
 	PhyErrorThreshold, OverrunThreshold     uint8
 	EnforceInbound, EnforceOutbound         bool
 
-	// Limits that somebody left on it: it supports more than it enables. A Set can lift them, and cannot impose them.
-	LimitsWidth, LimitsSpeed, LimitsFDR10, SleepsWhenDown bool
+	// What it supports and does not enable, which counts from its link's next training.
+	DisabledWidths              Widths
+	DisabledSpeeds              Speeds
+	LimitsFDR10, SleepsWhenDown bool
 }
 
 // A PortChange is one Set of a port. Zero values leave things as they are.

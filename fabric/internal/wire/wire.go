@@ -36,8 +36,9 @@ type Client struct {
 	// so retries take them in turn.
 	Keys []uint64
 	// Term lets Sets through until it ends, or the Lease expires.
-	Term  context.Context
-	Lease *Lease
+	Term   context.Context
+	Lease  *Lease
+	Timing Timing
 	// Progress, if not nil, counts the requests.
 	Progress *Progress
 }
@@ -94,6 +95,8 @@ type Writer interface {
 	WriteMFT(to Target, ports, block int, held, want *MFTBlock, reply func(error))
 	WriteSLToVL(p Port, want *VLTables, reply func(error))
 	WriteVLArbitration(p Port, want *VLTables, reply func(error))
+	// WriteCongestion gives up on a silent agent after one timeout, since many nodes have none.
+	WriteCongestion(to CongestionAgent, want *fabric.CongestionControl, reply func(error))
 }
 
 // MaxHops is the length of the longest directed route.

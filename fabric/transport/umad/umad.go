@@ -71,7 +71,7 @@ func (k kernel) openPort(p portPair) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.qp[1], err = k.openQueuePair(p.gsi, 1, mad.ClassSubnAdm, mad.ClassPerformance)
+	c.qp[1], err = k.openQueuePair(p.gsi, 1, mad.ClassSubnAdm, mad.ClassPerformance, mad.ClassCongestion)
 	if err != nil {
 		return nil, errors.Join(err, c.qp[0].device.Close())
 	}

@@ -17,6 +17,7 @@ import (
 func hostFlags(f *pflag.FlagSet, o *daemon.Options) (settle func()) {
 	f.StringVar(&o.PartitionsFile, "partitions", "", "read partitions from this `FILE` in OpenSM's format, and again on SIGHUP")
 	f.StringVar(&o.LIDsFile, "lids", "", "give ports that were never met the LIDs in this `FILE`, which is OpenSM's guid2lid")
+	f.StringVar(&o.AvoidPortsFile, "avoid-ports", "", "keep routes off the ports in this `FILE`, which has a GUID and a number on each line")
 	f.BoolVar(&o.PartitionSLs, "partition-sls", true, "honour sl= in the partitions file; OpenSM does only if qos is TRUE")
 	f.StringVar(&o.QoSPolicyFile, "qos-policy", "", "give paths their SL, MTU, rate and lifetime by this `FILE` in OpenSM's format, read again on SIGHUP")
 	f.Uint8Var(&o.MaxRateCode, "max-rate-code", 0, "put no rate `CODE` above this in path and multicast records, for old drivers: 16 is 100 Gb/s, and 0 no limit")

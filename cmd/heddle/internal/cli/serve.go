@@ -47,6 +47,8 @@ func serveCommand() *cobra.Command {
 	var asJSON bool
 	cmd.Flags().BoolVar(&asJSON, "log-json", false, "log in JSON, and not as key=value")
 	keys := subnetFlags(cmd.Flags(), &o.Settings)
+	portFlags(cmd.Flags(), &o.Settings)
+	settleCongestion := congestionFlags(cmd.Flags(), &o.Settings)
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
 		if err := settings.Load(cmd.Flags()); err != nil {
 			return usageError{err}
@@ -55,7 +57,7 @@ func serveCommand() *cobra.Command {
 		if err := named.read(&o.Settings); err != nil {
 			return err
 		}
-		if err := cmp.Or(keys.read(&o.Settings), o.Validate()); err != nil {
+		if err := cmp.Or(keys.read(&o.Settings), settleCongestion(), o.Validate()); err != nil {
 			return usageError{err}
 		}
 		o.RoutingFiles = named.files()
@@ -141,9 +143,8 @@ func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	f.Uint8Var(&s.MKeyProtection, "m-key-protection", s.MKeyProtection, "`LEVEL` 0 to 3: from 1 the key is hidden, and from 2 reading needs it too")
 	f.DurationVar(&s.MKeyLease, "m-key-lease", s.MKeyLease, "how long a port stays protected without its SM; 0 is for ever")
 	f.Var(parsedFlag(&s.SubnetPrefix, parsePrefix, "string", fmt.Sprintf("%#x", s.SubnetPrefix)), "subnet-prefix", "the `PREFIX` of every port's GID")
-	f.Uint8Var(&s.MaxVLs, "max-vls", s.MaxVLs, "use at most `N` data VLs on a link: 1, 2, 4, 8 or 15")
-	f.BoolVar(&s.ResetLinks, "reset-links", s.ResetLinks, "restart Active links, one at a time, that lack their MTU or VLs")
-	f.BoolVar(&s.KeepLinkLimits, "keep-link-limits", s.KeepLinkLimits, "leave each port's enabled speeds and widths as they are")
+	f.DurationVar(&s.MADTimeout, "mad-timeout", s.MADTimeout, "wait this long for each of a request's first three attempts; the next gets twice as long, and the rest eight times")
+	f.Uint8Var(&s.MADRetries, "mad-retries", s.MADRetries, "send a request `N` more times before giving up")
 	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "light sweep: ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
 	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often while master; 0 reads them only on request")

@@ -33,6 +33,7 @@ type Options struct {
 	SimSocket                string // empty for none
 	PartitionsFile, LIDsFile string
 	QoSPolicyFile            string
+	AvoidPortsFile           string
 	PartitionSLs             bool
 	RoutingFiles             []engine.File // which Settings were read from
 	DataDir                  string        // empty for the fabric's default

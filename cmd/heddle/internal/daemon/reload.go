@@ -18,6 +18,7 @@ func (o *Options) hostFiles() []engine.File {
 	return slices.Concat(
 		input.Setting(engine.PartitionsSetting, o.PartitionsFile, input.Partitions, o.usePartitions),
 		input.Setting("qos-policy", o.QoSPolicyFile, input.QoSPolicy, func(s *engine.Settings, p *fabric.QoSPolicy) { s.QoSPolicy = p }),
+		input.Setting("avoid-ports", o.AvoidPortsFile, input.Ports, func(s *engine.Settings, ports []fabric.PortID) { s.AvoidPorts = ports }),
 		input.Setting("lids", o.LIDsFile, input.LIDs, func(s *engine.Settings, lids map[fabric.GUID]fabric.LID) { s.LIDs = lids }),
 	)
 }

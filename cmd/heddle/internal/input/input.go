@@ -37,6 +37,9 @@ func NodeList(path, groupsPath string) (files.NodeList, error) {
 // PortGroups reads a pgrp_policy_file.
 func PortGroups(path string) (files.PortGroups, error) { return optional(path, files.ReadPortGroups) }
 
+// Ports reads a list of ports.
+func Ports(path string) ([]fabric.PortID, error) { return optional(path, files.ReadPorts) }
+
 // Partitions reads a partitions.conf.
 func Partitions(path string) ([]fabric.Partition, error) { return optional(path, files.ReadPartitions) }
 

@@ -90,15 +90,14 @@ func defaults() map[string]string {
 }
 
 // protection says what is lost without a setting that guards the fabric and has no
-// equivalent, or nothing for any other key. All but cc_key are NVIDIA's.
+// equivalent, or nothing for any other key. All are NVIDIA's.
 func protection(key string) string {
 	return map[string]string{
 		"m_key_per_port":              "Heddle has one M_Key for all ports, and could not reach ports that each hold their own",
 		"allowed_sm_guids":            "Heddle holds an election with any manager that has its SM_Key",
 		"sa_enhanced_trust_model":     "Heddle's subnet administrator has no such limits on untrusted hosts",
 		"service_name2key_map_file":   "Heddle does not check the keys of services",
-		"cc_key":                      "Heddle does not set congestion control keys",
-		"cc_key_enable":               "Heddle does not set congestion control keys",
+		"cc_key_enable":               "Heddle has one CC_Key for all ports, and could not configure ports that each hold their own",
 		"vs_key_enable":               "Heddle does not set vendor-specific keys",
 		"n2n_key_enable":              "Heddle does not set node-to-node keys",
 		"tenants_policy_enabled":      "Heddle has no tenant policy beyond partitions",

@@ -50,21 +50,18 @@ type importer struct {
 	errs     []error
 }
 
+func newImporter(confPath string) *importer {
+	return &importer{path: confPath, defaults: defaults(), byKey: map[string]*option{}, settings: engine.DefaultSettings()}
+}
+
 // Import reads opensm.conf, the files that it names, and guid2lid in cacheDir,
 // which may be empty for DefaultCacheDir. The error names every line that stands in the way.
 func Import(confPath, cacheDir string) (Result, error) {
-	im := &importer{path: confPath, defaults: defaults(), byKey: map[string]*option{}, settings: engine.DefaultSettings()}
+	im := newImporter(confPath)
 	if err := im.readOptions(); err != nil {
 		return Result{}, err
 	}
-	im.identity()
-	im.keys()
-	im.addresses(cacheDir)
-	im.partitions()
-	im.routing()
-	im.qos()
-	im.linkLimits()
-	im.intervals()
+	im.carryOver(cacheDir)
 	im.remainder()
 	if len(im.errs) > 0 {
 		return Result{}, errors.Join(im.errs...)
@@ -75,8 +72,28 @@ func Import(confPath, cacheDir string) (Result, error) {
 	return im.finish()
 }
 
+func (im *importer) carryOver(cacheDir string) {
+	im.identity()
+	im.keys()
+	im.addresses(cacheDir)
+	im.partitions()
+	im.routing()
+	im.qos()
+	im.linkLimits()
+	im.timers()
+	im.timeouts()
+	im.avoidedPorts()
+	im.congestionControl()
+	im.intervals()
+}
+
 func (im *importer) set(key string, value any) {
 	im.yaml = append(im.yaml, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)})
+}
+
+func (im *importer) setKey(name string, key uint64) {
+	im.set(name, hex(key))
+	im.result.HasKeys = true
 }
 
 func (im *importer) note(format string, args ...any) {
@@ -144,8 +161,6 @@ func noEquivalent(key string) string {
 		return "Heddle always keeps the LIDs that ports hold"
 	case key == "ignore_other_sm":
 		return "Heddle never writes beside another master"
-	case strings.HasPrefix(key, "cc_"), key == "congestion_control":
-		return "Heddle does not configure congestion control"
 	}
 	return "no equivalent"
 }

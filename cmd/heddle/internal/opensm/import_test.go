@@ -17,7 +17,7 @@ func site(t *testing.T, conf string) (settings string, _ Result, _ error) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"opensm.conf": conf, "tenants": "a=0x10: ALL=full;\n", "broken": "a=0x10 ALL", "roots": "0x10\n", "names": "0x10 \"spine\"\n",
-		"guid2lid": "0x0000000000000011 0x0004 0x0004\n\n", "policy": "qos-ulps\ndefault: 2\nend-qos-ulps\n", "levels": "Default=0x7fff, sl=3: ALL=full;\n", "remarks": "# none\n",
+		"guid2lid": "0x0000000000000011 0x0004 0x0004\n\n", "policy": "qos-ulps\ndefault: 2\nend-qos-ulps\n", "levels": "Default=0x7fff, sl=3: ALL=full;\n", "ports": "0x10 3\n", "remarks": "# none\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(text, "DIR", dir)), 0o600); err != nil {
 			t.Fatal(err)
@@ -48,7 +48,20 @@ func TestSettings(t *testing.T) {
 			"partition_config_file DIR/tenants\nroot_guid_file /elsewhere/roots\nnode_name_map_name DIR/names\nio_guid_file DIR/absent",
 			"partitions: DIR/tenants; root-guids: DIR/roots; node-name-map: DIR/names", "io_guid_file",
 		},
-		{"force_link_speed 1\nforce_link_width 255\nfdr10 0", "keep-link-limits: true", "force_link_speed"},
+		{"force_link_speed 15\nfdr10 0", "keep-link-limits: true", ""},
+		{"force_link_speed 3\nforce_link_speed_ext 30\nfdr10 2\nforce_link_width 3", "link-widths: 1x,4x; link-speeds: SDR,DDR", ""},
+		{"force_link_speed_ext 1", "link-speeds: SDR,DDR,QDR,FDR10,FDR", ""},
+		{
+			"subnet_timeout 20\nleaf_head_of_queue_lifetime 0x0c\nvl_stall_count 7\ntransaction_timeout 500\ntransaction_retries 7\nsminfo_polling_timeout 5000",
+			"subnet-timeout: 20; leaf-hoq-life: 12; mad-timeout: 500ms; mad-retries: 7; master-timeout: 20s", "",
+		},
+		{"port_prof_ignore_file DIR/ports", "avoid-ports: DIR/ports", ""},
+		{
+			"congestion_control TRUE\ncc_sw_cong_setting_control_map 0x15\ncc_sw_cong_setting_victim_mask 0x5e\ncc_sw_cong_setting_threshold 0xf\n" +
+				"cc_sw_cong_setting_credit_mask 2\ncc_ca_cong_setting_control_map 5\ncc_ca_cong_setting_ccti_timer 0 150\ncc_ca_cong_setting_ccti_timer 2 9\ncc_cct 0:0, 1:5",
+			"congestion-control: true; cc-victim-ports: 1-4,6; cc-threshold: 15; cc-packet-size: 0; cc-marking-rate: 0; cc-sls: 0:150:0:0:0,2:9:0:0:0; cc-table: 0:0,1:5", "",
+		},
+		{"cc_key 0x5ec2e7", "", "cc_key"},
 		{"routing_engine ftree,no_fallback", "routing: fattree", ""},
 		{"routing_engine ftree,updn", "", ""},
 		{"routing_engine ar_updn", "routing: updown", "routing_engine"},
@@ -84,7 +97,9 @@ func TestRefusals(t *testing.T) {
 		{"lmc 0\nm_key_per_port TRUE", "opensm.conf:2: m_key_per_port", true},
 		{"allowed_sm_guids 0x10,0x20", ":1: allowed_sm_guids", true},
 		{"vs_key_enable 2", ":1: vs_key_enable", true},
-		{"cc_key 0x5ec2e7", ":1: cc_key", true},
+		{"congestion_control TRUE\ncc_cct 0:1,4:0", ":2: cc_cct", false},
+		{"congestion_control TRUE\ncc_ca_cong_setting_ccti_min 16 1", ":2: cc_ca_cong_setting_ccti_min", false},
+		{"vl_stall_count 8", ":1: vl_stall_count", false},
 		{"qos TRUE\nqos_policy_file DIR/broken", "broken:1", true},
 		{"qos TRUE\nqos_policy_file DIR/absent", ":2: qos_policy_file", true},
 		{"qos TRUE\nqos_policy_file DIR/policy\nqos_ca_sl2vl 0,0,15", "for CAs: sl-to-vl drops service level 2", false},

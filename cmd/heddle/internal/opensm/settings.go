@@ -30,18 +30,14 @@ func (im *importer) identity() {
 // keys copies numbers as they are: opensm.conf has them in the order of the wire, whatever the host's.
 func (im *importer) keys() {
 	const public = 1 // OpenSM's default SM_Key and SA_Key
-	setKey := func(name string, key uint64) {
-		im.set(name, hex(key))
-		im.result.HasKeys = true
-	}
 	if key := im.number("sm_key", math.MaxUint64); key != public {
-		setKey("sm-key", key)
+		im.setKey("sm-key", key)
 	}
 	// Releases before 3.2.2 had the default in the host's byte order, and sites have kept it.
 	if key := im.number("sa_key", math.MaxUint64); key == public || key == public<<56 {
 		im.note("sa_key is a default of OpenSM, which every host knows, so it is left out and no request is trusted. Set sa-key if a tool must see every partition")
 	} else if key != 0 {
-		setKey("sa-key", key)
+		im.setKey("sa-key", key)
 	}
 	key, level, lease := im.number("m_key", math.MaxUint64), im.number("m_key_protection_level", 3), im.number("m_key_lease_period", math.MaxUint16)
 	if key == 0 {
@@ -50,7 +46,7 @@ func (im *importer) keys() {
 		}
 		return
 	}
-	setKey("m-key", key)
+	im.setKey("m-key", key)
 	im.set("m-key-protection", level)
 	im.set("m-key-lease", time.Duration(lease)*time.Second) // also at OpenSM's default, which is not Heddle's
 }
@@ -78,6 +74,8 @@ func nearestEngine(name string) (_ routing.Engine, lost string) {
 	case "ar_ftree", "ar_updn", "ar_minhop", "ar_dor":
 		static, _ := nearestEngine(strings.TrimPrefix(name, "ar_"))
 		return static, "Heddle does not configure adaptive routing"
+	case "lash", "torus-2qos", "dfsssp", "nue":
+		return routing.Auto, name + " avoids credit loops with several VLs, and Heddle does on one, so paths get no SL from routing"
 	}
 	return routing.Auto, "Heddle has no engine called " + name
 }

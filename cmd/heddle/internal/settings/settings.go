@@ -130,7 +130,7 @@ func set(f *pflag.Flag, value string) error {
 
 // Explain rewords the error with which a flag refused a value.
 func Explain(f *pflag.Flag, value string, err error) error {
-	want := map[string]string{"bool": "true or false", "uint8": "a small whole number", "duration": "a time with its unit, such as 90s or 10m"}
+	want := map[string]string{"bool": "true or false", "uint8": "a small whole number", "uint16": "a whole number up to 65535", "duration": "a time with its unit, such as 90s or 10m"}
 	if kind := f.Value.Type(); err != nil && want[kind] != "" {
 		return fmt.Errorf("%.64q is not %s", value, want[kind])
 	}

@@ -33,7 +33,7 @@ func (c *conn) SendLoopPacket(to transport.Address) {
 }
 
 func (c *conn) NewBatch(client wire.Client) wire.Batch {
-	return &batch{smp.Client{Mux: c.mux, Keys: client.Keys, Term: client.Term, Lease: client.Lease, Progress: client.Progress}.Batch()}
+	return &batch{smp.Client{Mux: c.mux, Keys: client.Keys, Term: client.Term, Lease: client.Lease, Timing: client.Timing, Progress: client.Progress}.Batch()}
 }
 
 type batch struct{ jobs *smp.Batch }

@@ -129,7 +129,7 @@ func (b *batch) exchange(p wire.CounterPort, request *mad.MAD, mayRedirect bool,
 		(*mad.PortCounters)(request.Data()).SetPortSelect(p.Number)
 	}
 	b.jobs.Add(&smp.Job{
-		To: smp.Target{Performance: p.Agent, Switch: p.Switch}, Count: 1,
+		To: smp.Target{GSI: p.Agent, Switch: p.Switch}, Count: 1,
 		Ask: func(_ int, m *mad.MAD) {
 			*m = *request
 			p.Sent()

@@ -44,7 +44,7 @@ func (b *batch) WritePort(p wire.Port, change wire.PortChange, reply func(*wire.
 	info.SetMKey(p.Info.Settings.MKey)
 	if change.Settings != nil {
 		encodeSettings(&info, change.Settings)
-		liftLimits(&info, &p, change.Settings)
+		encodeLimits(&info, &p, change.Settings)
 	}
 	info.SetPortState(uint8(change.State))
 	info.SetPortPhysicalState([...]uint8{wire.Disable: mad.PhysDisabled, wire.Enable: mad.PhysPolling}[change.Physical])
@@ -55,8 +55,8 @@ func (b *batch) WritePort(p wire.Port, change wire.PortChange, reply func(*wire.
 			return
 		}
 		shown := decodePort(&p, (*mad.PortInfo)(data))
-		if change.Settings != nil && shown.Settings.LimitsFDR10 && !change.Settings.LimitsFDR10 {
-			b.enableFDR10(&p, shown, reply)
+		if change.Settings != nil && shown.Settings.LimitsFDR10 != change.Settings.LimitsFDR10 {
+			b.setFDR10(&p, shown, !change.Settings.LimitsFDR10, reply)
 			return
 		}
 		reply(shown, nil)

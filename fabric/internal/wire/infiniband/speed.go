@@ -1,6 +1,8 @@
 package infiniband
 
 import (
+	"cmp"
+
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -33,10 +35,19 @@ func enabledSpeeds(p, capabilities *mad.PortInfo) wire.Speeds {
 
 // widths decodes a link width field.
 func widths(field uint8) (set wire.Widths) {
-	for bit, lanes := range [...]uint8{1, 4, 8, 12, 2} {
+	for bit, lanes := range lanesOfBit {
 		set |= wire.Widths(field>>bit&1) << lanes
 	}
 	return set
+}
+
+var lanesOfBit = [...]uint8{1, 4, 8, 12, 2}
+
+func widthField(set wire.Widths) (field uint8) {
+	for bit, lanes := range lanesOfBit {
+		field |= uint8(set>>lanes&1) << bit
+	}
+	return field
 }
 
 // mayHaveTrainedToFDR10 reports whether a port that says QDR is worth asking: its link
@@ -80,14 +91,16 @@ func (b *batch) askFDR10(p *wire.Port, info *wire.PortInfo, reply func(*wire.Por
 	})
 }
 
-// enableFDR10 replies with the port as it then is. A failure leaves the limit on it.
-func (b *batch) enableFDR10(p *wire.Port, info *wire.PortInfo, reply func(*wire.PortInfo, error)) {
+// setFDR10 replies with the port as it then is. A failure leaves it as it was.
+func (b *batch) setFDR10(p *wire.Port, info *wire.PortInfo, enabled bool, reply func(*wire.PortInfo, error)) {
 	var vendor mad.MellanoxPortInfo
 	vendor.SetChangesState(true)
-	vendor.SetFDR10Enabled(true)
+	vendor.SetFDR10Enabled(enabled)
 	b.jobs.Set(agent(p.To), mad.AttrMellanoxPortInfo, uint32(p.Number), mad.Data(vendor), func(data *mad.Data, err error) {
 		settled := *info
-		settled.Settings.LimitsFDR10 = err != nil || !(*mad.MellanoxPortInfo)(data).FDR10Enabled()
+		if err == nil {
+			settled.Settings.LimitsFDR10 = !(*mad.MellanoxPortInfo)(data).FDR10Enabled()
+		}
 		reply(&settled, nil)
 	})
 }
@@ -95,22 +108,29 @@ func (b *batch) enableFDR10(p *wire.Port, info *wire.PortInfo, reply func(*wire.
 // decodeLimits notes what a port supports and has not enabled.
 func decodeLimits(s *wire.PortSettings, p, capabilities *mad.PortInfo) {
 	supported := speeds(capabilities, p.LinkSpeedSupported(), p.LinkSpeedExtSupported(), p.LinkSpeedExtSupported2())
-	s.LimitsSpeed = supported != enabledSpeeds(p, capabilities)
-	s.LimitsWidth = widths(p.LinkWidthSupported()&^p.LinkWidthEnabled()) != 0
+	s.DisabledSpeeds = supported &^ enabledSpeeds(p, capabilities)
+	s.DisabledWidths = widths(p.LinkWidthSupported() &^ p.LinkWidthEnabled())
 	s.SleepsWhenDown = p.LinkDownDefaultState() == mad.PhysSleep
 }
 
-// liftLimits has a Set lift those limits that the port has and want has not.
-func liftLimits(set *mad.PortInfo, p *wire.Port, want *wire.PortSettings) {
+// encodeLimits has a Set change those limits that differ from the port's.
+func encodeLimits(set *mad.PortInfo, p *wire.Port, want *wire.PortSettings) {
 	held := &p.Info.Settings
-	if held.LimitsWidth && !want.LimitsWidth {
-		set.SetLinkWidthEnabled(mad.AllWidths)
+	// enable prefers the code for all, which also enables what Heddle has no name for.
+	enable := func(supported, disabled, all uint8) uint8 {
+		if disabled == 0 {
+			return all
+		}
+		return supported &^ disabled
 	}
-	if held.LimitsSpeed && !want.LimitsSpeed {
-		set.SetLinkSpeedEnabled(mad.AllSpeeds)
+	if held.DisabledWidths != want.DisabledWidths {
+		set.SetLinkWidthEnabled(enable(set.LinkWidthSupported(), widthField(want.DisabledWidths), mad.AllWidths))
+	}
+	if off := want.DisabledSpeeds; off != held.DisabledSpeeds {
+		set.SetLinkSpeedEnabled(enable(set.LinkSpeedSupported(), uint8(off>>fabric.SDR&0x7), mad.AllSpeeds))
 		if hasExtendedSpeeds(p.Management) && set.LinkSpeedExtSupported() != 0 {
-			set.SetLinkSpeedExtEnabled(mad.AllExtendedSpeeds)
-			set.SetLinkSpeedExtEnabled2(set.LinkSpeedExtSupported2())
+			set.SetLinkSpeedExtEnabled(cmp.Or(enable(set.LinkSpeedExtSupported(), uint8(off>>fabric.FDR&0xF), mad.AllExtendedSpeeds), mad.NoExtendedSpeeds))
+			set.SetLinkSpeedExtEnabled2(set.LinkSpeedExtSupported2() &^ uint8(off>>fabric.XDR))
 		}
 	}
 	if held.SleepsWhenDown && !want.SleepsWhenDown {
