@@ -59,8 +59,8 @@ func TestAnswersSaqueryAsOpenSMDoes(t *testing.T) {
 		// A count of the SM's own activity.
 		{"node00000", "SMIR", "ActCount"},
 		{"node00000", "-s", ""},
-		// Each says what it serves: Heddle has no MultiPathRecord or QoS policy, and has send-only
-		// full members and NDR. OpenSM leaves the fields of a redirection that it never makes filled in.
+		// Each says what it serves: Heddle has send-only full members and NDR, and no
+		// notices or services of groups. OpenSM leaves the fields of a redirection that it never makes filled in.
 		{"node00001", "-c", `Capability mask|(Redirect|Trap) (QP|PKey|QKey|HL/QP)|Response time`},
 		{"node00001", fmt.Sprintf("PR --slid %d --dlid %d", a, b), ""},
 		{"node00002", fmt.Sprintf("PR --sgid %s --dgid %s", gid("node00002"), gid("node00001")), ""},

@@ -101,11 +101,8 @@ func TestAnImportedPolicyGivesOpenSMsPathsAndTables(t *testing.T) {
 			if !strings.Contains(command, "--pkey") && !strings.Contains(command, "--qos_class") {
 				out = anyPKey.ReplaceAllString(out, "")
 			}
-			// OpenSM leaves the membership bit off a key that a level chose, and calls no path reversible whose way back has a lower MTU.
+			// OpenSM leaves the membership bit off a key that a level chose.
 			out = strings.Replace(out, "0x8020", "0x20", 1)
-			if strings.Contains(command, "--mtu") {
-				out = strings.Replace(out, "revers.........0x80", "revers.........0x0", 1)
-			}
 			answers = append(answers, echoed.ReplaceAllString(out, ""))
 		}
 		return answers

@@ -135,12 +135,12 @@ func slToVLRecords(q *query) mad.Status {
 		return 0
 	}
 	for e := range q.ports() {
-		inputs := 1
-		if e.Node.Type == fabric.Switch {
-			inputs = len(e.Node.Ports)
+		if e.Node.Type != fabric.Switch {
+			q.offerEndPortSLToVL(e)
+			continue
 		}
 		for out := range physicalPorts(e) {
-			for in := range inputs {
+			for in := range e.Node.Ports {
 				if table, ok := q.SLToVL(e.Node.PortID(out), uint8(in)); ok {
 					r := q.about(e)
 					r.Set(mad.SLToVLIn, uint64(in))
@@ -152,6 +152,16 @@ func slToVLRecords(q *query) mad.Status {
 		}
 	}
 	return 0
+}
+
+// offerEndPortSLToVL leaves the port numbers zero, and matches any: they count only on a switch.
+func (q *query) offerEndPortSLToVL(e fabric.Endpoint) {
+	table, ok := q.SLToVL(e.ID(), 0)
+	r := q.about(e)
+	copy(r.From(mad.SLToVLData), table[:])
+	if ok && r.Matches(q.want, q.mask&^(mad.SLToVLIn|mad.SLToVLOut)) {
+		q.add(r)
+	}
 }
 
 func arbitrationRecords(q *query) mad.Status {
