@@ -192,7 +192,7 @@ func TestEveryKindOfRecordIsOpenSMs(t *testing.T) {
 		if diff := cmp.Diff(theirs[what], answer); diff != "" {
 			t.Errorf("%s (-OpenSM +Heddle):\n%s", what, diff)
 		}
-		for _, word := range strings.Fields(what) {
+		for word := range strings.FieldsSeq(what) {
 			shown[word] = shown[word] || !strings.HasPrefix(answer, "failed")
 		}
 	}
