@@ -3,6 +3,7 @@ package fabric
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -98,7 +99,8 @@ func (p *Partition) StaticGroups() (groups []MulticastGroup) {
 	}
 	ip := p.Multicast
 	ip.QKey = cmp.Or(ip.QKey, IPoIBQKey)
-	if p.IPoIB {
+	isBroadcast := func(g StaticGroup) bool { return g.MGID == BroadcastGID(p.Key, LinkLocalScope) }
+	if p.IPoIB && !slices.ContainsFunc(p.Groups, isBroadcast) { // which then has values of its own
 		add(BroadcastGID(p.Key, 0), ip, ip)
 	}
 	for _, g := range p.Groups {

@@ -24,7 +24,10 @@ func (k PKey) IsFull() bool { return k&FullMember != 0 }
 type Partition struct {
 	Key     PKey // without the membership bit
 	Name    string
-	Members []Member // a port that several match is full if any of them is
+	Members []Member
+	// Ordered has the last member that matches a port decide whether it is full, as in partitions.conf, and the
+	// members' ranks decide about index 0. Otherwise a port that several match is full if any of them is.
+	Ordered bool
 	// Index0 puts the key first in its members' tables, where a host's main IPoIB
 	// interface and many libraries look for it.
 	Index0 bool
@@ -43,6 +46,9 @@ type Member struct {
 	Host string // the host name in a node's description
 	Set  PortSet
 	Full bool
+	// Index0Rank, in an Ordered partition, is zero unless the member asks for index 0. A port's
+	// highest rank gets it, unless a later member of that partition matches and does not ask.
+	Index0Rank uint32
 }
 
 func (m Member) String() string {

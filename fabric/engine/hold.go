@@ -149,6 +149,9 @@ func digest(partitions []fabric.Partition) string {
 		fmt.Fprintln(sum, p.Key, p.Index0, len(p.Members))
 		for _, m := range p.Members {
 			fmt.Fprintln(sum, m, m.Full)
+			if m.Index0Rank != 0 {
+				fmt.Fprintln(sum, m.Index0Rank)
+			}
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))

@@ -12,7 +12,7 @@ import (
 
 var (
 	hostName = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
-	numeral  = regexp.MustCompile(`^(?i:0x.*|[0-9]+|[0-9a-f]{16})$`)
+	numeral  = regexp.MustCompile(`^\+?(?i:0x.*|[0-9]+|[0-9a-f]{16})$`)
 )
 
 func portSets() map[string]fabric.PortSet {
@@ -23,49 +23,40 @@ func portSets() map[string]fabric.PortSet {
 }
 
 func (p *partitionReader) addMember(i item) error {
+	if keyword, ok := abbreviated(i.name, "NONE", "ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF"); ok {
+		i.name = keyword
+	}
 	if i.is("NONE") {
 		return nil
 	}
+	if i.is("ALL_VCAS") {
+		p.note("ALL_VCAS matches no port: it is NVIDIA's word for virtual ports, which Heddle does not manage")
+		return nil
+	}
 	m, err := parseMember(i.name)
-	full := p.defaultFull
+	m.Full, m.Index0Rank = p.open.defaultFull, p.open.index0Rank
 	if err == nil && i.hasValue {
-		full, err = parseMembership(i.value)
+		m.Full, err = parseMembership(i.value)
 	}
 	switch {
-	case err != nil && p.line != p.openedAt && (strings.Contains(i.name+i.value, ":") || startsWithDigit(i.value)):
-		return fmt.Errorf("%w (does the entry on line %d lack its semicolon?)", err, p.openedAt)
+	case err != nil && p.line != p.open.line && (strings.Contains(i.name+i.value, ":") || startsWithDigit(i.value)):
+		return fmt.Errorf("%w (does the entry on line %d lack its semicolon?)", err, p.open.line)
 	case err != nil:
 		return err
-	case !full && p.open.alreadyFull(m):
-		return fmt.Errorf("%.40s cannot be limited after a set that makes it full: list the full members instead of the set", i.name)
+	case p.members == maxPartitionMembers:
+		return fmt.Errorf("the file has more than %d members, which is the limit", maxPartitionMembers)
 	}
-	position, listed := p.open.position[m]
-	if !listed {
-		p.members++
-		if p.members > maxPartitionMembers {
-			return fmt.Errorf("the file has more than %d members, which is the limit", maxPartitionMembers)
-		}
-		position = len(p.open.Members)
-		p.open.position[m], p.open.Members = position, append(p.open.Members, m)
-	}
-	p.open.Members[position].Full = full // as in OpenSM, the last mention counts
+	p.members++
+	p.open.mention(m)
 	return nil
 }
 
-// alreadyFull reports whether m would be an exception to a set of full members.
-// OpenSM honours one. A Partition cannot express it, and must not grant more.
-func (d *draftPartition) alreadyFull(m fabric.Member) bool {
-	isFull := func(set fabric.PortSet) bool {
-		position, listed := d.position[fabric.Member{Set: set}]
-		return listed && d.Members[position].Full
+// mention puts m last, where it outranks the rest. An earlier mention stays only for its claim to index 0, which displaced others.
+func (d *draftPartition) mention(m fabric.Member) {
+	if at, listed := d.position[m.Selector()]; listed && d.Members[at].Index0Rank <= m.Index0Rank {
+		d.Members[at] = fabric.Member{}
 	}
-	switch {
-	case m.Set == fabric.AllPorts, m.Set == fabric.ManagerPort && d.Key == fabric.DefaultPartition:
-		return false
-	case m.Set == "", m.Set == fabric.ManagerPort:
-		return isFull(fabric.AllPorts) || isFull(fabric.AllAdapters)
-	}
-	return isFull(fabric.AllPorts)
+	d.position[m.Selector()], d.Members = len(d.Members), append(d.Members, m)
 }
 
 func parseMember(word string) (fabric.Member, error) {
@@ -107,11 +98,13 @@ func isMistypedKeyword(word, upper string) bool {
 
 // parseMembership takes "both" as full, which allows all that the two keys together would.
 func parseMembership(word string) (full bool, _ error) {
-	switch strings.ToLower(word) {
-	case "full", "both":
-		return true, nil
-	case "limited", "limit", "limi", "lim": // OpenSM's own example abbreviates it
+	switch membership, known := abbreviated(strings.ToLower(word), "full", "both", "limited"); {
+	case membership == "limited":
 		return false, nil
+	case known && word == strings.ToLower(word):
+		return true, nil
+	case known:
+		return false, fmt.Errorf("OpenSM takes %q for limited, for its letter case: write %s or limited", word, membership)
 	}
 	return false, fmt.Errorf("%.40q is not a membership: want full, limited or both", word)
 }

@@ -1,16 +1,17 @@
 package partition
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
-// Layout places keys in a table that now holds held. Connections name a partition
+// Layout places the port's keys in a table that now holds held. Connections name a partition
 // by index, so a key that is there stays there, unless index 0 must change hands.
 // Keys that do not fit are left out, the default partition last of all.
-func (p *Policy) Layout(held, keys []fabric.PKey, capacity int) (table, leftOut []fabric.PKey) {
+func (p *Policy) Layout(port Port, held, keys []fabric.PKey, capacity int) (table, leftOut []fabric.PKey) {
 	unplaced := make(map[fabric.PKey]fabric.PKey, len(keys))
 	for _, key := range keys {
 		unplaced[key.Partition()] = key
@@ -22,7 +23,7 @@ func (p *Policy) Layout(held, keys []fabric.PKey, capacity int) (table, leftOut 
 			delete(unplaced, partition)
 		}
 	}
-	place(0, p.first(held, keys))
+	place(0, cmp.Or(p.rankedFirst(port), p.first(held, keys)))
 	for index, key := range held {
 		place(index, key.Partition())
 	}

@@ -31,6 +31,16 @@ func TestKeys(t *testing.T) {
 	}
 }
 
+func TestTheLastMemberOfAnOrderedPartitionCounts(t *testing.T) {
+	everyone, named := fabric.Member{Set: fabric.AllPorts, Full: true}, fabric.Member{GUID: 0xA1}
+	for want, members := range map[fabric.PKey][]fabric.Member{0x7FFF: {everyone, named}, 0xFFFF: {named, everyone}} {
+		policy := NewPolicy([]fabric.Partition{{Key: fabric.DefaultPartition, Ordered: true, Members: members}})
+		if got := policy.Keys(Port{GUID: 0xA1, Type: fabric.Adapter}); !slices.Equal(got, keys{want}) || policy.IsOpen() != want.IsFull() {
+			t.Errorf("%v give %v, and open is %v", members, got, policy.IsOpen())
+		}
+	}
+}
+
 func TestLayout(t *testing.T) {
 	policy := NewPolicy([]fabric.Partition{{Key: 5, Index0: true}, {Key: 6, Index0: true}})
 	for _, c := range []struct {
@@ -49,7 +59,7 @@ func TestLayout(t *testing.T) {
 		{"the newcomer does not fit", keys{0xFFFF, 3}, keys{1, 3, 0xFFFF}, 2, keys{0xFFFF, 3}, keys{1}},
 		{"the default always does", keys{0xFFFF, 3}, keys{3, 5, 0xFFFF}, 2, keys{5, 0xFFFF}, keys{3}},
 	} {
-		if table, leftOut := policy.Layout(c.held, c.keys, c.capacity); !slices.Equal(table, c.wanted) || !slices.Equal(leftOut, c.wantLeftOut) {
+		if table, leftOut := policy.Layout(Port{}, c.held, c.keys, c.capacity); !slices.Equal(table, c.wanted) || !slices.Equal(leftOut, c.wantLeftOut) {
 			t.Errorf("%s: %v, leaving out %v", c.story, table, leftOut)
 		}
 	}

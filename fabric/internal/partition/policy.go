@@ -9,11 +9,11 @@ import (
 )
 
 // Effective returns the partitions in force. The file's win over the API's, and
-// there is always a default one: open to all if nobody says otherwise, and closed,
-// as OpenSM has it, if a file leaves it out.
+// there is always a default one: open to all if nobody says otherwise, and closed
+// with no broadcast group, as OpenSM has it, if a file leaves it out.
 func Effective(file, api []fabric.Partition) []fabric.Partition {
 	fallback := fabric.Partition{
-		Key: fabric.DefaultPartition, Name: "Default", IPoIB: true,
+		Key: fabric.DefaultPartition, Name: "Default", IPoIB: len(file) == 0,
 		Members: []fabric.Member{{Set: fabric.AllPorts, Full: len(file) == 0}},
 	}
 	all := slices.Concat(file, api, []fabric.Partition{fallback})
@@ -23,25 +23,37 @@ func Effective(file, api []fabric.Partition) []fabric.Partition {
 
 // A Policy finds a port's memberships without reading every partition.
 type Policy struct {
-	grants map[fabric.Member][]fabric.PKey // by selector, with Full false
-	index0 map[fabric.PKey]bool
+	grants map[fabric.Member][]grant // by selector
+	index0 map[fabric.PKey]bool      // for all of a partition's members
 	open   bool
+}
+
+// A grant is one member of one partition.
+type grant struct {
+	key        fabric.PKey
+	precedence int // of a port's grants in a partition, the highest counts
+	index0Rank uint32
 }
 
 // NewPolicy indexes the partitions that Effective returned.
 func NewPolicy(partitions []fabric.Partition) *Policy {
-	p := &Policy{grants: map[fabric.Member][]fabric.PKey{}, index0: map[fabric.PKey]bool{}}
+	p := &Policy{grants: map[fabric.Member][]grant{}, index0: map[fabric.PKey]bool{}}
 	for _, partition := range partitions {
-		p.index0[partition.Key] = partition.Index0
-		for _, m := range partition.Members {
-			key := partition.Key
+		p.index0[partition.Key] = partition.Index0 && !partition.Ordered
+		for position, m := range partition.Members {
+			g := grant{key: partition.Key}
 			if m.Full {
-				key |= fabric.FullMember
+				g.key, g.precedence = g.key|fabric.FullMember, 1
 			}
-			p.grants[m.Selector()] = append(p.grants[m.Selector()], key)
+			if partition.Ordered {
+				g.precedence, g.index0Rank = position, m.Index0Rank
+			}
+			p.grants[m.Selector()] = append(p.grants[m.Selector()], g)
+			if len(partitions) == 1 && partition.Key == fabric.DefaultPartition {
+				p.open = (p.open || m.Set == fabric.AllPorts && m.Full) && (m.Full || !partition.Ordered)
+			}
 		}
 	}
-	p.open = len(partitions) == 1 && slices.Contains(p.grants[fabric.Member{Set: fabric.AllPorts}], fabric.DefaultPartition|fabric.FullMember)
 	return p
 }
 
@@ -66,22 +78,47 @@ func PortOf(t *fabric.Topology, id fabric.PortID) Port {
 // limited member of the default partition and the manager a full one, or hosts
 // could not ask it for anything.
 func (p *Policy) Keys(port Port) []fabric.PKey {
+	var keys []fabric.PKey
+	for _, g := range decisive(p.grantsOf(port)) {
+		keys = append(keys, g.key)
+	}
+	if port.Manager {
+		keys[len(keys)-1] |= fabric.FullMember // the default partition is the last
+	}
+	return keys
+}
+
+// grantsOf returns all that match the port.
+func (p *Policy) grantsOf(port Port) []grant {
 	kind := [...]fabric.PortSet{fabric.Adapter: fabric.AllAdapters, fabric.Switch: fabric.AllSwitches, fabric.Router: fabric.AllRouters}[port.Type]
-	keys := []fabric.PKey{fabric.DefaultPartition}
 	selectors := []fabric.Member{{GUID: port.GUID}, {GUID: port.Node}, {Set: fabric.AllPorts}, {Set: kind}}
 	if port.HostName != "" {
 		selectors = append(selectors, fabric.Member{Host: port.HostName}.Selector())
 	}
 	if port.Manager {
-		keys[0] |= fabric.FullMember
 		selectors = append(selectors, fabric.Member{Set: fabric.ManagerPort})
 	}
+	grants := []grant{{key: fabric.DefaultPartition, precedence: -1}}
 	for _, selector := range selectors {
-		keys = append(keys, p.grants[selector]...)
+		grants = append(grants, p.grants[selector]...)
 	}
-	// Full sorts first, and so is the one that stays.
-	slices.SortFunc(keys, func(a, b fabric.PKey) int {
-		return cmp.Or(cmp.Compare(a.Partition(), b.Partition()), cmp.Compare(b, a))
+	return grants
+}
+
+// decisive keeps the grant that counts in each partition, in order of partition.
+func decisive(grants []grant) []grant {
+	slices.SortFunc(grants, func(a, b grant) int {
+		return cmp.Or(cmp.Compare(a.key.Partition(), b.key.Partition()), cmp.Compare(b.precedence, a.precedence))
 	})
-	return slices.CompactFunc(keys, func(a, b fabric.PKey) bool { return a.Partition() == b.Partition() })
+	return slices.CompactFunc(grants, func(a, b grant) bool { return a.key.Partition() == b.key.Partition() })
+}
+
+// rankedFirst returns the ordered partition that gets the port's index 0, or zero.
+func (p *Policy) rankedFirst(port Port) fabric.PKey {
+	grants := p.grantsOf(port)
+	claimant := slices.MaxFunc(grants, func(a, b grant) int { return cmp.Compare(a.index0Rank, b.index0Rank) }).key.Partition()
+	if slices.ContainsFunc(decisive(grants), func(g grant) bool { return g.key.Partition() == claimant && g.index0Rank != 0 }) {
+		return claimant
+	}
+	return 0
 }

@@ -60,7 +60,8 @@ func (p *Plan) planPKeys(n *Node, remembered map[fabric.GUID][]fabric.PKey) {
 		default:
 			continue
 		}
-		n.Ports[i].PKeys, n.Ports[i].NoRoomFor = p.policy.Layout(held, p.KeysOf(member), n.Observed.PKeyCapacity(number))
+		port := partition.PortOf(p.Observed.Topology, member)
+		n.Ports[i].PKeys, n.Ports[i].NoRoomFor = p.policy.Layout(port, held, p.policy.Keys(port), n.Observed.PKeyCapacity(number))
 		n.Ports[i].OptionalPKeys = !p.Enforces()
 		if !p.Enforces() || number != 0 && n.Observed.Switch != nil && !n.CanEnforce() {
 			n.Ports[i].NoRoomFor = nil // the keys that it lacks keep nobody out

@@ -177,7 +177,7 @@ func Found(o *subnet.Observed, known []fabric.Partition) []fabric.Partition {
 			if at := slices.IndexFunc(known, func(p fabric.Partition) bool { return p.Key == key }); at >= 0 {
 				p = known[at]
 			}
-			p.Members, p.Index0, p.FromFile = nil, false, false
+			p.Members, p.Ordered, p.Index0, p.FromFile = nil, false, false, false
 			found[key] = &p
 		}
 		return found[key]

@@ -2,15 +2,17 @@ package verify
 
 import (
 	"fmt"
-	"slices"
+	"math"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
 
 // grants says whether the Intent lets a port hold a key.
 type grants struct {
-	given map[grant]bool
-	open  bool // everyone is a full member of the one partition
+	// given has the last place among its partition's members at which a selector gets a key, and
+	// limited the last at which an ordered partition takes its full membership back. Both count from 1.
+	given, limited map[grant]int
+	open           bool // everyone is a full member of the one partition
 }
 
 type grant struct {
@@ -20,31 +22,35 @@ type grant struct {
 
 func newGrants(partitions []fabric.Partition) *grants {
 	const fullDefault = fabric.DefaultPartition | fabric.FullMember
-	everyone := fabric.Member{Set: fabric.AllPorts}
-	g := &grants{given: map[grant]bool{
-		// Without these, hosts could not reach the SA.
-		{everyone, fabric.DefaultPartition}:                   true,
-		{fabric.Member{Set: fabric.ManagerPort}, fullDefault}: true,
-	}}
+	g := &grants{given: map[grant]int{}, limited: map[grant]int{}}
+	lastLimited := 0
 	for _, p := range partitions {
-		for _, m := range p.Members {
-			g.given[grant{m.Selector(), p.Key}] = true
-			if m.Full {
-				g.given[grant{m.Selector(), p.Key | fabric.FullMember}] = true
+		for i, m := range p.Members {
+			g.given[grant{m.Selector(), p.Key}] = i + 1
+			if full := (grant{m.Selector(), p.Key | fabric.FullMember}); m.Full {
+				g.given[full] = i + 1
+			} else if p.Ordered {
+				g.limited[full], lastLimited = i+1, i+1
 			}
 		}
 	}
-	g.open = len(partitions) == 1 && g.given[grant{everyone, fullDefault}]
+	// Without these, hosts could not reach the SA.
+	everyone := fabric.Member{Set: fabric.AllPorts}
+	g.given[grant{everyone, fabric.DefaultPartition}] = math.MaxInt
+	g.given[grant{fabric.Member{Set: fabric.ManagerPort}, fullDefault}] = math.MaxInt
+	g.open = len(partitions) == 1 && g.given[grant{everyone, fullDefault}] > lastLimited
 	return g
 }
 
 // check names the first of the keys that nobody asked for an addressable port to have.
 func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey) error {
+	selectors := selectorsOf(t, id)
 	for _, key := range keys {
-		if key == 0 || g.given[grant{fabric.Member{Set: fabric.AllPorts}, key}] {
-			continue
+		var given, limited int
+		for _, m := range selectors {
+			given, limited = max(given, g.given[grant{m, key}]), max(limited, g.limited[grant{m, key}])
 		}
-		if !slices.ContainsFunc(selectorsOf(t, id), func(m fabric.Member) bool { return g.given[grant{m, key}] }) {
+		if key != 0 && given <= limited {
 			return fmt.Errorf("would hold %v, which no partition gives %s", key, t.PortName(id))
 		}
 	}
@@ -53,7 +59,7 @@ func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey)
 
 func selectorsOf(t *fabric.Topology, id fabric.PortID) []fabric.Member {
 	n := t.Node(id.Node)
-	selectors := []fabric.Member{{GUID: n.GUID}, {GUID: n.Ports[id.Number].GUID}, fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector()}
+	selectors := []fabric.Member{{Set: fabric.AllPorts}, {GUID: n.GUID}, {GUID: n.Ports[id.Number].GUID}, fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector()}
 	switch n.Type {
 	case fabric.Adapter:
 		selectors = append(selectors, fabric.Member{Set: fabric.AllAdapters})

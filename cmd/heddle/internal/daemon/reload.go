@@ -16,18 +16,19 @@ import (
 // hostFiles returns those that are named, of the files that hosts feel.
 func (o *Options) hostFiles() []engine.File {
 	return slices.Concat(
-		input.Setting(engine.PartitionsSetting, o.PartitionsFile, input.Partitions, o.usePartitions),
+		input.Setting(engine.PartitionsSetting, o.PartitionsFile, o.readPartitions, func(s *engine.Settings, p []fabric.Partition) { s.Partitions = p }),
 		input.Setting("qos-policy", o.QoSPolicyFile, input.QoSPolicy, func(s *engine.Settings, p *fabric.QoSPolicy) { s.QoSPolicy = p }),
 		input.Setting("avoid-ports", o.AvoidPortsFile, input.Ports, func(s *engine.Settings, ports []fabric.PortID) { s.AvoidPorts = ports }),
 		input.Setting("lids", o.LIDsFile, input.LIDs, func(s *engine.Settings, lids map[fabric.GUID]fabric.LID) { s.LIDs = lids }),
 	)
 }
 
-func (o *Options) usePartitions(s *engine.Settings, partitions []fabric.Partition) {
-	for i := 0; !o.PartitionSLs && i < len(partitions); i++ {
-		partitions[i].Multicast.SL = 0
+func (o *Options) readPartitions(path string) ([]fabric.Partition, error) {
+	file, err := input.Partitions(path, o.PartitionSLs)
+	for _, note := range file.Notes {
+		o.Log.Warn(note)
 	}
-	s.Partitions = partitions
+	return file.Partitions, err
 }
 
 // files returns every file that a setting names. Tokens are not among them, since they are read at each use.

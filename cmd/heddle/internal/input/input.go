@@ -40,8 +40,10 @@ func PortGroups(path string) (files.PortGroups, error) { return optional(path, f
 // Ports reads a list of ports.
 func Ports(path string) ([]fabric.PortID, error) { return optional(path, files.ReadPorts) }
 
-// Partitions reads a partitions.conf.
-func Partitions(path string) ([]fabric.Partition, error) { return optional(path, files.ReadPartitions) }
+// Partitions reads a partitions.conf, with or without its entries' service levels.
+func Partitions(path string, levels bool) (files.PartitionFile, error) {
+	return optional(path, files.PartitionOptions{IgnoreSL: !levels}.Read)
+}
 
 // QoSPolicy reads a qos-policy.conf.
 func QoSPolicy(path string) (*fabric.QoSPolicy, error) { return optional(path, files.ReadQoSPolicy) }

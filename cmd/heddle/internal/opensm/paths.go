@@ -130,10 +130,13 @@ func (im *importer) partitions() {
 		im.note("there is no %s, so every host is a full member of the default partition. If OpenSM's host has that file, import there", path)
 		return
 	}
-	partitions, err := input.Partitions(path)
+	file, err := input.Partitions(path, true)
 	if err != nil {
 		im.fail(o, "%w: %w", ErrUnsafe, err)
 	}
-	im.settings.Partitions = partitions
+	for _, note := range file.Notes {
+		im.note("%s", note)
+	}
+	im.settings.Partitions = file.Partitions
 	im.set("partitions", path)
 }

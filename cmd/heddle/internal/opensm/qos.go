@@ -64,10 +64,14 @@ func (im *importer) withoutQoS() {
 			im.drop(o, "OpenSM does not use it either, while qos is FALSE")
 		}
 	}
-	if slices.ContainsFunc(im.settings.Partitions, func(p fabric.Partition) bool { return p.Multicast.SL != 0 }) {
+	if slices.ContainsFunc(im.settings.Partitions, usesLevels) {
 		im.set("partition-sls", false)
 		im.note("qos is FALSE, so OpenSM puts every partition on SL 0 despite its sl=, and so will Heddle")
 	}
+}
+
+func usesLevels(p fabric.Partition) bool {
+	return p.Multicast.SL != 0 || slices.ContainsFunc(p.Groups, func(g fabric.StaticGroup) bool { return g.SL != 0 })
 }
 
 // policy accepts a missing file only at the default path, as partitions does.
