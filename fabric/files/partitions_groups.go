@@ -101,6 +101,8 @@ func (p *partitionReader) addGroup(address string, items []item) error {
 		}
 		binary.BigEndian.PutUint16(mgid[4:], uint16(p.open.Key|fabric.FullMember))
 		flags.GroupParameters = withDefaults(flags.GroupParameters)
+	} else if mgid[1]&0xE0 != 0 {
+		return fmt.Errorf("group %v has reserved flags, and OpenSM leaves it out: want one that starts with ff0 or ff1", mgid)
 	}
 	if earlier, made := p.byMGID[mgid]; made && earlier.owner == p.open.Key {
 		p.note("group %v keeps the values that it was first given, as in OpenSM", mgid)
@@ -125,12 +127,21 @@ func (p *partitionReader) makeGroup(g fabric.StaticGroup) error {
 	case made && earlier.owner != p.open.Key:
 		return fmt.Errorf("group %v is already in partition %v", g.MGID, earlier.owner)
 	case made:
+	case p.lacksBroadcast(g.MGID):
+		p.note("IP group %v is left out, as in OpenSM: no broadcast group of its scope comes before it", g.MGID)
 	case len(p.byMGID) >= maxStaticGroups:
 		return fmt.Errorf("the file has more than %d groups, which is the number of multicast LIDs", maxStaticGroups)
 	default:
 		p.byMGID[g.MGID], p.open.Groups = madeGroup{p.open.Key, g.GroupParameters}, append(p.open.Groups, g)
 	}
 	return nil
+}
+
+func (p *partitionReader) lacksBroadcast(mgid fabric.GID) bool {
+	key, isIP := mgid.IPoIBPartition()
+	broadcast := fabric.BroadcastGID(key, mgid.Scope())
+	_, made := p.byMGID[broadcast]
+	return isIP && mgid != broadcast && !made
 }
 
 // checkIPGroup refuses a group that OpenSM would leave out.

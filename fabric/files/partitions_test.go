@@ -120,6 +120,7 @@ func TestPartitionNotes(t *testing.T) {
 		"a=1,ipoib:;\na=1,ipoib,mtu=5: ALL;": "f:2: the broadcast group of 0x0001 keeps",
 		"a=1,ipoib,sl=2:;\na=1: ALL;":        "f:2: paths in 0x0001 are on SL 0 and its broadcast group on SL 2",
 		"a=1,ipoib,scope=5: ALL;":            "f:1: the broadcast group stays in scope 2",
+		"a=1: ALL, mgid=ff12:601b::1;":       "f:1: IP group ff12:601b:8001::1 is left out",
 		"a=1: ALL, mgid=ff15::1;":            "f:1: group ff15::1 moves to scope 2",
 	} {
 		file, err := files.PartitionOptions{}.Read("f", strings.NewReader(text))
