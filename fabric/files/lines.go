@@ -72,7 +72,11 @@ func (s *source) split(data []byte, atEOF bool) (advance int, line []byte, _ err
 
 // errorAt blames a line, or with zero the whole file.
 func (s *source) errorAt(line int, format string, args ...any) error {
-	place := fabric.Printable(s.name)
+	return errorIn(s.name, line, format, args...)
+}
+
+func errorIn(file string, line int, format string, args ...any) error {
+	place := fabric.Printable(file)
 	if line > 0 {
 		place += fmt.Sprint(":", line)
 	}

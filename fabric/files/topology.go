@@ -20,16 +20,20 @@ const (
 // ReadTopology reads what ibnetdiscover prints, with or without -p, and the
 // dialects of ibdiagnet and ibsim. Lines of no such form are passed over. Every
 // link must be listed from both ends, which is how a truncated file shows.
+// It opens no file, and so refuses ibsim's includes.
 func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
+	return readTopology(name, r, false)
+}
+
+// ReadLocalTopology is ReadTopology for a file of this machine, whose includes it follows.
+func ReadLocalTopology(path string, r io.Reader) (*fabric.Topology, error) {
+	return readTopology(path, r, true)
+}
+
+func readTopology(name string, r io.Reader, mayInclude bool) (*fabric.Topology, error) {
 	d := &draft{source: source{name: name, maxLines: maxTopologyLines}, byName: map[string]*draftNode{}}
-	records := newRecordReader(d)
-	err := d.each(r, func(line string) error {
-		if portRowStart.MatchString(line) {
-			return d.readPortRow(line)
-		}
-		return records.read(line)
-	})
-	if err != nil {
+	records := newRecordReader(d, mayInclude)
+	if err := d.each(r, records.read); err != nil {
 		return nil, err
 	}
 	return d.finish(records.originNode, records.originPort)
@@ -48,11 +52,24 @@ type draftNode struct {
 	*fabric.Node
 	name  string
 	line  int
+	file  string
 	lines map[uint8]int // where each cabled port is listed
+
+	handWritten bool                // its name holds no GUID
+	defaults    linkModes           // zero if the file leaves them unknown
+	modes       map[uint8]linkModes // of the ports that have others
+}
+
+func (n *draftNode) modesOf(number uint8) linkModes {
+	if modes, own := n.modes[number]; own {
+		return modes
+	}
+	return n.defaults
 }
 
 // A linkEnd is one line's account of a link.
 type linkEnd struct {
+	file     string
 	line     int
 	node     *draftNode
 	number   uint8
@@ -68,7 +85,7 @@ func (d *draft) addNode(name string, n *fabric.Node) (*draftNode, error) {
 	if len(d.nodes) == maxTopologyNodes {
 		return nil, fmt.Errorf("the file has more than %d nodes, which is the limit", maxTopologyNodes)
 	}
-	added := &draftNode{Node: n, name: name, line: d.line, lines: map[uint8]int{}}
+	added := &draftNode{Node: n, name: name, file: d.name, line: d.line, lines: map[uint8]int{}}
 	d.byName[name], d.nodes = added, append(d.nodes, added)
 	return added, nil
 }
@@ -85,10 +102,13 @@ func (d *draft) grow(n *draftNode, last uint8) error {
 }
 
 func (d *draft) addEnd(e linkEnd) error {
+	if e.number == 0 {
+		return fmt.Errorf("port 0 of %q takes no cable", e.node.name)
+	}
 	if earlier, listed := e.node.lines[e.number]; listed {
 		return fmt.Errorf("port %d of %q is already listed on line %d", e.number, e.node.name, earlier)
 	}
-	e.line, e.node.lines[e.number] = d.line, d.line
+	e.file, e.line, e.node.lines[e.number] = d.name, d.line, d.line
 	d.ends = append(d.ends, e)
 	return nil
 }
@@ -97,14 +117,14 @@ func (d *draft) finish(originNode, originPort fabric.GUID) (*fabric.Topology, er
 	if len(d.nodes) == 0 {
 		return nil, d.errorAt(0, "no switch or adapter is defined: want the output of ibnetdiscover")
 	}
-	if len(d.ends) == 0 {
+	if len(d.ends) == 0 && !d.nodes[0].handWritten {
 		return nil, d.errorAt(d.line, "the file ends without listing a cable: is it truncated?")
 	}
 	byGUID := make(map[fabric.GUID]*draftNode, len(d.nodes))
 	nodes := make([]*fabric.Node, len(d.nodes))
 	for i, n := range d.nodes {
 		if other := byGUID[n.GUID]; other != nil {
-			return nil, d.errorAt(n.line, "%q has the same GUID, %v, as %q on line %d", n.name, n.GUID, other.name, other.line)
+			return nil, errorIn(n.file, n.line, "%q has the same GUID, %v, as %q on line %d", n.name, n.GUID, other.name, other.line)
 		}
 		byGUID[n.GUID], nodes[i] = n, n.Node
 	}
@@ -129,13 +149,13 @@ func (d *draft) joinLinks() error {
 	for _, e := range d.ends {
 		far := d.byName[e.peer]
 		if far == nil {
-			return d.errorAt(e.line, "port %d is cabled to %q, which is never defined: is the file truncated?", e.number, e.peer)
+			return errorIn(e.file, e.line, "port %d is cabled to %q, which is never defined: is the file truncated?", e.number, e.peer)
 		}
 		if _, listed := far.lines[e.peerPort]; !listed {
-			return d.errorAt(e.line, "port %d is cabled to port %d of %q, which lists no such cable: is the file truncated?", e.number, e.peerPort, e.peer)
+			return errorIn(e.file, e.line, "port %d is cabled to port %d of %q, which lists no such cable: is the file truncated?", e.number, e.peerPort, e.peer)
 		}
 		if far == e.node && e.peerPort == e.number {
-			return d.errorAt(e.line, "port %d is cabled to itself", e.number)
+			return errorIn(e.file, e.line, "port %d is cabled to itself", e.number)
 		}
 		e.node.Ports[e.number].Peer = far.PortID(e.peerPort)
 	}
@@ -143,9 +163,9 @@ func (d *draft) joinLinks() error {
 		far := d.byName[e.peer]
 		p, q := &e.node.Ports[e.number], &far.Ports[e.peerPort]
 		if q.Peer != e.node.PortID(e.number) {
-			return d.errorAt(e.line, "port %d is cabled to port %d of %q, but line %d cables that elsewhere", e.number, e.peerPort, e.peer, far.lines[e.peerPort])
+			return errorIn(e.file, e.line, "port %d is cabled to port %d of %q, but line %d cables that elsewhere", e.number, e.peerPort, e.peer, far.lines[e.peerPort])
 		}
-		q.Speed, q.Width = cmp.Or(q.Speed, p.Speed), cmp.Or(q.Width, p.Width)
+		negotiate(p, q, e.node.modesOf(e.number), far.modesOf(e.peerPort))
 		if far.Type != fabric.Switch {
 			q.GUID = cmp.Or(q.GUID, e.peerGUID)
 		}

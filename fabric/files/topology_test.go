@@ -2,6 +2,8 @@ package files_test
 
 import (
 	_ "embed"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -102,6 +104,8 @@ func TestReadIbnetdiscover(t *testing.T) {
 func TestTopologyQuirks(t *testing.T) {
 	forms := asSaved(t, site)
 	forms["prompt and warnings"] = "[root@head ~]# ibnetdiscover\n" + strings.Replace(site, "[2]\t", "ibwarn: [77] mad_rpc: failed\n[2]\t", 1) + "[root@head ~]# "
+	forms["tabs lost"] = strings.ReplaceAll(site, "\t", "")
+	forms["quoted in a reply"] = "> " + strings.ReplaceAll(site, "\n", "\n> ")
 	forms["suffixes"] = strings.ReplaceAll(site, "4xNDR", "4xNDR s=4 w=2")
 	forms["empty LID"] = strings.Replace(site, "# lid 0 lmc", "# lid  lmc", 1)
 	forms["LID 65535"] = strings.ReplaceAll(site, "lid 0 ", "lid 65535 ")
@@ -133,6 +137,21 @@ func TestReadHandWritten(t *testing.T) {
 	})
 	same(t, "the second host", topology.Node(0x100003).Description, "two")
 	same(t, "round trip", read(t, write(t, topology)).Nodes(), topology.Nodes())
+}
+
+func TestIncludes(t *testing.T) {
+	dir := t.TempDir()
+	load := func(included string) (*fabric.Topology, error) {
+		must(t, os.WriteFile(filepath.Join(dir, "rack"), []byte(included), 0o600))
+		return files.ReadLocalTopology(filepath.Join(dir, "hall"), strings.NewReader("module=\"a\"\ninclude \"rack\"\nmodule=\"b\"\ninclude \"rack\"\n"))
+	}
+	topology, err := load(handWritten)
+	must(t, err)
+	same(t, "the second rack's switch", topology.Node(0x200001).Description, "b#edge")
+	_, err = load("include \"rack\"\n")
+	wantError(t, err, `hall:2: .*rack:1: .*include itself`)
+	_, err = load("Hca 1 \"one\"\n[1] \"edge\"[1]\n")
+	wantError(t, err, `rack:2: .*"a#edge", which is never defined`)
 }
 
 func TestBadTopologies(t *testing.T) {
@@ -175,6 +194,7 @@ func FuzzReadTopology(f *testing.F) {
 	f.Add(site)
 	f.Add(portRows)
 	f.Add(handWritten)
+	f.Add("extspeed=3\nmodule=\"m\"\nhcaguids+8\nSwitch4\"s\"\n@[1]\"up\"\n\nCa2\"h\"\n[1]\"@up\"w=3\n\ndo Link \"s\"[2] \"h\"[2]\ndo Baselid \"s\"[0] 4\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		topology, err := files.ReadTopology("f", strings.NewReader(text))
 		if err != nil {

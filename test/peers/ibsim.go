@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -31,9 +32,8 @@ type IBSim struct {
 // StartIBSim loads topology into an ibsim with a socket name of its own.
 func StartIBSim(t testing.TB, topology *fabric.Topology) *IBSim {
 	t.Helper()
-	program, directory := Need(t, "ibsim", "ibsim-utils"), t.TempDir()
 	var text bytes.Buffer
-	file := filepath.Join(directory, "topology")
+	file := filepath.Join(t.TempDir(), "topology")
 	check(t, files.WriteTopology(&text, topology))
 	check(t, os.WriteFile(file, text.Bytes(), 0o600))
 
@@ -44,9 +44,15 @@ func StartIBSim(t testing.TB, topology *fabric.Topology) *IBSim {
 			switches++
 		}
 	}
+	return LoadIBSim(t, file, "-S", strconv.Itoa(switches), "-N", strconv.Itoa(len(topology.Nodes())+1), "-P", strconv.Itoa(ports))
+}
+
+// LoadIBSim starts an ibsim on a netlist.
+func LoadIBSim(t testing.TB, file string, args ...string) *IBSim {
+	t.Helper()
+	program, directory := Need(t, "ibsim", "ibsim-utils"), t.TempDir()
 	s := &IBSim{Host: Host{Socket: "heddle-" + rand.Text()}}
-	command := exec.Command(program, "-s", "-L", "49152",
-		"-S", strconv.Itoa(switches), "-N", strconv.Itoa(len(topology.Nodes())+1), "-P", strconv.Itoa(ports), file)
+	command := exec.Command(program, slices.Concat([]string{"-s", "-L", "49152"}, args, []string{file})...)
 	command.Env = s.environment()
 
 	output, toOutput, err := os.Pipe()

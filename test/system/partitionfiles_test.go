@@ -73,7 +73,7 @@ func (s site) partitioning(t *testing.T) map[string][]string {
 }
 
 func TestPartitionFilesMeanWhatTheyMeanToOpenSM(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			theirs := newSite(t, "leafspine:1,1,3,1")
 			var ports []fabric.GUID

@@ -22,7 +22,7 @@ func Topology(name string) (*fabric.Topology, error) {
 	if sim.IsShape(name) {
 		return sim.Shape(name)
 	}
-	return read(name, files.ReadTopology)
+	return read(name, files.ReadLocalTopology)
 }
 
 // NodeList reads a list of GUIDs, which may name the port groups of another file. Here and below, the empty path is an empty file.
