@@ -90,7 +90,7 @@ func sortedRoots(guids []GUID) []graph.GUID {
 
 func newResult(s *solve.Solution, previous *Result) *Result {
 	r := &Result{
-		Tables: make(Tables, len(s.State.Tables)), Engine: Engine(s.Choice.Entry.Name), Reason: s.Choice.Reason,
+		Tables: make(Tables, len(s.State.Tables)), Engine: Engine(s.Choice.Entry.Name), Reason: s.Reason(),
 		Verdict: newVerdict(s.Verdict), MulticastSound: s.State.SpanFits, Filled: s.Filled, solution: s,
 	}
 	for i, t := range s.State.Tables {

@@ -137,6 +137,7 @@ func TestTransitionBesideTreesWhenATorusGainsALink(t *testing.T) {
 		for _, next := range []*Result{
 			grown.routeSoundly(t, Options{Engine: old.Engine, Previous: old}),
 			grown.routeSoundly(t, Options{Previous: old}),
+			grown.routeSoundly(t, Options{Engine: UpDown, Roots: []GUID{f.Switches[f.anySwitch()].GUID}}),
 		} {
 			// The old trees may not fit beside the new tables. What they share with the new trees must.
 			shared := common(held[0], grown.groups(next)[0])

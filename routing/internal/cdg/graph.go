@@ -1,7 +1,6 @@
 package cdg
 
 import (
-	"cmp"
 	"container/heap"
 	"slices"
 
@@ -13,16 +12,15 @@ import (
 // each channel that every turn in the set increases.
 //
 // A turn that ascends can be added at no cost. Any other needs a search, and new
-// numbers, by the method of Pearce and Kelly.
+// numbers, by the method of Marchetti-Spaccamela, Nanni and Rohnert.
 type Graph struct {
 	Turns Turns
 	Order []int32 // by channel; no two ISLs have the same number
 
 	// Budget is the number of steps left for searches. Without any, the graph
 	// refuses what it would have had to search for, which is always safe.
-	Budget  int
-	refused Turns
-	visited []bool
+	Budget int
+	search *search // made when first needed
 }
 
 // DefaultBudget is the number of steps that one routing may spend in searches.
@@ -86,7 +84,9 @@ func (g *Graph) Clone() *Graph {
 // Empty removes every turn, and keeps the order.
 func (g *Graph) Empty() {
 	clear(g.Turns.bits)
-	clear(g.refused.bits)
+	if g.search != nil {
+		clear(g.search.refused.bits)
+	}
 }
 
 // Ascends reports whether the turn from in to out is in the graph, or could be
@@ -100,82 +100,4 @@ func (g *Graph) Take(in, out int32, search bool) bool {
 		g.Turns.Add(in, g.Turns.net.Port(out))
 	}
 	return fits
-}
-
-// WorthSearching reports whether Reorder could yet succeed.
-func (g *Graph) WorthSearching(in, out int32) bool {
-	return g.Budget > 0 && (g.visited == nil || !g.refused.Has(in, g.Turns.net.Port(out)))
-}
-
-// Reorder moves in, and all that leads to it, below out and all that it leads to.
-// It fails if out leads to in.
-func (g *Graph) Reorder(in, out int32) bool {
-	if !g.WorthSearching(in, out) {
-		return false
-	}
-	if g.visited == nil {
-		g.visited, g.refused = make([]bool, len(g.Order)), NewTurns(g.Turns.net)
-	}
-	later, cyclic := g.descendants(out, in)
-	if cyclic {
-		g.refused.Add(in, g.Turns.net.Port(out))
-		return false
-	}
-	earlier := g.ancestors(in, out)
-	byNumber := func(a, b int32) int { return cmp.Compare(g.Order[a], g.Order[b]) }
-	slices.SortFunc(earlier, byNumber)
-	slices.SortFunc(later, byNumber)
-	moved := slices.Concat(earlier, later)
-	numbers := make([]int32, len(moved))
-	for i, c := range moved {
-		numbers[i] = g.Order[c]
-	}
-	slices.Sort(numbers)
-	for i, c := range moved {
-		g.Order[c] = numbers[i]
-	}
-	g.Budget -= sortSteps * len(moved)
-	return true
-}
-
-// sortSteps is what sorting one channel costs, in steps of a search.
-const sortSteps = 32
-
-// descendants lists what start leads to below the number of goal, or stops at goal.
-func (g *Graph) descendants(start, goal int32) (found []int32, reached bool) {
-	found, g.visited[start] = []int32{start}, true
-	for i := 0; i < len(found) && !reached; i++ {
-		for c := range g.Turns.After(found[i]) {
-			g.Budget--
-			reached = reached || c == goal
-			if !g.visited[c] && g.Order[c] < g.Order[goal] {
-				found, g.visited[c] = append(found, c), true
-			}
-		}
-	}
-	g.forget(found)
-	return found, reached
-}
-
-// ancestors lists what leads to start above the number of floor.
-func (g *Graph) ancestors(start, floor int32) []int32 {
-	n, found := g.Turns.net, []int32{start}
-	g.visited[start] = true
-	for i := 0; i < len(found); i++ {
-		port := n.Port(found[i])
-		for _, isl := range n.Switches[n.Channels[found[i]].From].ISLs {
-			g.Budget--
-			if c := n.Channels[isl].Back; !g.visited[c] && g.Order[c] > g.Order[floor] && g.Turns.Has(c, port) {
-				found, g.visited[c] = append(found, c), true
-			}
-		}
-	}
-	g.forget(found)
-	return found
-}
-
-func (g *Graph) forget(visited []int32) {
-	for _, c := range visited {
-		g.visited[c] = false
-	}
 }

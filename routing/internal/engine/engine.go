@@ -46,7 +46,8 @@ type Traits struct {
 // A Job is one network to be routed by one engine.
 type Job struct {
 	Net         *graph.Network
-	Orientation rank.Orientation
+	Ranking     *rank.Ranking    // as found
+	Orientation rank.Orientation // what the engine made of it
 	Policy      router.Policy
 	// Base holds the switches' present tables, with which new ones share pages.
 	Base []*lft.Table

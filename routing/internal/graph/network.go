@@ -49,6 +49,15 @@ type Target struct {
 	Busy bool
 }
 
+// largeWork is about 2,000 hosts on a tree of three levels.
+const largeWork = 25_000_000
+
+// Work is the size of a routing: it looks at every channel for each end port.
+func (n *Network) Work() int { return len(n.EndPorts) * len(n.Channels) }
+
+// IsLarge reports whether routing n more than once would hold up its bring-up.
+func (n *Network) IsLarge() bool { return n.Work() > largeWork }
+
 // Top returns the highest LID in use.
 func (n *Network) Top() LID { return LID(len(n.Targets) - 1) }
 

@@ -7,9 +7,8 @@ import (
 )
 
 const (
-	// margin is the difference between two measures that counts. Two choices in a
-	// row then lose under 1%.
-	margin = 0.004
+	// margin is the difference between two measures that counts: 1%, less the error of sampling.
+	margin = 0.008
 	// sampleFlows bounds the flows that Bandwidth follows, and still leaves its
 	// error well inside the margin.
 	sampleFlows = 1 << 17
@@ -26,7 +25,7 @@ func (q Quality) Beats(other Quality) bool {
 	if q.Bandwidth > (1+margin)*other.Bandwidth {
 		return true
 	}
-	return q.Bandwidth >= (1-margin)*other.Bandwidth && float64(q.Load) < (1-margin)*float64(other.Load)
+	return q.Bandwidth >= other.Bandwidth && float64(q.Load) < (1-margin)*float64(other.Load)
 }
 
 func (q Quality) String() string {

@@ -62,7 +62,8 @@ func (c *climber) rankLevel(level []int32) {
 	for _, s := range level {
 		c.rank[s] = c.distance[s]
 		if c.distance[s] >= 2 && c.hangsBelow(s) {
-			c.rank[s] = c.rank[c.nearer[s][0]] - 1
+			highest := slices.MaxFunc(c.nearer[s], func(a, b int32) int { return int(c.rank[a] - c.rank[b]) })
+			c.rank[s] = c.rank[highest] - 1
 		}
 	}
 	for _, s := range level {

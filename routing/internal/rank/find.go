@@ -63,7 +63,7 @@ func fromHosts(n *graph.Network) *Ranking {
 			sides = append(sides, newRanking(n, site.climb(leaves)))
 		}
 	}
-	sides = slices.DeleteFunc(sides, func(t *Ranking) bool { return t.findFlaw() != "" })
+	sides = slices.DeleteFunc(sides, func(t *Ranking) bool { return t.findFlaw() != "" || t.hasManyHostsOnSpines() })
 	if len(sides) == 0 {
 		return best
 	}

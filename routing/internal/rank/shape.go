@@ -38,6 +38,12 @@ func (t *Ranking) hostsOnTop() int {
 	return t.hostsOn(func(s int) bool { return t.Rank[s] > 0 && len(t.Up[s]) == 0 })
 }
 
+// hasManyHostsOnSpines reports whether over a third of the hosts are on switches above
+// others. Those are then more likely leaves, with cables between them.
+func (t *Ranking) hasManyHostsOnSpines() bool {
+	return 3*t.hostsOn(func(s int) bool { return t.Rank[s] > 0 && len(t.Down[s]) > 0 }) > graph.Sum(computePorts(t.Net))
+}
+
 func (t *Ranking) hostsOnLeaves() int { return t.hostsOn(func(s int) bool { return t.Rank[s] == 0 }) }
 
 func (t *Ranking) hostsOn(matches func(s int) bool) (total int) {
@@ -117,20 +123,6 @@ func (t *Ranking) podsAreComplete() bool {
 		}
 	}
 	return true
-}
-
-// Tiers gives each switch its level, from 1 for a leaf. A switch with hosts and
-// nothing below it is a leaf, however high it is plugged in. So is every switch with
-// hosts in a fabric that is no tree.
-func (t *Ranking) Tiers() []int {
-	tiers, isTree := make([]int, len(t.Rank)), t.IsTree()
-	for s, hosts := range computePorts(t.Net) {
-		tiers[s] = 1 + max(0, int(t.Rank[s]))
-		if hosts > 0 && (len(t.Down[s]) == 0 || !isTree) {
-			tiers[s] = 1
-		}
-	}
-	return tiers
 }
 
 // Describe says in a sentence what kind of tree this is.

@@ -54,7 +54,7 @@ func (b *balancer) balance(lids []graph.LID, passes int) {
 		if !thorough {
 			hot = hotShare * k.peak()
 		}
-		if b.rules.explore {
+		if b.rules.explore && thorough {
 			b.rules.dropUnusedTurns(lids)
 		}
 		for lid := range strided(lids, WideStride) {

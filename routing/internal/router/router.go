@@ -97,6 +97,9 @@ func (r *Router) Tune(t Tuning) {
 // not only when there is no other.
 func (r *Router) Explore() { r.rules.explore = true }
 
+// LimitEffort bounds the links that each later balancing may cost.
+func (r *Router) LimitEffort(links int) { r.costs.limit = links }
+
 // Effort returns the number of links costed so far, and the search budget that is left.
 func (r *Router) Effort() (links, budgetLeft int) { return r.costs.effort, r.rules.turns.Budget }
 
@@ -108,7 +111,13 @@ func (r *Router) Peak() float32 { return r.costs.peak() }
 
 // Quality measures the routes to the busy LIDs.
 func (r *Router) Quality() measure.Quality {
-	q := measure.Quality{Bandwidth: measure.Bandwidth(r.Net, r.Draft.Port)}
+	port := func(s int32, first graph.LID) uint8 {
+		if lid := first + r.dest.offset; r.dest.offset > 0 && r.Net.Target(lid).End == r.Net.Targets[first].End {
+			return r.Draft.Port(s, lid)
+		}
+		return r.Draft.Port(s, first)
+	}
+	q := measure.Quality{Bandwidth: measure.Bandwidth(r.Net, port)}
 	for _, routes := range r.Load.Routes {
 		q.Load = max(q.Load, int(routes))
 	}

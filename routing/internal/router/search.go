@@ -81,56 +81,80 @@ func (f *search) seekOffers(s, hops int32) {
 
 func (f *search) offerAround(s int32) {
 	far, isls := f.net.Far, f.net.Switches[s].ISLs
-	if len(isls) == 0 {
+	if len(isls) == 0 || f.firstFit && f.unoffered == 0 {
 		return
 	}
-	labels, beaten, start := f.labels, f.labelOf(s).hops, 0
+	labels, onward := f.labels, f.onwardFrom(s)
+	beaten, start := onward.hops, 0
 	if f.firstFit {
-		if f.unoffered == 0 {
-			return
-		}
 		beaten, start = beaten+1, int(f.dest.lid)%len(isls) // each LID favours other links
 	}
 	for _, half := range [2][]int32{isls[start:], isls[:start]} {
 		for _, c := range half {
 			if l := &labels[far[c]]; l.hops > beaten && l.waiting {
-				f.offer(f.net.Channels[c].Back)
+				f.offerTo(int32(far[c]), f.net.Channels[c].Back, &onward)
 			}
 		}
 	}
 }
 
+// An onward is the route from one switch, as each of its neighbours is offered it.
+type onward struct {
+	hops int32
+	cost float32
+	exit int32 // None at the destination
+	port uint8
+}
+
+func (f *search) onwardFrom(s int32) onward {
+	l := f.labelOf(s)
+	o := onward{hops: l.hops, cost: l.cost, exit: f.dest.exitOf(s)}
+	o.port = uint8(o.exit - f.net.First[s])
+	return o
+}
+
 // offer lets a waiting switch consider its channel c, whose far end has a route.
 func (f *search) offer(c int32) {
-	if !f.rules.permits(c, f.rules.explore) || f.rules.barred(c) {
+	ch := &f.net.Channels[c]
+	if onward := f.onwardFrom(ch.To); onward.hops < f.labels[ch.From].hops {
+		f.offerTo(ch.From, c, &onward)
+	}
+}
+
+// offerTo is the inner loop of routing. The tests that cost least come first.
+func (f *search) offerTo(s, c int32, onward *onward) {
+	k, d, r, l := f.costs, f.dest, f.rules, &f.labels[s]
+	hops, cost := onward.hops+1, float32(0)
+	if d.to.Busy {
+		cost = onward.cost + k.link(c, d.load.Senders[s], 0)
+	} else {
+		cost = k.scatter(c)
+	}
+	if hops == l.hops && cost >= l.cost {
 		return
 	}
-	ch := &f.net.Channels[c]
-	l, onward := &f.labels[ch.From], f.labelOf(ch.To)
-	hops := onward.hops + 1
-	if hops > l.hops {
+	if known := r.turns != nil && (onward.exit == graph.None || r.turns.Turns.Has(c, onward.port)); !known {
+		if !r.permits(c, r.explore) {
+			return
+		}
+		if r.explore {
+			cost += k.newTurnCost
+		}
+	}
+	if len(d.siblings) > 0 {
+		cost += k.overlap(c)
+	}
+	if hops == l.hops && cost >= l.cost || r.barred(c) {
 		return
 	}
 	if l.hops == math.MaxInt32 {
 		f.unoffered--
 	}
-	k, d := f.costs, f.dest
-	cost := k.newTurn(c)
-	if len(d.siblings) > 0 {
-		cost += k.overlap(c)
-	}
-	if d.to.Busy {
-		cost += onward.cost + k.link(c, d.load.Senders[ch.From], 0)
-	} else {
-		cost += k.scatter(c)
-	}
 	if hops < l.hops {
 		for int(hops) >= len(f.byHops) {
 			f.byHops = append(f.byHops, nil)
 		}
-		f.byHops[hops] = append(f.byHops[hops], ch.From)
-	} else if cost >= l.cost {
-		return
+		f.byHops[hops] = append(f.byHops[hops], s)
 	}
 	l.hops, l.cost, l.via = hops, cost, c
 }
@@ -156,9 +180,8 @@ func (f *search) describe(s int32) {
 
 func (f *search) acceptOffers() {
 	for hops := 0; hops < len(f.byHops); hops++ {
-		for len(f.byHops[hops]) > 0 { // which a refused offer adds to
-			s := f.byHops[hops][0]
-			f.byHops[hops] = f.byHops[hops][1:]
+		for i := 0; i < len(f.byHops[hops]); i++ { // which a refused offer adds to
+			s := f.byHops[hops][i]
 			l := &f.labels[s]
 			if !l.waiting || int(l.hops) != hops {
 				continue
@@ -174,5 +197,6 @@ func (f *search) acceptOffers() {
 			f.joined = append(f.joined, s)
 			f.offerAround(s)
 		}
+		f.byHops[hops] = f.byHops[hops][:0]
 	}
 }

@@ -30,7 +30,7 @@ func (s *Solution) fillGaps(job *engine.Job) {
 		}
 	}
 	if s.Filled > 0 {
-		s.Choice.Reason += fmt.Sprintf("; entries missing from the file were filled in: %d to switches and %d to end ports (first, %s)",
+		s.notef("entries missing from the file were filled in: %d to switches and %d to end ports (first, %s)",
 			s.Filled-toEndPorts, toEndPorts, example)
 	}
 }
@@ -43,13 +43,16 @@ func (s *Solution) detourSwitchRoutes(job *engine.Job) {
 	if s.Verdict.HostCreditLoop || len(s.Verdict.CreditLoop) == 0 && blank {
 		return
 	}
-	hostRoutes, wanted := repair.SplitHostRoutes(n, byRule, job.Base)
-	state := repair.Around(job, hostRoutes, wanted).Finish()
+	fixed, wanted := repair.SplitHostRoutes(n, byRule, job.Base)
+	if held, _ := verify.Tables(n, wanted); held.Missing() == s.Verdict.Missing() && len(held.CreditLoop) == 0 {
+		fixed = wanted
+	}
+	state := repair.Around(job, fixed, wanted).Finish()
 	verdict, verified := verify.Tables(n, state.Tables)
 	if verdict.Missing() > s.Verdict.Missing() {
 		state = repair.Adopt(job.Unruled(wanted), true).Finish()
 		verdict, verified = verify.Tables(n, state.Tables)
-		s.Choice.Reason += "; some routes between hosts were moved, to leave the switches' routes free of credit loops"
+		s.notef("some routes between hosts were moved, to leave the switches' routes free of credit loops")
 	}
 	s.State, s.Verdict, s.verified = state, verdict, verified
 	for _, lid := range lft.Differences(byRule, state.Tables) {

@@ -10,7 +10,7 @@ import (
 
 // rival returns the plan that p is to be measured against, or nil.
 func (p *plan) rival() *plan {
-	entry, ok := registry.Rival(p.settings.Engine, p.ranking)
+	entry, ok := registry.Rival(p.settings.Engine, p.job.Ranking)
 	if !ok {
 		return nil
 	}

@@ -13,26 +13,25 @@ import (
 // A plan is an engine chosen for a network, with the job that it is to do.
 type plan struct {
 	settings Settings
-	ranking  *rank.Ranking
 	choice   registry.Choice
 	job      *engine.Job
 }
 
 func newPlan(q Request, base []*lft.Table) (*plan, error) {
 	ranking := rank.Find(q.Net, q.Settings.Roots)
-	p := plan{settings: q.Settings, ranking: ranking, job: &engine.Job{Net: q.Net, Base: base, Given: q.Given}}
+	p := plan{settings: q.Settings, job: &engine.Job{Net: q.Net, Ranking: ranking, Base: base, Given: q.Given}}
 	return p.assign(registry.Choose(q.Settings.Engine, ranking))
 }
 
 // assign gives p's job to an engine, which may refuse it.
 func (p *plan) assign(choice registry.Choice) (*plan, error) {
 	e, job := choice.Entry.Engine, *p.job
-	orientation, err := e.Orient(p.ranking)
+	orientation, err := e.Orient(job.Ranking)
 	if err != nil {
 		return nil, err
 	}
 	job.Orientation, job.Policy = orientation, e.Traits().Policy
-	return &plan{settings: p.settings, ranking: p.ranking, choice: choice, job: &job}, nil
+	return &plan{settings: p.settings, choice: choice, job: &job}, nil
 }
 
 // with is assign for an engine that there is no need to have: it returns nil for a refusal.
@@ -55,6 +54,9 @@ func (p *plan) route() (*router.Router, error) { return p.choice.Entry.Engine.Ro
 func (p *plan) solution(r *router.Router) *Solution {
 	s := &Solution{State: r.Finish(), Choice: p.choice, settings: p.settings, planned: len(r.Net.EndPorts)}
 	s.Verdict, s.verified = verify.Tables(r.Net, s.State.Tables)
+	if unlisted := p.job.Ranking.Unlisted; len(unlisted) > 0 {
+		s.notef("top switches missing from the roots are used as roots too (%d, first %v)", len(unlisted), r.Net.Switches[unlisted[0]].GUID)
+	}
 	switch traits := p.choice.Entry.Engine.Traits(); {
 	case traits.Static:
 		s.fillGaps(p.job)

@@ -2,6 +2,8 @@ package solve
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	"github.com/heddle-sm/heddle/routing/internal/cdg"
 	"github.com/heddle-sm/heddle/routing/internal/engine/registry"
@@ -21,6 +23,7 @@ type Solution struct {
 	HostOrder []rank.HostSlot
 	Filled    int // the entries added to the operator's tables
 
+	notes    []string // what the operator should know beyond the choice
 	settings Settings
 	verified cdg.Turns // the verifier's own record of the turns
 	// undamaged is the last solution before the present damage, or nil if there
@@ -33,6 +36,15 @@ type Solution struct {
 	detoursToHosts bool
 }
 
+// Reason says why the engine was chosen, and what else was decided for the operator.
+func (s *Solution) Reason() string {
+	return strings.Join(append([]string{s.Choice.Reason}, s.notes...), "; ")
+}
+
+func (s *Solution) notef(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
 // Evidence returns what the verifier found.
 func (s *Solution) Evidence() verify.Evidence {
 	return verify.Evidence{Tables: s.State.Tables, Verdict: s.Verdict, Turns: s.verified}
@@ -42,7 +54,7 @@ func (s *Solution) Evidence() verify.Evidence {
 func (s *Solution) repaired(r *router.Router, d *graph.Change) *Solution {
 	next := &Solution{
 		State: r.Finish(), Choice: s.Choice, HostOrder: s.HostOrder,
-		settings: s.settings, undamaged: s.undamaged, planned: s.planned,
+		notes: s.notes, settings: s.settings, undamaged: s.undamaged, planned: s.planned,
 	}
 	if d.Damaged() {
 		next.undamaged = cmp.Or(s.undamaged, s)

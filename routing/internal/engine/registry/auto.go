@@ -1,14 +1,6 @@
 package registry
 
-import (
-	"fmt"
-
-	"github.com/heddle-sm/heddle/routing/internal/rank"
-)
-
-// contestLimit is the largest fabric, in end ports times switch ports, that is worth
-// routing twice. That is about 2,000 hosts on three levels.
-const contestLimit = 25_000_000
+import "github.com/heddle-sm/heddle/routing/internal/rank"
 
 // A Choice is the engine for a fabric, and why, in one sentence.
 type Choice struct {
@@ -23,10 +15,6 @@ func Choose(name string, found *rank.Ranking) Choice {
 	if name == Auto {
 		name, reason = byShape(found)
 	}
-	if unlisted := found.Unlisted; len(unlisted) > 0 {
-		reason += fmt.Sprintf("; top switches missing from the roots are used as roots too (%d, first %v)",
-			len(unlisted), found.Net.Switches[unlisted[0]].GUID)
-	}
 	entry, _ := Lookup(name)
 	return Choice{Entry: entry, Reason: reason}
 }
@@ -34,9 +22,8 @@ func Choose(name string, found *rank.Ranking) Choice {
 // Rival returns the engine that Auto measures its choice against, where the shape
 // leaves a doubt. UpDown is never one, because general tries its routes too.
 func Rival(name string, found *rank.Ranking) (_ Entry, ok bool) {
-	n := found.Net
 	switch {
-	case name != Auto, found.Flaw != "", !found.HasSpines(), len(n.EndPorts)*len(n.Channels) > contestLimit:
+	case name != Auto, found.Flaw != "", !found.HasSpines(), found.Net.IsLarge():
 		return Entry{}, false
 	case !found.IsTree():
 		return Lookup("fattree")

@@ -21,7 +21,7 @@ func TestEveryEngineRoutesATree(t *testing.T) {
 			t.Fatalf("%s: %v", entry.Name, err)
 		}
 		r, err := e.Route(&engine.Job{
-			Net: n, Orientation: orientation, Policy: e.Traits().Policy, Base: make([]*lft.Table, len(n.Switches)), Given: given,
+			Net: n, Ranking: rank.Find(n, nil), Orientation: orientation, Policy: e.Traits().Policy, Base: make([]*lft.Table, len(n.Switches)), Given: given,
 		})
 		if err != nil {
 			t.Fatalf("%s: %v", entry.Name, err)
