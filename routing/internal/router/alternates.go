@@ -38,8 +38,9 @@ func (r *Router) fillAlternates() {
 		}
 		plane.Grow(missing)
 		plane.Balance(lids, alternatePasses)
-		// A link that carries less than a host's own does is no bottleneck.
-		tolerable := max(spreadLoad*float64(first().Load), float64(len(lids)))
+		// A link that carries less than a host's own does is no bottleneck, and a load
+		// comes in steps of one switch's hosts.
+		tolerable := max(spreadLoad*float64(first().Load), float64(len(lids)+int(slices.Max(r.Load.Senders))))
 		if q := plane.Quality(); float64(q.Load) > tolerable || q.Bandwidth < spreadBandwidth*first().Bandwidth {
 			plane.rotate()
 		}
