@@ -81,7 +81,7 @@ func (g *Graph) Reorder(in, out int32) bool {
 func (g *Graph) markAncestors(goal, floor int32) {
 	n, f := g.Turns.net, g.search
 	f.earlier, f.role[goal] = append(f.earlier[:0], goal), leadsToGoal
-	for i := 0; i < min(len(f.earlier), lookBack); i++ {
+	for i := 0; i < len(f.earlier) && i < lookBack; i++ {
 		port, isls := n.Port(f.earlier[i]), n.Switches[n.Channels[f.earlier[i]].From].ISLs
 		g.Budget -= len(isls)
 		for _, isl := range isls {

@@ -124,7 +124,8 @@ func (f *search) offer(c int32) {
 // offerTo is the inner loop of routing. The tests that cost least come first.
 func (f *search) offerTo(s, c int32, onward *onward) {
 	k, d, r, l := f.costs, f.dest, f.rules, &f.labels[s]
-	hops, cost := onward.hops+1, float32(0)
+	hops := onward.hops + 1
+	var cost float32
 	if d.to.Busy {
 		cost = onward.cost + k.link(c, d.load.Senders[s], 0)
 	} else {
@@ -180,8 +181,9 @@ func (f *search) describe(s int32) {
 
 func (f *search) acceptOffers() {
 	for hops := 0; hops < len(f.byHops); hops++ {
-		for i := 0; i < len(f.byHops[hops]); i++ { // which a refused offer adds to
-			s := f.byHops[hops][i]
+		for next := 0; next < len(f.byHops[hops]); { // which a refused offer adds to
+			s := f.byHops[hops][next]
+			next++
 			l := &f.labels[s]
 			if !l.waiting || int(l.hops) != hops {
 				continue
