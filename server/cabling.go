@@ -59,6 +59,7 @@ func (s *cablingService) CheckCabling(stream planStream) error {
 	for _, f := range cabling.Check(plan, snapshot.Topology) {
 		reply.Findings = append(reply.Findings, &pb.CablingFinding{
 			Kind: string(f.Kind), Line: uint32(f.Line), Message: f.Message, Planned: findingCables(f.Planned), Found: findingCables(f.Found),
+			Details: findingDetails(f.Details),
 		})
 	}
 	return stream.SendAndClose(reply)
@@ -135,6 +136,13 @@ func findingCables(links []cabling.Link) (ends []*pb.CableEnds) {
 		ends = append(ends, &pb.CableEnds{Port: end(l.A, l.AName), Peer: end(l.B, l.BName), Rate: l.Rate})
 	}
 	return ends
+}
+
+func findingDetails(details []cabling.Detail) (out []*pb.CableDetail) {
+	for _, d := range details {
+		out = append(out, &pb.CableDetail{Line: uint32(d.Line), Heading: d.Heading, Value: d.Value})
+	}
+	return out
 }
 
 func (s *cablingService) Export(r *pb.ExportRequest, stream grpc.ServerStreamingServer[pb.Chunk]) error {

@@ -26,10 +26,11 @@ const (
 // A Finding is one way in which the fabric departs from the plan.
 type Finding struct {
 	Kind    Kind
-	Line    int    // of the plan's CSV, or zero
-	Planned []Link // empty for an extra cable
-	Found   []Link // empty for a missing one
-	Message string // printable, and whole by itself
+	Line    int      // of the plan's file, or zero
+	Planned []Link   // empty for an extra cable
+	Found   []Link   // empty for a missing one
+	Message string   // printable, and whole by itself
+	Details []Detail // of the planned cables
 }
 
 // A Link is a cable in a finding. An end that is not in the fabric has only its name.
@@ -144,6 +145,9 @@ func (c *checker) judge(p *planned) {
 			}
 		}
 	}
+	if f.Kind != Swapped {
+		f.describe(&c.plan, p.line)
+	}
 	c.findings = append(c.findings, f)
 }
 
@@ -174,5 +178,8 @@ func (c *checker) findSwap(first *planned, f *Finding) bool {
 		wrongs = append(wrongs, fmt.Sprintf("%s leads to %s and should lead to %s", found.AName, found.BName, c.t.PortName(p.other(ends[i]))))
 	}
 	f.Message = fmt.Sprintf("%d cables are swapped: %s", len(ring), strings.Join(wrongs, "; "))
+	for _, p := range ring {
+		f.describe(&c.plan, p.line)
+	}
 	return true
 }

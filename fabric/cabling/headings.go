@@ -12,6 +12,7 @@ import (
 type layout struct {
 	ends               [2]endColumns
 	rate, speed, width int
+	linkType           int
 }
 
 type endColumns struct {
@@ -21,7 +22,7 @@ type endColumns struct {
 
 const (
 	fromWords = `from|source|src|local|near|start|origin|a|1`
-	toWords   = `to|destination|dest|dst|target|remote|peer|far|neighbou?r|connectedto|connectsto|b|z|2`
+	toWords   = `to|end|destination|dest|dst|target|remote|peer|far|neighbou?r|connectedto|connectsto|b|z|2`
 	side      = `(?:(` + fromWords + `)|(` + toWords + `))?`
 	noun      = `(switch|host|leaf|spine|hca|adapter|server)?`
 	anyNode   = `(?:node|device|system|endpoint|end|side)?`
@@ -50,6 +51,10 @@ func readHeadings(row []string) (*layout, error) {
 	}
 	for i, cell := range row {
 		heading := notWord.ReplaceAllString(strings.ToLower(cell), "")
+		heading = strings.TrimPrefix(heading, "fields") // NDT's #Fields:StartDevice
+		if heading == "linktype" {
+			l.linkType = i + 1
+		}
 		if m := rateHeading.FindStringSubmatch(heading); m != nil {
 			claim([]*int{&l.rate, &l.speed, &l.width}[slices.IndexFunc(m[1:], func(s string) bool { return s != "" })], i+1)
 			continue

@@ -11,15 +11,16 @@ import (
 
 // A Plan is the cables that a fabric should have.
 type Plan struct {
-	Name   string // of its file, if it has one
-	Cables []Cable
+	Name    string // of its file, if it has one
+	Cables  []Cable
+	details *details
 }
 
 // A Cable is one line of a plan.
 type Cable struct {
 	A, B End
 	Rate float64 // the least that it should run at, in Gb/s; zero for any
-	Line int     // in the plan's CSV; zero if it has none
+	Line int     // in the plan's file; zero if it has none
 }
 
 // An End is a port as a plan names it. The GUID decides if the fabric has it, and else the name.
@@ -27,10 +28,14 @@ type End struct {
 	Name string      // a description, or the host name in one
 	GUID fabric.GUID // of the node or the port
 	Port uint8       // zero for an HCA's only cabled port
+	// Part tells the nodes of one name apart: a chip such as L03/U2, or an adapter such as mlx5_0.
+	Part string
+	// Unsplit, if not zero, says that Port is that of a switch with this many. One with twice as many has it at 2*Port-1.
+	Unsplit uint8
 }
 
 func (e End) String() string {
-	name := fabric.Printable(e.Name)
+	name := fabric.Printable(e.node())
 	if name == "" {
 		name = e.GUID.String()
 	}
@@ -38,6 +43,17 @@ func (e End) String() string {
 		return name
 	}
 	return fmt.Sprintf("%s/%d", name, e.Port)
+}
+
+// node returns the name with its part, which may repeat it.
+func (e End) node() string {
+	switch {
+	case e.Part == "" || e.Name == "":
+		return e.Name
+	case strings.HasPrefix(key(e.Part)+" ", key(e.Name)+" "):
+		return e.Part
+	}
+	return e.Name + " " + e.Part
 }
 
 // key is what two spellings of a name have in common. Apostrophes go because

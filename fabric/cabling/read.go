@@ -29,9 +29,9 @@ const (
 	maxNameBytes  = 1024
 )
 
-var topologyLine = regexp.MustCompile(`(?im)^\W*(?:(?:switch|h?ca|rt)\s+\d+\s*["“]|(?:SW|CA|RT)\s+\d+\s+\d+\s+0x)`)
+var topologyLine = regexp.MustCompile(`(?im)^\W*(?:(?:switch|h?ca|rt)\s*\d+\s*["“]|(?:SW|CA|RT)\s+\d+\s+\d+\s+0x)`)
 
-// ReadPlan reads a spreadsheet's CSV, or else a topology file. An error has the form name:line: cause.
+// ReadPlan reads a spreadsheet's CSV, UFM's NDT, ibdm's .topo, or else a topology file. An error has the form name:line: cause.
 func ReadPlan(name string, r io.Reader) (Plan, error) {
 	plan := Plan{Name: name}
 	text, err := readText(r)
@@ -49,10 +49,12 @@ func ReadPlan(name string, r io.Reader) (Plan, error) {
 		if err == nil {
 			plan.Cables = PlanOf(t).Cables
 		}
+	case ibdmArrow.MatchString(text[:min(len(text), maxTitleBytes)]):
+		err = plan.readIBDM(text)
 	case strings.HasPrefix(text, "PK\x03\x04"):
 		err = plan.errorAt(0, errors.New("this is a workbook: save its sheet as CSV"))
 	default:
-		err = plan.errorAt(0, errors.New("no row of headings names a cable's two ends: want CSV under From,From port,To,To port, or the output of ibnetdiscover"))
+		err = plan.errorAt(0, errors.New("no row of headings names a cable's two ends: want CSV under From,From port,To,To port, ibdm's .topo, or the output of ibnetdiscover"))
 	}
 	if err != nil {
 		return Plan{}, err
@@ -146,6 +148,7 @@ func (p *Plan) readRows(s *sheet) error {
 		}
 	}
 	used := map[End]int{}
+	p.details = newDetails(s)
 	// Quotation marks can join any number of lines into one row, whose cells would cost forty times their size.
 	body := &io.LimitedReader{R: strings.NewReader(s.body)}
 	for rows := rowsOf(body, s.separator); ; {
@@ -174,6 +177,7 @@ func (p *Plan) readRows(s *sheet) error {
 		c.Line = s.line + line
 		if err == nil && listed {
 			err = p.add(c, used)
+			p.details.keep(c.Line, row)
 		}
 		if err != nil {
 			return p.errorAt(c.Line, err)
@@ -189,9 +193,9 @@ func (p *Plan) readRows(s *sheet) error {
 func (p *Plan) add(c Cable, used map[End]int) error {
 	identity := func(e End) End {
 		if e.GUID != 0 {
-			return End{GUID: e.GUID, Port: e.Port}
+			return End{GUID: e.GUID, Part: key(e.Part), Port: e.Port, Unsplit: e.Unsplit}
 		}
-		return End{Name: key(e.Name), Port: e.Port}
+		return End{Name: key(e.node()), Port: e.Port, Unsplit: e.Unsplit}
 	}
 	a, b := identity(c.A), identity(c.B)
 	if i, ok := used[a]; ok && identity(p.Cables[i].A) == b && identity(p.Cables[i].B) == a {

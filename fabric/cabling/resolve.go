@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -16,6 +17,7 @@ type resolver struct {
 	t            *fabric.Topology
 	byName       map[string][]*fabric.Node
 	byHost       map[string][]*fabric.Node
+	byShortHost  map[string][]*fabric.Node    // without the domain
 	claimed      map[*fabric.Node]bool        // the plan has its GUID, so it replaces no other
 	replacements map[fabric.GUID]*fabric.Node // by the GUID that is gone
 	refusals     map[string]error
@@ -23,12 +25,15 @@ type resolver struct {
 
 func newResolver(plan Plan, t *fabric.Topology) *resolver {
 	r := &resolver{
-		t: t, byName: map[string][]*fabric.Node{}, byHost: map[string][]*fabric.Node{},
+		t: t, byName: map[string][]*fabric.Node{}, byHost: map[string][]*fabric.Node{}, byShortHost: map[string][]*fabric.Node{},
 		claimed: map[*fabric.Node]bool{}, replacements: map[fabric.GUID]*fabric.Node{}, refusals: map[string]error{},
 	}
 	for _, n := range t.Nodes() {
 		name, host := key(n.Name()), key(n.HostName())
 		r.byName[name], r.byHost[host] = append(r.byName[name], n), append(r.byHost[host], n)
+		if short, _, qualified := strings.Cut(host, "."); qualified {
+			r.byShortHost[short] = append(r.byShortHost[short], n)
+		}
 	}
 	for _, c := range plan.Cables {
 		r.claimed[r.byGUID(c.A.GUID)], r.claimed[r.byGUID(c.B.GUID)] = true, true
@@ -75,10 +80,7 @@ func (r *resolver) node(e End) (*fabric.Node, error) {
 	if n := r.byGUID(e.GUID); n != nil {
 		return n, nil
 	}
-	named := r.byName[key(e.Name)]
-	if named == nil && e.Name != "" {
-		named = r.byHost[key(e.Name)]
-	}
+	named := r.candidates(e)
 	switch {
 	case len(named) == 1 && (e.GUID == 0 || !r.claimed[named[0]]):
 		return named[0], nil
@@ -87,10 +89,44 @@ func (r *resolver) node(e End) (*fabric.Node, error) {
 	case e.GUID != 0:
 		return nil, fmt.Errorf("%s (%v) %w", fabric.Printable(e.Name), e.GUID, errAbsent)
 	}
-	if r.refusals[e.Name] == nil {
-		r.refusals[e.Name] = r.refuse(e.Name, named)
+	name := e.node()
+	if r.refusals[name] == nil {
+		r.refusals[name] = r.refuse(name, named)
 	}
-	return nil, r.refusals[e.Name]
+	return nil, r.refusals[name]
+}
+
+// candidates returns the nodes that an end's name and part could mean.
+func (r *resolver) candidates(e End) []*fabric.Node {
+	if e.Part == "" {
+		host, part, hasPart := strings.Cut(e.Name, "/") // as in ibdiagnet's node7/mlx5_0
+		if named := r.called(e.Name); named != nil || !hasPart {
+			return named
+		}
+		e.Name, e.Part = host, part
+	}
+	if described := r.byName[key(e.node())]; described != nil {
+		return described
+	}
+	if described := r.byName[key(e.Part)]; described != nil && strings.Contains(e.Part, " ") {
+		return described
+	}
+	return withPart(r.called(e.Name), e.Part)
+}
+
+func (r *resolver) called(name string) []*fabric.Node {
+	name = key(name)
+	switch short, _, _ := strings.Cut(name, "."); {
+	case name == "":
+		return nil
+	case r.byName[name] != nil:
+		return r.byName[name]
+	case r.byHost[name] != nil:
+		return r.byHost[name]
+	case short != name && !strings.ContainsAny(name, " /"):
+		return r.byHost[short]
+	}
+	return r.byShortHost[name]
 }
 
 func (r *resolver) refuse(name string, named []*fabric.Node) error {
@@ -114,10 +150,10 @@ func (r *resolver) port(e End) (fabric.PortID, error) {
 	switch {
 	case err != nil:
 		return fabric.PortID{}, err
-	case int(e.Port) >= len(n.Ports):
-		return fabric.PortID{}, fmt.Errorf("%s has no port %d: its ports are 1 to %d", n.Name(), e.Port, len(n.Ports)-1)
+	case e.numberOn(n) >= len(n.Ports):
+		return fabric.PortID{}, fmt.Errorf("%s has no port %d: its ports are 1 to %d", n.Name(), e.numberOn(n), len(n.Ports)-1)
 	case e.Port != 0:
-		return n.PortID(e.Port), nil
+		return n.PortID(uint8(e.numberOn(n))), nil
 	}
 	cabled := slices.Collect(n.Endpoints())
 	if at, ok := r.t.ByPortGUID(e.GUID); ok {

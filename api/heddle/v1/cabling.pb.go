@@ -25,7 +25,7 @@ const (
 // One piece of the request of CheckCabling. Only `plan` is read from the pieces after the first.
 type CheckCablingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The next bytes of a CSV file or a topology file.
+	// The next bytes of a CSV or NDT file, ibdm's .topo, or a topology file.
 	Plan []byte `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
 	// The file's name, for errors.
 	PlanName string `protobuf:"bytes,2,opt,name=plan_name,json=planName,proto3" json:"plan_name,omitempty"`
@@ -182,14 +182,16 @@ type CablingFinding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One of missing, extra, swapped, slow, and invalid for a line that cannot be checked.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	// The line of a CSV plan, or zero.
+	// The line of the plan, or zero for a topology.
 	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
 	// The whole finding in words.
 	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	// The cables as planned. An end that is not in the fabric has only a name.
 	Planned []*CableEnds `protobuf:"bytes,4,rep,name=planned,proto3" json:"planned,omitempty"`
 	// The cables as found.
-	Found         []*CableEnds `protobuf:"bytes,5,rep,name=found,proto3" json:"found,omitempty"`
+	Found []*CableEnds `protobuf:"bytes,5,rep,name=found,proto3" json:"found,omitempty"`
+	// The other cells of the planned cables' rows, such as a label or a rack. The message has them too.
+	Details       []*CableDetail `protobuf:"bytes,6,rep,name=details,proto3" json:"details,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +261,77 @@ func (x *CablingFinding) GetFound() []*CableEnds {
 	return nil
 }
 
+func (x *CablingFinding) GetDetails() []*CableDetail {
+	if x != nil {
+		return x.Details
+	}
+	return nil
+}
+
+// A cell of a plan that helps to find its cable.
+type CableDetail struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The line of the plan.
+	Line uint32 `protobuf:"varint,1,opt,name=line,proto3" json:"line,omitempty"`
+	// The heading of its column.
+	Heading string `protobuf:"bytes,2,opt,name=heading,proto3" json:"heading,omitempty"`
+	// Its text.
+	Value         string `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CableDetail) Reset() {
+	*x = CableDetail{}
+	mi := &file_heddle_v1_cabling_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CableDetail) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CableDetail) ProtoMessage() {}
+
+func (x *CableDetail) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_cabling_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CableDetail.ProtoReflect.Descriptor instead.
+func (*CableDetail) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_cabling_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CableDetail) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *CableDetail) GetHeading() string {
+	if x != nil {
+		return x.Heading
+	}
+	return ""
+}
+
+func (x *CableDetail) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
 // A cable, by its ends.
 type CableEnds struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -274,7 +347,7 @@ type CableEnds struct {
 
 func (x *CableEnds) Reset() {
 	*x = CableEnds{}
-	mi := &file_heddle_v1_cabling_proto_msgTypes[3]
+	mi := &file_heddle_v1_cabling_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -286,7 +359,7 @@ func (x *CableEnds) String() string {
 func (*CableEnds) ProtoMessage() {}
 
 func (x *CableEnds) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_cabling_proto_msgTypes[3]
+	mi := &file_heddle_v1_cabling_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -299,7 +372,7 @@ func (x *CableEnds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CableEnds.ProtoReflect.Descriptor instead.
 func (*CableEnds) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_cabling_proto_rawDescGZIP(), []int{3}
+	return file_heddle_v1_cabling_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CableEnds) GetPort() *PortRef {
@@ -338,7 +411,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_heddle_v1_cabling_proto_msgTypes[4]
+	mi := &file_heddle_v1_cabling_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -350,7 +423,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_cabling_proto_msgTypes[4]
+	mi := &file_heddle_v1_cabling_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -363,7 +436,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_cabling_proto_rawDescGZIP(), []int{4}
+	return file_heddle_v1_cabling_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ExportRequest) GetFormat() string {
@@ -406,13 +479,18 @@ const file_heddle_v1_cabling_proto_rawDesc = "" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12#\n" +
 	"\rplanned_count\x18\x02 \x01(\rR\fplannedCount\x125\n" +
-	"\bfindings\x18\x03 \x03(\v2\x19.heddle.v1.CablingFindingR\bfindings\"\xae\x01\n" +
+	"\bfindings\x18\x03 \x03(\v2\x19.heddle.v1.CablingFindingR\bfindings\"\xe0\x01\n" +
 	"\x0eCablingFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12.\n" +
 	"\aplanned\x18\x04 \x03(\v2\x14.heddle.v1.CableEndsR\aplanned\x12*\n" +
-	"\x05found\x18\x05 \x03(\v2\x14.heddle.v1.CableEndsR\x05found\"o\n" +
+	"\x05found\x18\x05 \x03(\v2\x14.heddle.v1.CableEndsR\x05found\x120\n" +
+	"\adetails\x18\x06 \x03(\v2\x16.heddle.v1.CableDetailR\adetails\"Q\n" +
+	"\vCableDetail\x12\x12\n" +
+	"\x04line\x18\x01 \x01(\rR\x04line\x12\x18\n" +
+	"\aheading\x18\x02 \x01(\tR\aheading\x12\x14\n" +
+	"\x05value\x18\x03 \x01(\tR\x05value\"o\n" +
 	"\tCableEnds\x12&\n" +
 	"\x04port\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
 	"\x04peer\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x04peer\x12\x12\n" +
@@ -439,35 +517,37 @@ func file_heddle_v1_cabling_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_cabling_proto_rawDescData
 }
 
-var file_heddle_v1_cabling_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_heddle_v1_cabling_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_heddle_v1_cabling_proto_goTypes = []any{
 	(*CheckCablingRequest)(nil),   // 0: heddle.v1.CheckCablingRequest
 	(*CheckCablingResponse)(nil),  // 1: heddle.v1.CheckCablingResponse
 	(*CablingFinding)(nil),        // 2: heddle.v1.CablingFinding
-	(*CableEnds)(nil),             // 3: heddle.v1.CableEnds
-	(*ExportRequest)(nil),         // 4: heddle.v1.ExportRequest
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(*PortRef)(nil),               // 6: heddle.v1.PortRef
-	(*Chunk)(nil),                 // 7: heddle.v1.Chunk
+	(*CableDetail)(nil),           // 3: heddle.v1.CableDetail
+	(*CableEnds)(nil),             // 4: heddle.v1.CableEnds
+	(*ExportRequest)(nil),         // 5: heddle.v1.ExportRequest
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*PortRef)(nil),               // 7: heddle.v1.PortRef
+	(*Chunk)(nil),                 // 8: heddle.v1.Chunk
 }
 var file_heddle_v1_cabling_proto_depIdxs = []int32{
-	5,  // 0: heddle.v1.CheckCablingRequest.plan_at:type_name -> google.protobuf.Timestamp
-	5,  // 1: heddle.v1.CheckCablingRequest.at:type_name -> google.protobuf.Timestamp
+	6,  // 0: heddle.v1.CheckCablingRequest.plan_at:type_name -> google.protobuf.Timestamp
+	6,  // 1: heddle.v1.CheckCablingRequest.at:type_name -> google.protobuf.Timestamp
 	2,  // 2: heddle.v1.CheckCablingResponse.findings:type_name -> heddle.v1.CablingFinding
-	3,  // 3: heddle.v1.CablingFinding.planned:type_name -> heddle.v1.CableEnds
-	3,  // 4: heddle.v1.CablingFinding.found:type_name -> heddle.v1.CableEnds
-	6,  // 5: heddle.v1.CableEnds.port:type_name -> heddle.v1.PortRef
-	6,  // 6: heddle.v1.CableEnds.peer:type_name -> heddle.v1.PortRef
-	5,  // 7: heddle.v1.ExportRequest.at:type_name -> google.protobuf.Timestamp
-	0,  // 8: heddle.v1.CablingService.CheckCabling:input_type -> heddle.v1.CheckCablingRequest
-	4,  // 9: heddle.v1.CablingService.Export:input_type -> heddle.v1.ExportRequest
-	1,  // 10: heddle.v1.CablingService.CheckCabling:output_type -> heddle.v1.CheckCablingResponse
-	7,  // 11: heddle.v1.CablingService.Export:output_type -> heddle.v1.Chunk
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	4,  // 3: heddle.v1.CablingFinding.planned:type_name -> heddle.v1.CableEnds
+	4,  // 4: heddle.v1.CablingFinding.found:type_name -> heddle.v1.CableEnds
+	3,  // 5: heddle.v1.CablingFinding.details:type_name -> heddle.v1.CableDetail
+	7,  // 6: heddle.v1.CableEnds.port:type_name -> heddle.v1.PortRef
+	7,  // 7: heddle.v1.CableEnds.peer:type_name -> heddle.v1.PortRef
+	6,  // 8: heddle.v1.ExportRequest.at:type_name -> google.protobuf.Timestamp
+	0,  // 9: heddle.v1.CablingService.CheckCabling:input_type -> heddle.v1.CheckCablingRequest
+	5,  // 10: heddle.v1.CablingService.Export:input_type -> heddle.v1.ExportRequest
+	1,  // 11: heddle.v1.CablingService.CheckCabling:output_type -> heddle.v1.CheckCablingResponse
+	8,  // 12: heddle.v1.CablingService.Export:output_type -> heddle.v1.Chunk
+	11, // [11:13] is the sub-list for method output_type
+	9,  // [9:11] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_cabling_proto_init() }
@@ -482,7 +562,7 @@ func file_heddle_v1_cabling_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_cabling_proto_rawDesc), len(file_heddle_v1_cabling_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

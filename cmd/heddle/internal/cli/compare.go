@@ -57,7 +57,7 @@ func cablingCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cabling [PLAN]",
 		Short: "Check the cables against a plan, or against an earlier snapshot",
-		Long:  "Check the cables against a PLAN, which is a CSV file or a topology file, or --against an earlier snapshot.\nThe exit status is 1 if any is missing, extra, swapped or slow.",
+		Long:  "Check the cables against a PLAN, which is CSV, NDT, ibdm's .topo or a topology file, or --against an earlier snapshot.\nThe exit status is 1 if any is missing, extra, swapped or slow.",
 		Args:  arguments(0, 2),
 	}
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
