@@ -24,7 +24,7 @@
 #poll-interval: 10s
 # How often each switch and its neighbours are read in full.
 #audit-interval: 10m
-# How often a master reads every port's counters. With 0 they are read only on request.
+# How often a master or a read-only SM reads every port's counters. With 0 they are read only on request.
 #counter-interval: 1m
 
 # The rise in an hour at which a counter makes its link a problem. With 0 it never does.

@@ -66,6 +66,12 @@ type PortCounters struct {
 	Recent   Counts
 	Interval time.Duration
 	Read     time.Time // zero until the port has answered
+	// Shown is what the port itself showed then.
+	Shown Counts
+	// WaitShare is the share of Interval in which the port was congested.
+	WaitShare float64
+	// These parts of the totals of XmitDiscards and RcvSwitchRelayErrors were counted during loop tests. Recent is without them.
+	LoopDiscards, LoopRelayErrors uint64
 	// Stuck are the counters that were left at their maximum, and so count no more.
 	Stuck CounterSet
 	// Resets is how often a counter was found lower than before: another program
@@ -73,6 +79,14 @@ type PortCounters struct {
 	Resets int
 	// Failure is why the latest attempt to read the port failed, if it did.
 	Failure string
+}
+
+// Errors returns the totals of the error counters, without a loop test's own discards.
+func (p *PortCounters) Errors() Counts {
+	counts := p.Totals.Errors()
+	counts[XmitDiscards] -= p.LoopDiscards
+	counts[RcvSwitchRelayErrors] -= p.LoopRelayErrors
+	return counts
 }
 
 // Rate returns how much c rose per second between the last two readings.

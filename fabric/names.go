@@ -29,6 +29,24 @@ func (t *Topology) Find(name string) (*Node, error) {
 	return m.Node, err
 }
 
+// FindHost returns all the adapters of the host that name means, or else the one node that Find does. No switch is a host.
+func (t *Topology) FindHost(name string) ([]*Node, error) {
+	isNoHost := func(n *Node) bool { return n.Type == Switch || n.IsAggregationNode() }
+	if _, isAddress := t.matchAddress(fold(name)); !isAddress {
+		if adapters := slices.DeleteFunc(slices.Clone(t.names().byHostName[fold(name)]), isNoHost); len(adapters) > 0 {
+			return adapters, nil
+		}
+	}
+	n, err := t.Find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case isNoHost(n):
+		return nil, fmt.Errorf("%w: %s is not a host", ErrInvalidName, n.Name())
+	}
+	return []*Node{n}, nil
+}
+
 // FindEndpoint is Find for the end of a path. It also takes NODE/NUMBER. Of a
 // node named as a whole it picks the first active port.
 func (t *Topology) FindEndpoint(name string) (Endpoint, error) {
@@ -109,7 +127,7 @@ func (t *Topology) match(name string) (match, error) {
 	}
 	switch len(nodes) {
 	case 0:
-		return match{}, fmt.Errorf("%w: no node is called %q%s", ErrUnknownName, name, t.suggest(key))
+		return match{}, &unknownName{t, name}
 	case 1:
 		return match{Endpoint: Endpoint{Node: nodes[0]}}, nil
 	}
@@ -146,6 +164,18 @@ func (t *Topology) matchAddress(key string) (_ match, ok bool) {
 		return match{e, true}, ok
 	}
 	return match{}, false
+}
+
+// An unknownName looks for a suggestion only when it is printed, since that takes a pass over every node.
+type unknownName struct {
+	topology *Topology
+	name     string
+}
+
+func (*unknownName) Unwrap() error { return ErrUnknownName }
+
+func (e *unknownName) Error() string {
+	return fmt.Sprintf("%v: no node is called %q%s", ErrUnknownName, e.name, e.topology.suggest(fold(e.name)))
 }
 
 // suggest names the node whose name is nearest to key, if any is near.

@@ -112,3 +112,9 @@ http:
       body: "*"
     - selector: heddle.v1.CablingService.Export
       get: /v1/exports/{format}
+    - selector: heddle.v1.CounterHistoryService.GetPortHistory
+      get: /v1/port-history
+    - selector: heddle.v1.JobService.GetJobReport
+      get: /v1/job
+    - selector: heddle.v1.JobService.GetCrossings
+      get: /v1/crossings

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"google.golang.org/grpc/codes"
@@ -29,29 +31,82 @@ func (s *counterService) ListPortCounters(ctx context.Context, r *pb.ListPortCou
 	if err != nil {
 		return nil, err
 	}
-	t := snapshot.Topology
+	order, err := counterOrder(r)
+	if err != nil {
+		return nil, err
+	}
 	ports, err := countedPorts(snapshot, r.GetNode())
 	if err != nil {
 		return nil, err
 	}
-	if !r.GetCached() && r.GetPageToken() == "" {
+	if !r.GetCached() && r.GetPageToken() == "" && r.GetUntil() == nil {
 		if err := s.reader.ReadCounters(ctx, ports); err != nil {
 			return nil, withCode(err, codes.Unavailable)
 		}
 	}
+	all, err := s.counters(ctx, r, snapshot, ports, c.Position)
+	if err != nil {
+		return nil, err
+	}
 	// The token counts ports and not matches, so that an error between pages shifts nothing.
 	reply := &pb.ListPortCountersResponse{Generation: snapshot.Generation}
-	for i, series := range s.reader.Counters(ports[min(c.Position, uint64(len(ports))):]) {
-		if r.GetErrorsOnly() && series.Failure == "" && !hasErrors(series.Totals) {
+	for position, p := range all {
+		if r.GetErrorsOnly() && p.GetFailure() == "" && len(p.GetErrors()) == 0 {
 			continue
 		}
-		if len(reply.Ports) == c.size {
-			reply.NextPageToken = c.token(c.Position + uint64(i))
+		if order == nil && len(reply.Ports) == c.size {
+			reply.NextPageToken = c.token(position)
 			break
 		}
-		reply.Ports = append(reply.Ports, portCounters(t, &series))
+		reply.Ports = append(reply.Ports, p)
+	}
+	if order != nil {
+		slices.SortStableFunc(reply.Ports, func(a, b *pb.PortCounters) int { return cmp.Compare(order(b), order(a)) })
+		reply.Ports = reply.Ports[:min(len(reply.Ports), cmp.Or(int(r.GetTop()), maxPageSize))]
 	}
 	return reply, nil
+}
+
+// counters yields the ports' totals from a position on, or their rise if the request has a span of time.
+func (s *counterService) counters(ctx context.Context, r *pb.ListPortCountersRequest, snapshot *fabric.Snapshot, ports []fabric.PortID, from uint64) (iter.Seq2[uint64, *pb.PortCounters], error) {
+	var sums []fabric.CounterSample
+	if r.GetSince() != nil || r.GetUntil() != nil {
+		span, err := spanOf(r)
+		if err != nil {
+			return nil, err
+		}
+		ports = withLostLinks(snapshot, ports, r.GetNode())
+		sums, err = s.history.SumCounters(ctx, ports, span)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return func(yield func(uint64, *pb.PortCounters) bool) {
+		for i := from; i < uint64(len(ports)); i++ {
+			latest := &s.reader.Counters(ports[i : i+1])[0]
+			p := portCounters(latest)
+			if sums != nil {
+				stuck := p.GetStuck()
+				p = sampledCounters(&sums[i])
+				p.Stuck, p.Failure = stuck, latest.Failure
+			}
+			p.Port, p.Peer = knownPort(snapshot, ports[i]), knownPort(snapshot, lastPeer(snapshot, ports[i]))
+			if !yield(i, p) {
+				return
+			}
+		}
+	}, nil
+}
+
+// withLostLinks puts ports in order, and adds both ends of the lost links of a node, or with no name of the fabric.
+func withLostLinks(s *fabric.Snapshot, ports []fabric.PortID, name string) []fabric.PortID {
+	if n, err := findNode(s, name, true); err == nil || name == "" {
+		for _, l := range lostLinks(s, n) {
+			ports = append(ports, l.A, l.B)
+		}
+	}
+	slices.SortFunc(ports, fabric.PortID.Compare)
+	return slices.Compact(ports)
 }
 
 // countedPorts returns both ends of the links of a node or a port, or with no name of the fabric.
@@ -84,10 +139,6 @@ func countedPorts(s *fabric.Snapshot, name string) ([]fabric.PortID, error) {
 	return ports, err
 }
 
-func hasErrors(totals fabric.Counts) bool {
-	return len(errorCounts(totals, fabric.Counter.IsError, nil)) > 0
-}
-
 func errorCounts(counts fabric.Counts, wanted func(fabric.Counter) bool, rate func(fabric.Counter) float64) (list []*pb.ErrorCount) {
 	for i, n := range counts {
 		if c := fabric.Counter(i); n > 0 && wanted(c) {
@@ -101,14 +152,15 @@ func errorCounts(counts fabric.Counts, wanted func(fabric.Counter) bool, rate fu
 	return list
 }
 
-func portCounters(t *fabric.Topology, s *fabric.PortCounters) *pb.PortCounters {
+// portCounters names no port.
+func portCounters(s *fabric.PortCounters) *pb.PortCounters {
 	const gigabitsPerWord = fabric.WordBytes * 8 / 1e9
 	p := &pb.PortCounters{
-		Port: portRef(t, s.Port), Peer: portRef(t, t.Port(s.Port).Peer), ReadTime: timestamp(s.Read), Failure: s.Failure,
+		ReadTime: timestamp(s.Read), Failure: s.Failure, WaitShare: s.WaitShare,
 		TransmitBytes: s.Totals[fabric.XmitData] * fabric.WordBytes, ReceiveBytes: s.Totals[fabric.RcvData] * fabric.WordBytes,
 		TransmitPackets: s.Totals[fabric.XmitPackets], ReceivePackets: s.Totals[fabric.RcvPackets], TransmitWait: s.Totals[fabric.XmitWait],
 		TransmitRate: s.Rate(fabric.XmitData) * gigabitsPerWord, ReceiveRate: s.Rate(fabric.RcvData) * gigabitsPerWord,
-		Errors: errorCounts(s.Totals, fabric.Counter.IsError, s.Rate),
+		Errors: errorCounts(s.Errors(), fabric.Counter.IsError, s.Rate),
 	}
 	if s.Interval > 0 {
 		p.Interval = durationpb.New(s.Interval)

@@ -23,7 +23,7 @@ type Metrics struct {
 	Administration func() engine.AdministrationCounts
 	// Routes, if not nil, gives the tables' drift.
 	Routes Rerouter
-	// Ports adds the counters of every cabled port while the SM is master: ten series for each.
+	// Ports adds the counters of every cabled port while the SM is master or read-only: ten series for each.
 	Ports bool
 }
 
@@ -121,7 +121,7 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	if s.Routes != nil {
 		collectDrift(out, s.Routes)
 	}
-	if s.Ports && s.counters != nil && status.Self.Role == fabric.Master { // no other role keeps them current
+	if s.Ports && s.counters != nil && (status.Self.Role == fabric.Master || status.Self.Role == fabric.Observer) { // no other role keeps them current
 		collectPorts(out, status.Snapshot.Topology, s.counters)
 	}
 }
@@ -189,7 +189,7 @@ func collectPorts(out sink, t *fabric.Topology, counters CounterReader) {
 		sent(float64(totals[fabric.XmitData])*fabric.WordBytes, names...)
 		received(float64(totals[fabric.RcvData])*fabric.WordBytes, names...)
 		waits(float64(totals[fabric.XmitWait]), names...)
-		discards(float64(totals[fabric.XmitDiscards]), names...)
+		discards(float64(totals[fabric.XmitDiscards]-port.LoopDiscards), names...)
 		for c, total := range totals {
 			if counter := fabric.Counter(c); counter.BlamesCable() {
 				faults(float64(total), append(slices.Clip(names), counter.String())...)

@@ -151,6 +151,8 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterSnapshotServiceServer(s, &snapshotService{source: from, backup: c.Backup, turn: newTurn()})
 	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
 	pb.RegisterCounterServiceServer(s, &counterService{source: from, reader: c.Counters})
+	pb.RegisterCounterHistoryServiceServer(s, &counterHistoryService{source: from})
+	pb.RegisterJobServiceServer(s, &jobService{source: from, reader: c.Counters, turn: newTurn()})
 	pb.RegisterLoopTestServiceServer(s, &loopTestService{source: from, tester: c.LoopTests})
 	pb.RegisterPartitionServiceServer(s, &partitionService{changer: changes})
 	pb.RegisterHoldServiceServer(s, &holdService{changer: changes})

@@ -32,7 +32,7 @@ type Retention struct {
 // DefaultRetention returns the limits of `heddle serve` with no flags.
 func DefaultRetention() Retention { return Retention{MaxBytes: 1 << 30, MaxAge: 90 * 24 * time.Hour} }
 
-// History is history.db: snapshots and events. Record, Log and Err never wait
+// History is history.db: snapshots, events and counters. Record, Log and Err never wait
 // for the disk, and what they queue can be read at once. It is safe for
 // concurrent use.
 type History struct {
@@ -53,11 +53,15 @@ type History struct {
 	sequence  uint64             // no event has a higher number
 	lastAudit fabric.Event       // the newest with a revision
 	logged    chan struct{}      // closed and replaced by Log
+	counters  counterQueue
 }
 
 func newHistory() *History {
 	cache, _ := lru.New[uint64, *fabric.Snapshot](cachedSnapshots) // fails only for a size below 1
-	return &History{wake: make(chan struct{}, 1), stop: make(chan struct{}), logged: make(chan struct{}), cache: cache}
+	return &History{
+		wake: make(chan struct{}, 1), stop: make(chan struct{}), logged: make(chan struct{}), cache: cache,
+		counters: counterQueue{shown: map[fabric.PortID]*fabric.Counts{}},
+	}
 }
 
 // OpenHistory opens history.db in dir, and makes both if they are absent.
@@ -73,7 +77,7 @@ func OpenHistory(dir string, keep Retention) (*History, error) {
 		return nil, err
 	}
 	w := &writer{History: h, keep: keep}
-	if err := f.view(w.countEvents); err != nil {
+	if err := cmp.Or(f.view(w.countEvents), f.view(w.measureCounters)); err != nil {
 		f.db.Close()
 		return nil, err
 	}

@@ -96,15 +96,11 @@ func (h *History) Snapshot(ctx context.Context, generation uint64) (*fabric.Snap
 	case chain == nil:
 		return nil, h.missing(fmt.Sprintf("generation %d is not kept", generation))
 	}
-	s, err := h.replay(ctx, chain)
-	switch {
-	case err == nil:
+	_, s, err := h.replayOn(ctx, nil, chain)
+	if err == nil {
 		h.cache.Add(generation, s)
-		return s, nil
-	case ctx.Err() != nil || errors.Is(err, ErrDamaged):
-		return nil, err
 	}
-	return nil, h.file.named(fmt.Errorf("%w: generation %d cannot be read: %w", ErrDamaged, generation, err))
+	return s, err
 }
 
 // locate returns the snapshot if it is in memory, or else the entries to replay, or neither.
@@ -127,22 +123,22 @@ func (h *History) locate(generation uint64) (*fabric.Snapshot, []entry) {
 	return nil, stored[first : last+1]
 }
 
-func (h *History) replay(ctx context.Context, chain []entry) (*fabric.Snapshot, error) {
+// advance applies some differences.
+func (h *History) advance(ctx context.Context, r *replay, differences []entry) error {
 	in, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressionWindow))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer in.Close()
-	r := newReplay()
-	for _, e := range chain {
+	for _, e := range differences {
 		if err := cmp.Or(ctx.Err(), in.Reset(&chunkReader{file: h.file, generation: e.Generation})); err != nil {
-			return nil, err
+			return err
 		}
 		if err := r.readDifference(in); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r.snapshot()
+	return nil
 }
 
 func (h *History) missing(what string) error {

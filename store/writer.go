@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,6 +35,9 @@ type writer struct {
 	compressor *zstd.Encoder
 	chain      chain
 	eventCount int // in the file
+
+	tiers                            tierSizes
+	countersWritten, countersExpired time.Time
 }
 
 type chain struct {
@@ -48,19 +52,25 @@ type chain struct {
 func (w *writer) run() {
 	expiry := time.NewTicker(expiryInterval)
 	defer expiry.Stop()
+	check := time.NewTicker(counterCheckInterval)
+	defer check.Stop()
 	wake, retry := w.wake, (<-chan time.Time)(nil)
 	for stopping := false; !stopping; {
 		var err error
 		select {
 		case <-wake:
 		case <-retry:
+		case <-check.C:
+			if retry != nil {
+				continue
+			}
 		case <-expiry.C:
 			err = w.storeEvents(nil)
 		case <-w.stop:
 			stopping = true
 		}
 		if err == nil {
-			err = w.drain()
+			err = w.drain(stopping)
 		}
 		w.mu.Lock()
 		w.err = err
@@ -77,7 +87,7 @@ func (w *writer) run() {
 }
 
 // drain stores what is queued now. Whatever comes meanwhile wakes the writer again.
-func (w *writer) drain() error {
+func (w *writer) drain(stopping bool) error {
 	if err := w.writeEvents(); err != nil {
 		return err
 	}
@@ -90,7 +100,7 @@ func (w *writer) drain() error {
 			return err
 		}
 	}
-	return w.expireSnapshots()
+	return cmp.Or(w.writeCounters(stopping), w.expireSnapshots())
 }
 
 func (w *writer) oldestQueued() *fabric.Snapshot {
@@ -170,7 +180,7 @@ func (c *chain) extend(s *fabric.Snapshot, e entry, blocks int, keep Retention) 
 
 // expireSnapshots drops the oldest chains, but never the newest.
 func (w *writer) expireSnapshots() error {
-	var total int64
+	total := w.tiers.total()
 	for _, e := range w.stored {
 		total += e.Bytes
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/transport"
@@ -17,6 +18,8 @@ type Config struct {
 	State   State
 	Intents IntentStore
 	History History
+	// Samples, if not nil, keeps the ports' counters over time.
+	Samples CounterHistory
 	// Records keeps the expected fabric and any hold; if it is nil, they last as long as the Engine.
 	// SharedRecords, if not nil, is a store that all the fabric's managers use.
 	Records, SharedRecords RecordStore
@@ -56,4 +59,12 @@ type History interface {
 	Log(...fabric.Event)
 	// Err returns why the latest write failed, or nil if it did not.
 	Err() error
+}
+
+// CounterHistory keeps what the ports counted.
+type CounterHistory interface {
+	// RecordCounters must not block.
+	RecordCounters([]fabric.CounterSample)
+	// ShownErrors returns the latest Shown of each port, in a map for the caller to keep, and when ports were last read.
+	ShownErrors() (map[fabric.PortID]*fabric.Counts, time.Time, error)
 }

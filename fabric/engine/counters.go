@@ -14,9 +14,28 @@ import (
 const (
 	// pollBurst is how many ports the background poll reads at a time.
 	pollBurst = 64
-	// freshEnough bounds how often requests can have one port read.
-	freshEnough = 100 * time.Millisecond
+	// firstPollShare hurries the first poll, since nothing can be said of a port until it has been read once.
+	firstPollShare = 100 * time.Millisecond
+	// readingRest bounds how often requests can have one port read. Those that wait it out together share a reading.
+	readingRest = 100 * time.Millisecond
 )
+
+// openBook goes on from what an earlier run read. Without that, only the errors between the two runs are lost.
+func openBook(config Config) *counters.Book {
+	book := counters.NewBook()
+	book.Thresholds = config.ErrorThresholds
+	if config.Samples == nil {
+		return book
+	}
+	book.Record = config.Samples.RecordCounters
+	shown, at, err := config.Samples.ShownErrors()
+	if err != nil {
+		config.Log.Error("the ports' earlier counts cannot be read", "error", err)
+		return book
+	}
+	book.Resume(shown, at)
+	return book
+}
 
 // Counters returns a series for each of the ports, as last read. It sends nothing.
 func (e *Engine) Counters(ports []fabric.PortID) []fabric.PortCounters {
@@ -29,7 +48,11 @@ func (e *Engine) ReadCounters(ctx context.Context, ports []fabric.PortID) error 
 	if s == nil || e.Snapshot() == nil {
 		return fmt.Errorf("%w: the fabric has not been swept since its port was opened", ErrUnavailable)
 	}
-	err := e.counterReader(s).read(ctx, e.counters.NotAskedSince(time.Now().Add(-freshEnough), ports))
+	asked := time.Now()
+	if rested := e.counters.NotAskedSince(asked.Add(-readingRest), ports); len(rested) < len(ports) {
+		_ = pause(ctx, readingRest) // the read then fails likewise
+	}
+	err := e.counterReader(s).read(ctx, e.counters.NotAskedSince(asked, ports))
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
@@ -68,7 +91,7 @@ func (r *counterReader) client() wire.Client {
 // poll reads every port once in each interval, until the session ends.
 func (r *counterReader) poll(interval time.Duration) {
 	life := r.session.life
-	for interval != 0 && r.awaitQuietMaster() {
+	for first := true; interval != 0 && r.awaitQuiet(); first = false {
 		t := r.status.snapshot.Load().Topology
 		r.book.Forget(t)
 		ports := t.CabledPorts()
@@ -77,9 +100,12 @@ func (r *counterReader) poll(interval time.Duration) {
 			continue
 		}
 		share := interval / time.Duration((len(ports)+pollBurst-1)/pollBurst)
+		if first {
+			share = min(share, firstPollShare)
+		}
 		for burst := range slices.Chunk(ports, pollBurst) {
 			next := time.Now().Add(share)
-			if !r.awaitQuietMaster() {
+			if !r.awaitQuiet() {
 				return
 			}
 			_ = r.read(life, burst) // it is cut short only when the term or the session ends
@@ -88,12 +114,12 @@ func (r *counterReader) poll(interval time.Duration) {
 	}
 }
 
-// awaitQuietMaster waits until the fabric is up and is not being repaired. It
-// returns false if the session ends first.
-func (r *counterReader) awaitQuietMaster() bool {
+// awaitQuiet waits until this manager is the master of a fabric that is up, or observes one, and is not
+// sweeping it. It returns false if the session ends first.
+func (r *counterReader) awaitQuiet() bool {
 	for r.session.life.Err() == nil {
 		changed, status := r.status.next(), r.status.read()
-		if status.Up && status.Snapshot != nil && r.progress.read().Phase == "" {
+		if (status.Up || status.Self.Role == fabric.Observer) && status.Snapshot != nil && r.progress.read().Phase == "" {
 			return true
 		}
 		select {

@@ -26,8 +26,10 @@ func TestEveryPortHasASeriesThatOutlastsSilence(t *testing.T) {
 		m, host := l.up(), l.port("node00007/1")
 		l.Count(host, fabric.SymbolErrors, 3)
 		l.pass(time.Second)
-		if l.Counts().CounterReads > 3*pollBurst {
-			l.Errorf("%d requests in the first second: the poll is not spread", l.Counts().CounterReads)
+		before := l.Counts().CounterReads
+		l.pass(10 * time.Second)
+		if reads := l.Counts().CounterReads - before; reads > 2*pollBurst {
+			l.Errorf("%d requests in ten seconds: the poll is not spread", reads)
 		}
 		l.pass(time.Minute)
 		all := m.Counters(l.plan.CabledPorts())
@@ -70,10 +72,10 @@ func TestTotalsOutlastSaturationAndRestarts(t *testing.T) {
 	})
 }
 
-func TestOnlyAMasterPollsOrResets(t *testing.T) {
+func TestAStandbyDoesNotPollAndOnlyAMasterResets(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		l.up(priority(1), with(func(c *Config) { c.CounterInterval = 0 }))
-		standby, observer := l.start(at(l.port("node00001/1"))), l.start(at(l.port("node00002/1")), with(func(c *Config) { c.ReadOnly = true }))
+		standby, observer := l.start(at(l.port("node00001/1"))), l.start(at(l.port("node00002/1")), with(func(c *Config) { c.ReadOnly, c.CounterInterval = true, 0 }))
 		l.await(standby.is(fabric.Standby))
 		l.await(observer.is(fabric.Observer))
 		l.pass(2 * time.Minute)
@@ -121,6 +123,38 @@ func TestASlowPollHoldsUpNoRepairAndNoShutdown(t *testing.T) {
 		m.stop()
 		if time.Since(began) > 100*time.Millisecond {
 			l.Errorf("the stop took %v", time.Since(began))
+		}
+	})
+}
+
+func TestALoopTestsOwnDiscardsAreNoErrors(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		m := l.up()
+		l.pass(time.Minute)
+		m.runLoops(time.Second)
+		l.pass(2 * time.Minute)
+		var discarded uint64
+		for _, s := range m.Counters(l.plan.CabledPorts()) {
+			discarded += s.Totals[fabric.XmitDiscards] + s.Totals[fabric.RcvSwitchRelayErrors]
+			if s.Errors() != (fabric.Counts{}) {
+				l.Errorf("%s: %v", l.plan.PortName(s.Port), s.Errors())
+			}
+		}
+		port := l.port("spine0001/3")
+		l.Count(port, fabric.XmitDiscards, 4)
+		if s := m.readNow(port); discarded == 0 || s.Errors()[fabric.XmitDiscards] != 4 {
+			l.Errorf("the test discarded %d packets, and then %+v", discarded, s)
+		}
+	})
+}
+
+func TestCongestionIsAShareOfTheTime(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		m, port := l.up(with(func(c *Config) { c.CounterInterval = 0 })), l.port("spine0001/3")
+		m.readNow(port)
+		l.Count(port, fabric.XmitWait, 781_250_000) // an EDR lane sends that many bytes in a quarter of a second
+		if share := m.readNow(port).WaitShare; share < 0.249 || share > 0.251 {
+			l.Errorf("it waited for %v of the time", share)
 		}
 	})
 }

@@ -51,8 +51,7 @@ func New(config Config) (_ *Engine, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork(), counters: counters.NewBook()}
-	e.counters.Thresholds = config.ErrorThresholds
+	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork()}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
@@ -61,7 +60,7 @@ func New(config Config) (_ *Engine, err error) {
 	}
 	config.Log = e.logQueue.inFrontOf(config.Log)
 	e.config, e.files = config, newLoadedFiles(config)
-	e.status = newStatusKeeper(config)
+	e.status, e.counters = newStatusKeeper(config), openBook(config)
 	holds, err := openHoldKeeper(config.Records)
 	if err != nil {
 		return nil, err

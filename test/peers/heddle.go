@@ -109,8 +109,8 @@ func (h *Heddle) Run(t testing.TB, args ...string) string {
 	return out
 }
 
-// Get decodes the reply to a REST request.
-func (h *Heddle) Get(t testing.TB, path string, reply any) {
+// Text returns the reply to an HTTP request.
+func (h *Heddle) Text(t testing.TB, path string) string {
 	t.Helper()
 	response, err := http.Get("http://" + h.HTTP + path)
 	if err != nil {
@@ -118,8 +118,18 @@ func (h *Heddle) Get(t testing.TB, path string, reply any) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, json.Unmarshal(body, reply)); err != nil || response.StatusCode != http.StatusOK {
+	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatalf("GET %s: %s, %v: %s", path, response.Status, err, body)
+	}
+	return string(body)
+}
+
+// Get decodes the reply to a REST request.
+func (h *Heddle) Get(t testing.TB, path string, reply any) {
+	t.Helper()
+	body := h.Text(t, path)
+	if err := json.Unmarshal([]byte(body), reply); err != nil {
+		t.Fatalf("GET %s: %v: %s", path, err, body)
 	}
 }
 

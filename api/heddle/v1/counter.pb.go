@@ -35,7 +35,15 @@ type ListPortCountersRequest struct {
 	// The most items to return: 1000 if zero, and never more than 5000.
 	PageSize int32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the previous page.
-	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Give the amounts by which the counters rose after this time, and list lost links too. Packets are then not counted.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// And before this time. Without `since`, that is the hour before it.
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// `errors`, `traffic`, `sent`, `received`, `rate` or `wait`, the greatest first. The list is then one page.
+	OrderBy string `protobuf:"bytes,8,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// Only so many of the greatest: by traffic, or with `errors_only` by errors, unless `order_by` is given.
+	Top           uint32 `protobuf:"varint,9,opt,name=top,proto3" json:"top,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -105,6 +113,34 @@ func (x *ListPortCountersRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListPortCountersRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListPortCountersRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListPortCountersRequest) GetOrderBy() string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return ""
+}
+
+func (x *ListPortCountersRequest) GetTop() uint32 {
+	if x != nil {
+		return x.Top
+	}
+	return 0
+}
+
 // One page of ports.
 type ListPortCountersResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -170,7 +206,7 @@ func (x *ListPortCountersResponse) GetNextPageToken() string {
 }
 
 // One port's counters. Totals start from what the port showed when this process
-// first read it, and never fall.
+// first read it, and never fall. For a span of time, they are the rise in it.
 type PortCounters struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The port.
@@ -200,7 +236,13 @@ type PortCounters struct {
 	// The counters that have stopped at their maximum, which only a master resets.
 	Stuck []string `protobuf:"bytes,13,rep,name=stuck,proto3" json:"stuck,omitempty"`
 	// Why the latest attempt to read it failed. The totals are then those of `read_time`.
-	Failure       string `protobuf:"bytes,14,opt,name=failure,proto3" json:"failure,omitempty"`
+	Failure string `protobuf:"bytes,14,opt,name=failure,proto3" json:"failure,omitempty"`
+	// The share of `interval` in which it was congested, from 0 to 1.
+	WaitShare float64 `protobuf:"fixed64,15,opt,name=wait_share,json=waitShare,proto3" json:"wait_share,omitempty"`
+	// For a span of time, the highest share between any two readings.
+	PeakWaitShare float64 `protobuf:"fixed64,16,opt,name=peak_wait_share,json=peakWaitShare,proto3" json:"peak_wait_share,omitempty"`
+	// For a span of time, the reading that the rise is counted from.
+	StartTime     *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,6 +375,182 @@ func (x *PortCounters) GetFailure() string {
 	return ""
 }
 
+func (x *PortCounters) GetWaitShare() float64 {
+	if x != nil {
+		return x.WaitShare
+	}
+	return 0
+}
+
+func (x *PortCounters) GetPeakWaitShare() float64 {
+	if x != nil {
+		return x.PeakWaitShare
+	}
+	return 0
+}
+
+func (x *PortCounters) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+// The request of GetPortHistory.
+type GetPortHistoryRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NODE/NUMBER.
+	Port string `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
+	// The start of the time: an hour before its end, if absent.
+	Since *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	// Its end: now, if absent.
+	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	// About the most samples to return: 120 if zero, and never more than 2000.
+	Points        uint32 `protobuf:"varint,4,opt,name=points,proto3" json:"points,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPortHistoryRequest) Reset() {
+	*x = GetPortHistoryRequest{}
+	mi := &file_heddle_v1_counter_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPortHistoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPortHistoryRequest) ProtoMessage() {}
+
+func (x *GetPortHistoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_counter_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPortHistoryRequest.ProtoReflect.Descriptor instead.
+func (*GetPortHistoryRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_counter_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GetPortHistoryRequest) GetPort() string {
+	if x != nil {
+		return x.Port
+	}
+	return ""
+}
+
+func (x *GetPortHistoryRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *GetPortHistoryRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *GetPortHistoryRequest) GetPoints() uint32 {
+	if x != nil {
+		return x.Points
+	}
+	return 0
+}
+
+// What one port counted over time.
+type PortHistory struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The port.
+	Port *PortRef `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
+	// The far end of the link that it has, or has lost.
+	Peer *PortRef `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
+	// The start of the time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
+	// Its end.
+	Until *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until,proto3" json:"until,omitempty"`
+	// Oldest first, each from its `start_time` to its `read_time`. They name no port.
+	Samples       []*PortCounters `protobuf:"bytes,5,rep,name=samples,proto3" json:"samples,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PortHistory) Reset() {
+	*x = PortHistory{}
+	mi := &file_heddle_v1_counter_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PortHistory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PortHistory) ProtoMessage() {}
+
+func (x *PortHistory) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_counter_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PortHistory.ProtoReflect.Descriptor instead.
+func (*PortHistory) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_counter_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PortHistory) GetPort() *PortRef {
+	if x != nil {
+		return x.Port
+	}
+	return nil
+}
+
+func (x *PortHistory) GetPeer() *PortRef {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *PortHistory) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *PortHistory) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *PortHistory) GetSamples() []*PortCounters {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
 // One error counter.
 type ErrorCount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -348,7 +566,7 @@ type ErrorCount struct {
 
 func (x *ErrorCount) Reset() {
 	*x = ErrorCount{}
-	mi := &file_heddle_v1_counter_proto_msgTypes[3]
+	mi := &file_heddle_v1_counter_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -360,7 +578,7 @@ func (x *ErrorCount) String() string {
 func (*ErrorCount) ProtoMessage() {}
 
 func (x *ErrorCount) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_counter_proto_msgTypes[3]
+	mi := &file_heddle_v1_counter_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -373,7 +591,7 @@ func (x *ErrorCount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorCount.ProtoReflect.Descriptor instead.
 func (*ErrorCount) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_counter_proto_rawDescGZIP(), []int{3}
+	return file_heddle_v1_counter_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ErrorCount) GetCounter() string {
@@ -401,7 +619,7 @@ var File_heddle_v1_counter_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_counter_proto_rawDesc = "" +
 	"\n" +
-	"\x17heddle/v1/counter.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xa2\x01\n" +
+	"\x17heddle/v1/counter.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xb3\x02\n" +
 	"\x17ListPortCountersRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06cached\x18\x02 \x01(\bR\x06cached\x12\x1f\n" +
@@ -409,13 +627,17 @@ const file_heddle_v1_counter_proto_rawDesc = "" +
 	"errorsOnly\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"\x91\x01\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x19\n" +
+	"\border_by\x18\b \x01(\tR\aorderBy\x12\x10\n" +
+	"\x03top\x18\t \x01(\rR\x03top\"\x91\x01\n" +
 	"\x18ListPortCountersResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12-\n" +
 	"\x05ports\x18\x02 \x03(\v2\x17.heddle.v1.PortCountersR\x05ports\x12&\n" +
-	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"\xba\x04\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"\xbc\x05\n" +
 	"\fPortCounters\x12&\n" +
 	"\x04port\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
 	"\x04peer\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x04peer\x127\n" +
@@ -431,14 +653,32 @@ const file_heddle_v1_counter_proto_rawDesc = "" +
 	"\freceive_rate\x18\v \x01(\x01R\vreceiveRate\x12-\n" +
 	"\x06errors\x18\f \x03(\v2\x15.heddle.v1.ErrorCountR\x06errors\x12\x14\n" +
 	"\x05stuck\x18\r \x03(\tR\x05stuck\x12\x18\n" +
-	"\afailure\x18\x0e \x01(\tR\afailure\"P\n" +
+	"\afailure\x18\x0e \x01(\tR\afailure\x12\x1d\n" +
+	"\n" +
+	"wait_share\x18\x0f \x01(\x01R\twaitShare\x12&\n" +
+	"\x0fpeak_wait_share\x18\x10 \x01(\x01R\rpeakWaitShare\x129\n" +
+	"\n" +
+	"start_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\"\xa7\x01\n" +
+	"\x15GetPortHistoryRequest\x12\x12\n" +
+	"\x04port\x18\x01 \x01(\tR\x04port\x120\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
+	"\x06points\x18\x04 \x01(\rR\x06points\"\xf4\x01\n" +
+	"\vPortHistory\x12&\n" +
+	"\x04port\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
+	"\x04peer\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x04peer\x120\n" +
+	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x121\n" +
+	"\asamples\x18\x05 \x03(\v2\x17.heddle.v1.PortCountersR\asamples\"P\n" +
 	"\n" +
 	"ErrorCount\x12\x18\n" +
 	"\acounter\x18\x01 \x01(\tR\acounter\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x04R\x05count\x12\x12\n" +
 	"\x04rate\x18\x03 \x01(\x01R\x04rate2m\n" +
 	"\x0eCounterService\x12[\n" +
-	"\x10ListPortCounters\x12\".heddle.v1.ListPortCountersRequest\x1a#.heddle.v1.ListPortCountersResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\x10ListPortCounters\x12\".heddle.v1.ListPortCountersRequest\x1a#.heddle.v1.ListPortCountersResponse2c\n" +
+	"\x15CounterHistoryService\x12J\n" +
+	"\x0eGetPortHistory\x12 .heddle.v1.GetPortHistoryRequest\x1a\x16.heddle.v1.PortHistoryB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_counter_proto_rawDescOnce sync.Once
@@ -452,30 +692,44 @@ func file_heddle_v1_counter_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_counter_proto_rawDescData
 }
 
-var file_heddle_v1_counter_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_heddle_v1_counter_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_heddle_v1_counter_proto_goTypes = []any{
 	(*ListPortCountersRequest)(nil),  // 0: heddle.v1.ListPortCountersRequest
 	(*ListPortCountersResponse)(nil), // 1: heddle.v1.ListPortCountersResponse
 	(*PortCounters)(nil),             // 2: heddle.v1.PortCounters
-	(*ErrorCount)(nil),               // 3: heddle.v1.ErrorCount
-	(*PortRef)(nil),                  // 4: heddle.v1.PortRef
-	(*timestamppb.Timestamp)(nil),    // 5: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 6: google.protobuf.Duration
+	(*GetPortHistoryRequest)(nil),    // 3: heddle.v1.GetPortHistoryRequest
+	(*PortHistory)(nil),              // 4: heddle.v1.PortHistory
+	(*ErrorCount)(nil),               // 5: heddle.v1.ErrorCount
+	(*timestamppb.Timestamp)(nil),    // 6: google.protobuf.Timestamp
+	(*PortRef)(nil),                  // 7: heddle.v1.PortRef
+	(*durationpb.Duration)(nil),      // 8: google.protobuf.Duration
 }
 var file_heddle_v1_counter_proto_depIdxs = []int32{
-	2, // 0: heddle.v1.ListPortCountersResponse.ports:type_name -> heddle.v1.PortCounters
-	4, // 1: heddle.v1.PortCounters.port:type_name -> heddle.v1.PortRef
-	4, // 2: heddle.v1.PortCounters.peer:type_name -> heddle.v1.PortRef
-	5, // 3: heddle.v1.PortCounters.read_time:type_name -> google.protobuf.Timestamp
-	6, // 4: heddle.v1.PortCounters.interval:type_name -> google.protobuf.Duration
-	3, // 5: heddle.v1.PortCounters.errors:type_name -> heddle.v1.ErrorCount
-	0, // 6: heddle.v1.CounterService.ListPortCounters:input_type -> heddle.v1.ListPortCountersRequest
-	1, // 7: heddle.v1.CounterService.ListPortCounters:output_type -> heddle.v1.ListPortCountersResponse
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	6,  // 0: heddle.v1.ListPortCountersRequest.since:type_name -> google.protobuf.Timestamp
+	6,  // 1: heddle.v1.ListPortCountersRequest.until:type_name -> google.protobuf.Timestamp
+	2,  // 2: heddle.v1.ListPortCountersResponse.ports:type_name -> heddle.v1.PortCounters
+	7,  // 3: heddle.v1.PortCounters.port:type_name -> heddle.v1.PortRef
+	7,  // 4: heddle.v1.PortCounters.peer:type_name -> heddle.v1.PortRef
+	6,  // 5: heddle.v1.PortCounters.read_time:type_name -> google.protobuf.Timestamp
+	8,  // 6: heddle.v1.PortCounters.interval:type_name -> google.protobuf.Duration
+	5,  // 7: heddle.v1.PortCounters.errors:type_name -> heddle.v1.ErrorCount
+	6,  // 8: heddle.v1.PortCounters.start_time:type_name -> google.protobuf.Timestamp
+	6,  // 9: heddle.v1.GetPortHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	6,  // 10: heddle.v1.GetPortHistoryRequest.until:type_name -> google.protobuf.Timestamp
+	7,  // 11: heddle.v1.PortHistory.port:type_name -> heddle.v1.PortRef
+	7,  // 12: heddle.v1.PortHistory.peer:type_name -> heddle.v1.PortRef
+	6,  // 13: heddle.v1.PortHistory.since:type_name -> google.protobuf.Timestamp
+	6,  // 14: heddle.v1.PortHistory.until:type_name -> google.protobuf.Timestamp
+	2,  // 15: heddle.v1.PortHistory.samples:type_name -> heddle.v1.PortCounters
+	0,  // 16: heddle.v1.CounterService.ListPortCounters:input_type -> heddle.v1.ListPortCountersRequest
+	3,  // 17: heddle.v1.CounterHistoryService.GetPortHistory:input_type -> heddle.v1.GetPortHistoryRequest
+	1,  // 18: heddle.v1.CounterService.ListPortCounters:output_type -> heddle.v1.ListPortCountersResponse
+	4,  // 19: heddle.v1.CounterHistoryService.GetPortHistory:output_type -> heddle.v1.PortHistory
+	18, // [18:20] is the sub-list for method output_type
+	16, // [16:18] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_counter_proto_init() }
@@ -490,9 +744,9 @@ func file_heddle_v1_counter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_counter_proto_rawDesc), len(file_heddle_v1_counter_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_heddle_v1_counter_proto_goTypes,
 		DependencyIndexes: file_heddle_v1_counter_proto_depIdxs,

@@ -72,6 +72,41 @@ func local_request_CounterService_ListPortCounters_0(ctx context.Context, marsha
 	return msg, metadata, err
 }
 
+var filter_CounterHistoryService_GetPortHistory_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
+
+func request_CounterHistoryService_GetPortHistory_0(ctx context.Context, marshaler runtime.Marshaler, client CounterHistoryServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq GetPortHistoryRequest
+		metadata runtime.ServerMetadata
+	)
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_CounterHistoryService_GetPortHistory_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.GetPortHistory(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_CounterHistoryService_GetPortHistory_0(ctx context.Context, marshaler runtime.Marshaler, server CounterHistoryServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq GetPortHistoryRequest
+		metadata runtime.ServerMetadata
+	)
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_CounterHistoryService_GetPortHistory_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	msg, err := server.GetPortHistory(ctx, &protoReq)
+	return msg, metadata, err
+}
+
 // RegisterCounterServiceHandlerServer registers the http handlers for service CounterService to "mux".
 // UnaryRPC     :call CounterServiceServer directly.
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
@@ -97,6 +132,36 @@ func RegisterCounterServiceHandlerServer(ctx context.Context, mux *runtime.Serve
 			return
 		}
 		forward_CounterService_ListPortCounters_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+
+	return nil
+}
+
+// RegisterCounterHistoryServiceHandlerServer registers the http handlers for service CounterHistoryService to "mux".
+// UnaryRPC     :call CounterHistoryServiceServer directly.
+// StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
+// Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterCounterHistoryServiceHandlerFromEndpoint instead.
+// GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
+func RegisterCounterHistoryServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server CounterHistoryServiceServer) error {
+	mux.Handle(http.MethodGet, pattern_CounterHistoryService_GetPortHistory_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.CounterHistoryService/GetPortHistory", runtime.WithHTTPPathPattern("/v1/port-history"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_CounterHistoryService_GetPortHistory_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CounterHistoryService_GetPortHistory_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 
 	return nil
@@ -164,4 +229,68 @@ var (
 
 var (
 	forward_CounterService_ListPortCounters_0 = runtime.ForwardResponseMessage
+)
+
+// RegisterCounterHistoryServiceHandlerFromEndpoint is same as RegisterCounterHistoryServiceHandler but
+// automatically dials to "endpoint" and closes the connection when "ctx" gets done.
+func RegisterCounterHistoryServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.ServeMux, endpoint string, opts []grpc.DialOption) (err error) {
+	conn, err := grpc.NewClient(endpoint, opts...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+			return
+		}
+		go func() {
+			<-ctx.Done()
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+		}()
+	}()
+	return RegisterCounterHistoryServiceHandler(ctx, mux, conn)
+}
+
+// RegisterCounterHistoryServiceHandler registers the http handlers for service CounterHistoryService to "mux".
+// The handlers forward requests to the grpc endpoint over "conn".
+func RegisterCounterHistoryServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
+	return RegisterCounterHistoryServiceHandlerClient(ctx, mux, NewCounterHistoryServiceClient(conn))
+}
+
+// RegisterCounterHistoryServiceHandlerClient registers the http handlers for service CounterHistoryService
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "CounterHistoryServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "CounterHistoryServiceClient"
+// doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
+// "CounterHistoryServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterCounterHistoryServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client CounterHistoryServiceClient) error {
+	mux.Handle(http.MethodGet, pattern_CounterHistoryService_GetPortHistory_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.CounterHistoryService/GetPortHistory", runtime.WithHTTPPathPattern("/v1/port-history"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_CounterHistoryService_GetPortHistory_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CounterHistoryService_GetPortHistory_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	return nil
+}
+
+var (
+	pattern_CounterHistoryService_GetPortHistory_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "port-history"}, ""))
+)
+
+var (
+	forward_CounterHistoryService_GetPortHistory_0 = runtime.ForwardResponseMessage
 )

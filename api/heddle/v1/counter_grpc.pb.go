@@ -125,3 +125,111 @@ var CounterService_ServiceDesc = grpc.ServiceDesc{
 	Streams:  []grpc.StreamDesc{},
 	Metadata: "heddle/v1/counter.proto",
 }
+
+const (
+	CounterHistoryService_GetPortHistory_FullMethodName = "/heddle.v1.CounterHistoryService/GetPortHistory"
+)
+
+// CounterHistoryServiceClient is the client API for CounterHistoryService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Reads what the ports counted over time.
+type CounterHistoryServiceClient interface {
+	// Gives one port's samples, for a plot. Older ones may be longer than was asked.
+	GetPortHistory(ctx context.Context, in *GetPortHistoryRequest, opts ...grpc.CallOption) (*PortHistory, error)
+}
+
+type counterHistoryServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewCounterHistoryServiceClient(cc grpc.ClientConnInterface) CounterHistoryServiceClient {
+	return &counterHistoryServiceClient{cc}
+}
+
+func (c *counterHistoryServiceClient) GetPortHistory(ctx context.Context, in *GetPortHistoryRequest, opts ...grpc.CallOption) (*PortHistory, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PortHistory)
+	err := c.cc.Invoke(ctx, CounterHistoryService_GetPortHistory_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// CounterHistoryServiceServer is the server API for CounterHistoryService service.
+// All implementations must embed UnimplementedCounterHistoryServiceServer
+// for forward compatibility.
+//
+// Reads what the ports counted over time.
+type CounterHistoryServiceServer interface {
+	// Gives one port's samples, for a plot. Older ones may be longer than was asked.
+	GetPortHistory(context.Context, *GetPortHistoryRequest) (*PortHistory, error)
+	mustEmbedUnimplementedCounterHistoryServiceServer()
+}
+
+// UnimplementedCounterHistoryServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedCounterHistoryServiceServer struct{}
+
+func (UnimplementedCounterHistoryServiceServer) GetPortHistory(context.Context, *GetPortHistoryRequest) (*PortHistory, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPortHistory not implemented")
+}
+func (UnimplementedCounterHistoryServiceServer) mustEmbedUnimplementedCounterHistoryServiceServer() {}
+func (UnimplementedCounterHistoryServiceServer) testEmbeddedByValue()                               {}
+
+// UnsafeCounterHistoryServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to CounterHistoryServiceServer will
+// result in compilation errors.
+type UnsafeCounterHistoryServiceServer interface {
+	mustEmbedUnimplementedCounterHistoryServiceServer()
+}
+
+func RegisterCounterHistoryServiceServer(s grpc.ServiceRegistrar, srv CounterHistoryServiceServer) {
+	// If the following call panics, it indicates UnimplementedCounterHistoryServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&CounterHistoryService_ServiceDesc, srv)
+}
+
+func _CounterHistoryService_GetPortHistory_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPortHistoryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CounterHistoryServiceServer).GetPortHistory(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CounterHistoryService_GetPortHistory_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CounterHistoryServiceServer).GetPortHistory(ctx, req.(*GetPortHistoryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// CounterHistoryService_ServiceDesc is the grpc.ServiceDesc for CounterHistoryService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var CounterHistoryService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "heddle.v1.CounterHistoryService",
+	HandlerType: (*CounterHistoryServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "GetPortHistory",
+			Handler:    _CounterHistoryService_GetPortHistory_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "heddle/v1/counter.proto",
+}

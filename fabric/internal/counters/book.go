@@ -21,20 +21,25 @@ type Book struct {
 	turn chan struct{}
 	// Thresholds are the rises in an hour that count, and zero for none. Set them before the first reading.
 	Thresholds fabric.Counts
+	// Record, if not nil, gets the samples of each burst of readings. It must not block.
+	Record func([]fabric.CounterSample)
 
-	mu         sync.Mutex
-	ports      map[fabric.PortID]*series
-	agents     map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
-	rises      map[fabric.PortID][]rise         // of the ports that have had errors lately
-	journaling bool
-	journal    []Entry
+	mu          sync.Mutex
+	ports       map[fabric.PortID]*series
+	agents      map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
+	rises       map[fabric.PortID][]rise         // of the ports that have had errors lately
+	journaling  bool
+	journal     []Entry
+	journalEnd  time.Time
+	inherited   map[fabric.PortID]*fabric.Counts // of the ports that only an earlier run has read
+	inheritedAt time.Time
 }
 
 type series struct {
 	fabric.PortCounters
-	last  fabric.Counts // as the port showed them
 	asked time.Time
-	reset bool // in the latest interval
+	// In the latest interval, somebody else reset a counter, or this manager did.
+	reset, wasCleared bool
 }
 
 // NewBook returns an empty book.
@@ -68,7 +73,7 @@ func (b *Book) NotAskedSince(then time.Time, ports []fabric.PortID) (stale []fab
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range ports {
-		if s := b.ports[id]; s == nil || s.asked.Before(then) {
+		if s := b.ports[id]; s == nil || !s.asked.After(then) {
 			stale = append(stale, id)
 		}
 	}
@@ -105,8 +110,8 @@ func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 	now, fell := time.Now(), false
 	s.Stuck, s.Failure = 0, ""
 	for c, value := range shown {
-		s.Recent[c] = value - s.last[c]
-		if value < s.last[c] {
+		s.Recent[c] = value - s.Shown[c]
+		if value < s.Shown[c] {
 			s.Recent[c], fell = value, true
 		}
 		s.Totals[c] += s.Recent[c]
@@ -125,15 +130,16 @@ func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 	} else {
 		s.Interval = now.Sub(s.Read)
 	}
-	s.Read, s.last, s.reset = now, shown, fell
+	s.Read, s.Shown, s.reset = now, shown, fell
 	return filling
 }
 
 func (s *series) cleared(counters fabric.CounterSet) {
 	s.Stuck &^= counters
-	for c := range s.last {
+	s.wasCleared = true
+	for c := range s.Shown {
 		if counters.Has(fabric.Counter(c)) {
-			s.last[c] = 0
+			s.Shown[c] = 0
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package counters
 
-import "github.com/heddle-sm/heddle/fabric"
+import (
+	"time"
+
+	"github.com/heddle-sm/heddle/fabric"
+)
 
 // An Entry is a request to the agent at Port, or if Reading is set a new reading of
 // that port. In order, they say how many of the manager's own packets each reading counted.
@@ -13,7 +17,7 @@ type Entry struct {
 func (b *Book) KeepJournal(on bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.journaling, b.journal = on, nil
+	b.journaling, b.journal, b.journalEnd = on, nil, time.Now()
 }
 
 // TakeJournal returns the entries since it was last taken, and the ports' series as of the last entry.

@@ -35,10 +35,14 @@ func (b *Book) ask(ctx context.Context, client wire.Client, ports []fabric.PortI
 			return context.Cause(ctx)
 		}
 		batch := client.Batch()
+		var samples []fabric.CounterSample
 		for _, id := range some {
-			start(&reading{book: b, batch: batch, term: client.Term, port: id, agent: id})
+			start(&reading{book: b, batch: batch, samples: &samples, term: client.Term, port: id, agent: id})
 		}
 		err := batch.Wait(ctx)
+		if b.Record != nil && len(samples) > 0 {
+			b.Record(samples)
+		}
 		<-b.turn
 		if err != nil {
 			return err
@@ -54,6 +58,8 @@ type reading struct {
 	term        context.Context // nil unless it may reset counters
 	port, agent fabric.PortID
 	to          wire.CounterPort
+	speed       fabric.Speed
+	samples     *[]fabric.CounterSample // of the whole batch
 }
 
 func (r *reading) edit(change func(*series)) { r.book.edit(r.port, change) }
@@ -78,6 +84,9 @@ func (r *reading) findAgent(snapshot *fabric.Snapshot) error {
 	}
 	if local := t.Port(t.Origin()); local != nil {
 		r.to.LocalPKeys = local.PKeys
+	}
+	if port := t.Port(r.port); port != nil {
+		r.speed = port.Speed
 	}
 	owner := t.Port(r.agent)
 	switch {
@@ -115,7 +124,11 @@ func (r *reading) record(shown wire.CounterReading, err error) {
 	var filling fabric.CounterSet
 	r.edit(func(s *series) {
 		filling = s.add(shown.Counts, shown.Limits)
+		if r.to.Switch {
+			r.book.setLoopDiscardsAside(s)
+		}
 		r.book.noteRise(s)
+		*r.samples = append(*r.samples, r.book.sample(s, float64(max(shown.WaitTick, 1))*r.speed.ByteTime()))
 		r.book.agents[r.agent] = shown.Abilities
 		r.book.note(Entry{Port: r.port, Reading: true})
 	})

@@ -38,6 +38,8 @@ type CounterReading struct {
 	// Limits holds the value at which each counter stops, or zero if it never does.
 	Limits    fabric.Counts
 	Abilities Abilities
+	// WaitTick is a tick of XmitWait, as the bytes that one lane could send in it. Zero is unknown, and counts as the least.
+	WaitTick uint16
 }
 
 // An FECReading is the blocks that a port's forward error correction has mended, and those that it could not.

@@ -19,8 +19,8 @@ var DefaultTiming = Timing{Timeout: 100 * time.Millisecond, Retries: 4}
 
 // Wait returns the timeout of an attempt, from 0: a few short ones for a lost packet, then longer ones for a slow agent.
 func (t Timing) Wait(attempt int) time.Duration {
-	schedule := [...]time.Duration{1, 1, 1, 2, 8}
-	return cmp.Or(t, DefaultTiming).Timeout * schedule[min(attempt, len(schedule)-1)]
+	schedule := [...]int{1, 1, 1, 2, 8}
+	return cmp.Or(t, DefaultTiming).Timeout * time.Duration(schedule[min(attempt, len(schedule)-1)])
 }
 
 // Patience returns the time that all the attempts take.

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -64,14 +65,25 @@ type moment struct {
 
 func momentFlags(cmd *cobra.Command) *moment {
 	m := new(moment)
-	parseAt := func(text string) (*timestamppb.Timestamp, error) {
-		t, err := parseTime(text, time.Now())
-		return timestamppb.New(t), err
-	}
 	cmd.Flags().Uint64Var(&m.generation, "generation", 0, "read this generation instead of the latest")
-	cmd.Flags().Var(parsedFlag(&m.at, parseAt, "time", ""), "at", "read the fabric as it was then: 03:12, '2026-03-01 03:12', RFC 3339, or 90m for that long ago")
+	cmd.Flags().Var(parsedFlag(&m.at, parseTimestamp, "time", ""), "at", "read the fabric as it was then: 03:12, '2026-03-01 03:12', RFC 3339, or 90m for that long ago")
 	cmd.MarkFlagsMutuallyExclusive("generation", "at")
 	return m
+}
+
+// A timeSpan is the time that a read asks about.
+type timeSpan struct{ since, until *timestamppb.Timestamp }
+
+func spanFlags(cmd *cobra.Command, usage string) *timeSpan {
+	s := new(timeSpan)
+	cmd.Flags().Var(parsedFlag(&s.since, parseTimestamp, "time", ""), "since", usage+": 03:12, '2026-03-01 03:12', RFC 3339, or 90m or 2d for that long ago")
+	cmd.Flags().Var(parsedFlag(&s.until, parseTimestamp, "time", ""), "until", "and only until then (default: now)")
+	return s
+}
+
+func parseTimestamp(text string) (*timestamppb.Timestamp, error) {
+	t, err := parseTime(text, time.Now())
+	return timestamppb.New(t), err
 }
 
 // parseTime reads times in now's zone unless they name one. A time of day is the latest that has passed.
@@ -79,6 +91,11 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if ago, err := time.ParseDuration(strings.TrimSuffix(text, " ago")); err == nil {
 		return now.Add(-ago.Abs()), nil
+	}
+	if number, inDays := strings.CutSuffix(strings.TrimSuffix(text, " ago"), "d"); inDays {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return now.AddDate(0, 0, -int(days)), nil
+		}
 	}
 	// Times are printed to the second, and one typed back must find what was printed with it.
 	throughSecond := func(t time.Time) time.Time {

@@ -79,7 +79,7 @@ func newRoot() *cobra.Command {
 		statusCommand(), nodesCommand(), linksCommand(), topologyCommand(), lftCommand(), traceCommand(), pathCommand(),
 		groupsCommand(), mftCommand(), routingCommand(), countersCommand(), exportCommand())
 	group("Change the fabric:", sweepCommand(), rerouteCommand(), partitionsCommand(), drainCommand(), undrainCommand(), drainsCommand(), disableCommand(), enableCommand(), forgetCommand())
-	group("Look back:", eventsCommand(), snapshotsCommand(), diffCommand(), backupCommand(), supportBundleCommand())
+	group("Look back:", jobCommand(), crossingsCommand(), eventsCommand(), snapshotsCommand(), diffCommand(), backupCommand(), supportBundleCommand())
 	group("Test cables:", cablingCommand(), looptestCommand(), simCommand())
 	group("Work on files:", routeCommand(), verifyCommand(), importCommand(), restoreCommand(), tokensCommand())
 	root.AddCommand(versionCommand(), manCommand())

@@ -147,7 +147,7 @@ func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	f.Uint8Var(&s.MADRetries, "mad-retries", s.MADRetries, "send a request `N` more times before giving up")
 	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "light sweep: ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
-	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often while master; 0 reads them only on request")
+	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often, as master or read-only; 0 reads them only on request")
 	f.Var(parsedFlag(&s.ErrorThresholds, parseThresholds, "string", ""), "error-thresholds",
 		"`COUNTER=N,…`: the rise in an hour that makes a link a problem; 0 never does (default: 10 for each that blames the link)")
 	return keys

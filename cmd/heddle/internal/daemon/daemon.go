@@ -125,7 +125,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 	}
 	metrics := server.NewMetrics()
 	manager, err := engine.New(engine.Config{
-		Open: port.take, State: data.state, Intents: intents, History: data.history,
+		Open: port.take, State: data.state, Intents: intents, History: data.history, Samples: data.history,
 		Records: data.state, SharedRecords: data.sharedRecords(), Log: o.Log, OnSweep: metrics.ObserveSweep, Settings: o.Settings,
 	})
 	if err != nil {

@@ -10,18 +10,23 @@ import (
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 )
 
-// Counters shows a line for each port, by name.
-func (p *Page) Counters(list *pb.ListPortCountersResponse) {
-	p.row("PORT", "PEER", "SENT", "RECEIVED", "OUT Gb/s", "IN Gb/s", "ERRORS")
-	for _, c := range slices.SortedFunc(slices.Values(list.GetPorts()), func(a, b *pb.PortCounters) int { return comparePorts(a.GetPort(), b.GetPort()) }) {
-		var sent, received, out, in string
+// Counters shows a line for each port, by name unless the list is ranked.
+func (p *Page) Counters(list *pb.ListPortCountersResponse, ranked bool) {
+	ports := slices.Clone(list.GetPorts())
+	if !ranked {
+		slices.SortFunc(ports, func(a, b *pb.PortCounters) int { return comparePorts(a.GetPort(), b.GetPort()) })
+	}
+	p.row("PORT", "PEER", "SENT", "RECEIVED", "OUT Gb/s", "IN Gb/s", "CONGESTED", "ERRORS")
+	for _, c := range ports {
+		var sent, received, out, in, congested string
 		if c.GetReadTime() != nil {
 			sent, received = humanize.Bytes(c.GetTransmitBytes()), humanize.Bytes(c.GetReceiveBytes())
 		}
 		if c.GetInterval() != nil && c.GetFailure() == "" {
 			out, in = fmt.Sprintf("%.2f", c.GetTransmitRate()), fmt.Sprintf("%.2f", c.GetReceiveRate())
+			congested = fmt.Sprintf("%.1f%%", 100*c.GetWaitShare())
 		}
-		p.row(c.GetPort().GetName(), c.GetPeer().GetName(), sent, received, out, in, troubles(c))
+		p.row(c.GetPort().GetName(), c.GetPeer().GetName(), sent, received, out, in, congested, troubles(c))
 	}
 }
 
