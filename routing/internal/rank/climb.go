@@ -16,6 +16,7 @@ type climber struct {
 	distance, rank []int32
 	nearer         [][]int32 // by switch: its neighbours on the way to the leaves
 	below          []leafSet // by switch: the leaves that nearer leads to
+	parents        []int     // by switch: how many neighbours are farther from the leaves
 	widestChild    []int     // by switch: the most parents that one of nearer has
 	pods           graph.DisjointSets
 	likeness       []*likeness // by switch, on demand
@@ -27,7 +28,7 @@ func (st *site) climb(leaves []int32) []int32 {
 	distance, order := st.net.Distances(leaves...)
 	c := &climber{
 		site: st, distance: distance, rank: make([]int32, total), nearer: make([][]int32, total),
-		below: newLeafSets(total, leaves), widestChild: make([]int, total),
+		below: newLeafSets(total, leaves), parents: make([]int, total), widestChild: make([]int, total),
 		pods: graph.NewDisjointSets(total), likeness: make([]*likeness, total),
 	}
 	for _, s := range order {
@@ -42,18 +43,17 @@ func (st *site) climb(leaves []int32) []int32 {
 }
 
 func (c *climber) survey(s int32) {
-	parents := 0
 	for _, far := range c.neighbours[s] {
 		if c.distance[far] < c.distance[s] {
 			c.nearer[s] = append(c.nearer[s], far)
 			c.below[s].add(c.below[far])
 		} else if c.distance[far] > c.distance[s] {
-			parents++
+			c.parents[s]++
 		}
 	}
 	for _, far := range c.neighbours[s] {
 		if c.distance[far] > c.distance[s] {
-			c.widestChild[far] = max(c.widestChild[far], parents)
+			c.widestChild[far] = max(c.widestChild[far], c.parents[s])
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (c *climber) hangsBelow(s int32) bool {
 	switch {
 	case all(near, func(far int32) bool { return c.rank[far] < c.distance[far] }):
 		return true
-	case c.isChassisSpine(s), c.leadsToHosts(s):
+	case c.isChassisSpine(s), c.leadsToHosts(s), onePod && c.isInSpineFamily(s):
 		return false
 	case onePod && (!c.widensReach(s) || c.like(s).asLower):
 		return true
@@ -98,6 +98,14 @@ func (c *climber) hangsBelow(s int32) bool {
 func (c *climber) isChassisSpine(s int32) bool {
 	inside := func(other int32) bool { return c.net.Switches[other].System == c.net.Switches[s].System }
 	return all(c.nearer[s], func(card int32) bool { return inside(card) && !slices.ContainsFunc(c.nearer[card], inside) })
+}
+
+// isInSpineFamily reports whether s is one of several hostless switches that are cabled
+// alike, and like no lower one, and whether they join some leaves that had no common parent.
+func (c *climber) isInSpineFamily(s int32) bool {
+	reach := c.below[s].size()
+	joins := all(c.nearer[s], func(far int32) bool { return c.below[far].size() < reach })
+	return c.hosts[s] == 0 && joins && c.like(s).twins > 1 && !c.like(s).lowerTwin
 }
 
 // leadsToHosts reports whether s is the way to several full switches that are farther still.
@@ -133,6 +141,7 @@ func (c *climber) outclassed(s int32) bool {
 // A likeness says which other switches are cabled to a switch's nearer neighbours.
 type likeness struct {
 	asLower    bool // one that is two levels down has most of them
+	lowerTwin  bool // and few others
 	withinPeer bool // one at the same distance has most of them
 	twins      int  // the peers that have most of them, and few others
 }
@@ -153,6 +162,7 @@ func (c *climber) like(s int32) *likeness {
 		case other == s || !mostOf(both, len(c.nearer[s])):
 		case c.distance[other] < c.distance[s]:
 			l.asLower = true
+			l.lowerTwin = l.lowerTwin || mostOf(both, c.parents[other])
 		default:
 			l.withinPeer = true
 			if mostOf(both, len(c.nearer[other])) {
