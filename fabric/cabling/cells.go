@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -16,7 +18,7 @@ func cell(row []string, column int) string {
 	if column == 0 || column > len(row) {
 		return ""
 	}
-	text := strings.TrimSpace(row[column-1])
+	text := strings.TrimSpace(width.Fold.String(row[column-1]))
 	if slices.Contains([]string{"-", "–", "—", "n/a", "#n/a", "null"}, strings.ToLower(text)) {
 		return ""
 	}

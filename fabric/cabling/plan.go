@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -59,7 +61,7 @@ func (e End) node() string {
 // key is what two spellings of a name have in common. Apostrophes go because
 // WriteCSV adds them, and a spreadsheet may or may not keep them.
 func key(name string) string {
-	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, "'", "")), " "))
+	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(width.Fold.String(name), "'", "")), " "))
 }
 
 // PlanOf returns the plan that t follows exactly, at its present rates.

@@ -13,7 +13,7 @@ import (
 
 var (
 	// A rate's words may come in any order.
-	rateWord  = regexp.MustCompile(`^(?:(fdr-?10\b|fdr\b|[a-z]dr)|(\d+)\s*x|x\s*(1|2|4|8|12)\b|(\d+(?:,000)*(?:[.,]\d+)?(?:e\+\d+)?)\s*(?:([mgt])(?:igabits?|bits?|b)?(?:ps|e|/?sec|/?s)?)?|infiniband|ib|[\s()/,_@-])`)
+	rateWord  = regexp.MustCompile(`^(?:(fdr-?10\b|fdr\b|[a-z]dr)|(\d+)\s*x|x\s*(1|2|4|8|12)\b|(\d+(?:,000)*(?:[.,]\d+)?(?:e\+\d+)?)\s*(?:([mgt])(?:igabits?|bits?|b)?(?:ps|e|/?sec|/?s)?)?|infiniband|ib|[\s()/,_@-]|\.$)`)
 	anyRate   = regexp.MustCompile(`^(?:|auto|any|tbd|unknown|\?+)$`)
 	widthForm = regexp.MustCompile(`(?i)^x?\s*(1|2|4|8|12)(?:[.,]0+)?\s*x?$`)
 )

@@ -86,7 +86,7 @@ func TestAPartIsNotGuessed(t *testing.T) {
 func TestSpeedsAsPeopleWriteThem(t *testing.T) {
 	for want, cells := range map[float64][]string{
 		0: {"auto", "TBD"}, 40: {"FDR-10", "QDR"}, 56: {"FDR14", "FDR 56G", "4X 14.0625 Gbps"},
-		100: {"100GbE", "4x25G", "HDR-100", "100 Gb/sec (4X EDR)", "InfiniBand EDR", "EDR x4", "2x100G", "2 × HDR", "100,000", "100000 Mbps"},
+		100: {"100GbE", "4x25G", "HDR-100", "100 Gb/sec (4X EDR)", "InfiniBand EDR", "ＥＤＲ", "EDR.", "EDR x4", "2x100G", "2 × HDR", "100,000", "100000 Mbps"},
 		400: {"NDR", "IB NDR 400Gbit/s", "4x100G", "0.4 Tb/s"},
 	} {
 		for _, text := range cells {

@@ -55,7 +55,7 @@ func ReadPortGroups(name string, r io.Reader) (PortGroups, error) {
 			open = nil
 			return groups.add(closed)
 		default:
-			return open.read(keyword, strings.TrimSpace(value))
+			return open.read(keyword, strings.Trim(value, " \t\""))
 		}
 		return nil
 	})

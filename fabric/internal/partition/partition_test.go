@@ -41,6 +41,16 @@ func TestTheLastMemberOfAnOrderedPartitionCounts(t *testing.T) {
 	}
 }
 
+func TestAFilesPortGUIDAdmitsNoOtherPortOfItsNode(t *testing.T) {
+	named := []fabric.Member{{GUID: 0xA0}}
+	policy := NewPolicy([]fabric.Partition{{Key: 1, Ordered: true, Members: named}, {Key: 2, Members: named}})
+	for guid, want := range map[fabric.GUID]keys{0xA0: {1, 2, 0x7FFF}, 0xA1: {2, 0x7FFF}} {
+		if got := policy.Keys(Port{GUID: guid, Node: 0xA0, NodeIsPort: true, Type: fabric.Adapter}); !slices.Equal(got, want) {
+			t.Errorf("%v has %v, want %v", guid, got, want)
+		}
+	}
+}
+
 func TestLayout(t *testing.T) {
 	policy := NewPolicy([]fabric.Partition{{Key: 5, Index0: true}, {Key: 6, Index0: true}})
 	for _, c := range []struct {

@@ -33,6 +33,7 @@ type grant struct {
 	key        fabric.PKey
 	precedence int // of a port's grants in a partition, the highest counts
 	index0Rank uint32
+	ordered    bool
 }
 
 // NewPolicy indexes the partitions that Effective returned.
@@ -41,7 +42,7 @@ func NewPolicy(partitions []fabric.Partition) *Policy {
 	for _, partition := range partitions {
 		p.index0[partition.Key] = partition.Index0 && !partition.Ordered
 		for position, m := range partition.Members {
-			g := grant{key: partition.Key}
+			g := grant{key: partition.Key, ordered: partition.Ordered}
 			if m.Full {
 				g.key, g.precedence = g.key|fabric.FullMember, 1
 			}
@@ -66,12 +67,18 @@ type Port struct {
 	Type       fabric.NodeType
 	HostName   string
 	Manager    bool
+	// NodeIsPort says that one of the node's ports has the node's GUID. An ordered partition means that port alone by it.
+	NodeIsPort bool
 }
 
 // PortOf describes an addressable port of the topology.
 func PortOf(t *fabric.Topology, id fabric.PortID) Port {
 	n := t.Node(id.Node)
-	return Port{GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()), Manager: id == t.Origin()}
+	_, nodeIsPort := t.ByPortGUID(n.GUID)
+	return Port{
+		GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()),
+		Manager: id == t.Origin(), NodeIsPort: nodeIsPort,
+	}
 }
 
 // Keys returns the port's keys, in order of partition. Every port is at least a
@@ -91,7 +98,7 @@ func (p *Policy) Keys(port Port) []fabric.PKey {
 // grantsOf returns all that match the port.
 func (p *Policy) grantsOf(port Port) []grant {
 	kind := [...]fabric.PortSet{fabric.Adapter: fabric.AllAdapters, fabric.Switch: fabric.AllSwitches, fabric.Router: fabric.AllRouters}[port.Type]
-	selectors := []fabric.Member{{GUID: port.GUID}, {GUID: port.Node}, {Set: fabric.AllPorts}, {Set: kind}}
+	selectors := []fabric.Member{{GUID: port.GUID}, {Set: fabric.AllPorts}, {Set: kind}}
 	if port.HostName != "" {
 		selectors = append(selectors, fabric.Member{Host: port.HostName}.Selector())
 	}
@@ -101,6 +108,11 @@ func (p *Policy) grantsOf(port Port) []grant {
 	grants := []grant{{key: fabric.DefaultPartition, precedence: -1}}
 	for _, selector := range selectors {
 		grants = append(grants, p.grants[selector]...)
+	}
+	for _, g := range p.grants[fabric.Member{GUID: port.Node}] {
+		if !g.ordered || !port.NodeIsPort {
+			grants = append(grants, g)
+		}
 	}
 	return grants
 }

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -12,6 +13,7 @@ type grants struct {
 	// given has the last place among its partition's members at which a selector gets a key, and
 	// limited the last at which an ordered partition takes its full membership back. Both count from 1.
 	given, limited map[grant]int
+	ordered        map[fabric.PKey]bool
 	open           bool // everyone is a full member of the one partition
 }
 
@@ -22,9 +24,10 @@ type grant struct {
 
 func newGrants(partitions []fabric.Partition) *grants {
 	const fullDefault = fabric.DefaultPartition | fabric.FullMember
-	g := &grants{given: map[grant]int{}, limited: map[grant]int{}}
+	g := &grants{given: map[grant]int{}, limited: map[grant]int{}, ordered: map[fabric.PKey]bool{}}
 	lastLimited := 0
 	for _, p := range partitions {
+		g.ordered[p.Key] = p.Ordered
 		for i, m := range p.Members {
 			g.given[grant{m.Selector(), p.Key}] = i + 1
 			if full := (grant{m.Selector(), p.Key | fabric.FullMember}); m.Full {
@@ -44,8 +47,14 @@ func newGrants(partitions []fabric.Partition) *grants {
 
 // check names the first of the keys that nobody asked for an addressable port to have.
 func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey) error {
-	selectors := selectorsOf(t, id)
+	ofPort := selectorsOf(t, id)
+	withNode := append(slices.Clip(ofPort), fabric.Member{GUID: id.Node})
+	_, nodeIsPort := t.ByPortGUID(id.Node)
 	for _, key := range keys {
+		selectors := withNode
+		if nodeIsPort && g.ordered[key.Partition()] {
+			selectors = ofPort
+		}
 		var given, limited int
 		for _, m := range selectors {
 			given, limited = max(given, g.given[grant{m, key}]), max(limited, g.limited[grant{m, key}])
@@ -59,7 +68,7 @@ func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey)
 
 func selectorsOf(t *fabric.Topology, id fabric.PortID) []fabric.Member {
 	n := t.Node(id.Node)
-	selectors := []fabric.Member{{Set: fabric.AllPorts}, {GUID: n.GUID}, {GUID: n.Ports[id.Number].GUID}, fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector()}
+	selectors := []fabric.Member{{Set: fabric.AllPorts}, {GUID: n.Ports[id.Number].GUID}, fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector()}
 	switch n.Type {
 	case fabric.Adapter:
 		selectors = append(selectors, fabric.Member{Set: fabric.AllAdapters})
