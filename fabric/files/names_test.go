@@ -39,3 +39,27 @@ func TestLIDs(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReadNodeNamesAndLIDs(f *testing.F) {
+	f.Add("0x10 \"spine 1\" # top\n0x11 leaf\n")
+	f.Add("0x0000000000000011 0x0004 0x0005\n\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		names, namesErr := files.ReadNodeNames("f", strings.NewReader(text))
+		lids, lidsErr := files.ReadLIDs("f", strings.NewReader(text))
+		for _, err := range []error{namesErr, lidsErr} {
+			if err != nil {
+				wantError(t, err, `^f(:\d+)?: [^\n\x1b]+$`)
+			}
+		}
+		if _, named := names[0]; named {
+			t.Error("GUID 0 has a name")
+		}
+		held := map[fabric.LID]bool{}
+		for _, lid := range lids {
+			if !lid.IsUnicast() || held[lid] {
+				t.Errorf("LID %d is not unicast, or is given twice", lid)
+			}
+			held[lid] = true
+		}
+	})
+}

@@ -201,6 +201,9 @@ func FuzzReadTopology(f *testing.F) {
 			wantError(t, err, `^f(:\d+)?: [^\n\x1b]+$`)
 			return
 		}
+		if topology.Summary().Cables == 0 {
+			return // as the output of ibnetdiscover, it would pass for truncated
+		}
 		once := write(t, topology)
 		same(t, "written twice", undated(write(t, read(t, once))), undated(once))
 	})

@@ -2,6 +2,7 @@ package hostlist
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -45,4 +46,18 @@ func TestBadListsAreRefused(t *testing.T) {
 			t.Errorf("%.40q gave %v, want %s", list, err, want)
 		}
 	}
+}
+
+func FuzzExpand(f *testing.F) {
+	f.Add("r[1-2]n[08-10,3],login; b\n")
+	f.Fuzz(func(t *testing.T, list string) {
+		names, err := Expand(list)
+		if err != nil {
+			return
+		}
+		again, err := Expand(strings.Join(names[:min(len(names), 100)], ","))
+		if err != nil || !slices.Equal(again, names[:min(len(names), 100)]) {
+			t.Errorf("%.200q expand to %.200q: %v", names, again, err)
+		}
+	})
 }

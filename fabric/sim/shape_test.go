@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,4 +65,19 @@ func TestBadShapes(t *testing.T) {
 			t.Errorf("%s: got %v, want an error with %q", spec, err, want)
 		}
 	}
+}
+
+func FuzzShape(f *testing.F) {
+	for _, spec := range []string{"fattree:4", "leafspine:2,1,2,1", " Torus: 3, 3 ", "ring:0"} {
+		f.Add(spec)
+	}
+	large := regexp.MustCompile(`\d\d`)
+	f.Fuzz(func(t *testing.T, spec string) {
+		if large.MatchString(spec) {
+			t.Skip("too slow to build")
+		}
+		if topology, err := sim.Shape(spec); err == nil && (!sim.IsShape(spec) || topology.Port(topology.Origin()) == nil) {
+			t.Error("it is built, but is no shape or has no port for the SM")
+		}
+	})
 }

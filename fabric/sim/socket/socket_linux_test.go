@@ -4,10 +4,12 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -133,4 +135,41 @@ func TestAnotherUserIsRefused(t *testing.T) {
 		t.Error("no answer")
 	}
 	requireOutcome(t, open(t, name), "", false)
+}
+
+// FuzzDatagrams has a connected program send a packet and a control message, which must be answered.
+func FuzzDatagrams(f *testing.F) {
+	const magic, connect, nodeInfo = 0xdeadbeef, 1, 7
+	var m mad.MAD
+	m.Reset(mad.ClassDirectedRoute)
+	m.Ask(mad.Get, mad.AttrNodeInfo, 0)
+	f.Add(slices.Concat([]byte{0xff, 0xff, 31: 0}, m[:]), uint32(nodeInfo), []byte{})
+	f.Add([]byte{1}, uint32(connect), []byte("\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00leaf0000"))
+	f.Fuzz(func(t *testing.T, packet []byte, kind uint32, data []byte) {
+		name := serve(t)
+		address := func(role string) *net.UnixAddr {
+			return &net.UnixAddr{Net: "unixgram", Name: "@" + name + ":" + role + "\x00"}
+		}
+		control, packets := must(net.DialUnix("unixgram", address("ctl1"), address("ctl"))), must(net.ListenUnixgram("unixgram", address("in1")))
+		defer control.Close()
+		defer packets.Close()
+		ask := func(kind uint32, data []byte) (slot uint32) {
+			message := make([]byte, 80)
+			binary.NativeEndian.PutUint32(message, magic)
+			binary.NativeEndian.PutUint32(message[8:], kind)
+			copy(message[16:], data)
+			must(control.Write(message))
+			must(0, control.SetReadDeadline(time.Now().Add(time.Minute)))
+			if size, err := control.Read(message); err != nil || size != len(message) {
+				t.Fatalf("the reply to message %d has %d bytes: %v", kind, size, err)
+			}
+			return binary.NativeEndian.Uint32(message[16:])
+		}
+		slot := ask(connect, binary.NativeEndian.AppendUint32(nil, 1))
+		whole := make([]byte, 32+mad.Size)
+		copy(whole, packet)
+		must(packets.WriteToUnix(whole, address(fmt.Sprint("out", slot))))
+		ask(kind, data)
+		ask(nodeInfo, nil)
+	})
 }
