@@ -13,6 +13,9 @@ type Event struct {
 	PortName, PeerName string
 	Message            string // printable
 
+	// Problem is the kind that was raised or cleared.
+	Problem ProblemKind `json:",omitempty"`
+
 	// An audit event says who did what, and to what. All three are printable.
 	Caller string `json:",omitempty"`
 	Action Action `json:",omitempty"`
@@ -43,6 +46,22 @@ const (
 	ProblemCleared     EventKind = "problem_cleared"
 )
 
+// EventKinds returns them all.
+func EventKinds() []EventKind {
+	return []EventKind{
+		FabricDiscovered, NodeAppeared, NodeVanished, DescriptionChanged, LinkUp, LinkDown, RateChanged, LIDChanged, RoutesChanged,
+		RoleChanged, IntentChanged, OperatorCalled, FilesReloaded, ProblemRaised, ProblemCleared,
+	}
+}
+
+// Severity is that of the problem which the event raises or clears. Any other event is Info: what is wrong raises a problem too.
+func (e *Event) Severity() Severity {
+	if e.Kind == ProblemRaised || e.Kind == ProblemCleared {
+		return e.Problem.Severity()
+	}
+	return Info
+}
+
 // ReloadFailed is the problem of a file that could not be read again, and keeps its last good content.
 const ReloadFailed ProblemKind = "reload_failed"
 
@@ -60,5 +79,6 @@ const (
 	ActionUndrain           Action = "undrain"
 	ActionEnable            Action = "enable"
 	ActionExpireDrain       Action = "expire_drain"
+	ActionMoveDrain         Action = "move_drain"
 	ActionReload            Action = "reload"
 )

@@ -57,3 +57,17 @@ func (t *Topology) ByPortGUID(guid GUID) (_ Endpoint, ok bool) {
 	e, ok := t.addresses().byPortGUID[guid]
 	return e, ok
 }
+
+// Namesakes says of each node whether another has its description, as Find would see it.
+func Namesakes[N any](nodes []N, description func(N) string) []bool {
+	shared, first := make([]bool, len(nodes)), make(map[string]int, len(nodes))
+	for i, n := range nodes {
+		key := fold(description(n))
+		if earlier, met := first[key]; met {
+			shared[i], shared[earlier] = true, true
+		} else {
+			first[key] = i
+		}
+	}
+	return shared
+}

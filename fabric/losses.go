@@ -31,6 +31,7 @@ type ExpectedNode struct {
 	GUID        GUID
 	Type        NodeType
 	Description string
+	Namesake    bool
 	Ports       []ExpectedPort // by number
 	// Lost is zero while the node is in the fabric.
 	Lost Span
@@ -51,7 +52,7 @@ type ExpectedPort struct {
 
 // AsNode returns what is known of the node: its links have no state.
 func (n *ExpectedNode) AsNode() *Node {
-	node := &Node{GUID: n.GUID, Type: n.Type, Description: n.Description, Ports: make([]Port, len(n.Ports))}
+	node := &Node{GUID: n.GUID, Type: n.Type, Description: n.Description, Namesake: n.Namesake, Ports: make([]Port, len(n.Ports))}
 	for i, p := range n.Ports {
 		node.Ports[i] = Port{GUID: p.GUID, Peer: p.Peer}
 	}
@@ -60,7 +61,7 @@ func (n *ExpectedNode) AsNode() *Node {
 
 // Name is that of Node.
 func (n *ExpectedNode) Name() string {
-	return (&Node{GUID: n.GUID, Description: n.Description}).Name()
+	return (&Node{GUID: n.GUID, Description: n.Description, Namesake: n.Namesake}).Name()
 }
 
 // Losses lists, in GUID order, the expected nodes that are lost or have a link that is.
@@ -145,7 +146,7 @@ func (l Losses) LostNodes() *Topology {
 // PortName is that of Topology, and knows the lost nodes too.
 func (s *Snapshot) PortName(id PortID) string {
 	if n := s.Losses.Node(id.Node); n != nil && !n.Lost.IsZero() && s.Topology.Node(id.Node) == nil {
-		return (&Node{GUID: n.GUID, Description: n.Description}).PortName(id.Number)
+		return (&Node{GUID: n.GUID, Description: n.Description, Namesake: n.Namesake}).PortName(id.Number)
 	}
 	return s.Topology.PortName(id)
 }

@@ -18,33 +18,15 @@ var (
 )
 
 const (
-	maxNameLength   = 256 // a description has 64 bytes
+	maxNameLength   = 320 // a description has 64 bytes, and Name may escape each
 	shownCandidates = 8
 )
 
 // Find returns the node that name means: its description, the host name in it,
-// its GUID or a port's, a GID, or lid:N.
+// HOST:ADAPTER, its GUID or a port's, alone or after @ as Name gives it, a GID, or lid:N.
 func (t *Topology) Find(name string) (*Node, error) {
 	m, err := t.match(name)
 	return m.Node, err
-}
-
-// FindHost returns all the adapters of the host that name means, or else the one node that Find does. No switch is a host.
-func (t *Topology) FindHost(name string) ([]*Node, error) {
-	isNoHost := func(n *Node) bool { return n.Type == Switch || n.IsAggregationNode() }
-	if _, isAddress := t.matchAddress(fold(name)); !isAddress {
-		if adapters := slices.DeleteFunc(slices.Clone(t.names().byHostName[fold(name)]), isNoHost); len(adapters) > 0 {
-			return adapters, nil
-		}
-	}
-	n, err := t.Find(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case isNoHost(n):
-		return nil, fmt.Errorf("%w: %s is not a host", ErrInvalidName, n.Name())
-	}
-	return []*Node{n}, nil
 }
 
 // FindEndpoint is Find for the end of a path. It also takes NODE/NUMBER. Of a
@@ -125,6 +107,9 @@ func (t *Topology) match(name string) (match, error) {
 	if nodes == nil {
 		nodes = t.names().byHostName[key]
 	}
+	if nodes == nil {
+		nodes = t.names().byDescription[strings.Replace(key, ":", " ", 1)]
+	}
 	switch len(nodes) {
 	case 0:
 		return match{}, &unknownName{t, name}
@@ -151,6 +136,10 @@ func (t *Topology) matchLID(number string) (match, error) {
 }
 
 func (t *Topology) matchAddress(key string) (_ match, ok bool) {
+	if at := strings.LastIndex(key, "@0x"); at >= 0 {
+		guid, _ := ParseGUID(key[at+1:])
+		return match{Endpoint: Endpoint{Node: t.Node(guid)}}, t.Node(guid) != nil
+	}
 	if guid, err := ParseGUID(key); err == nil {
 		if e, ok := t.ByPortGUID(guid); ok {
 			return match{e, true}, true

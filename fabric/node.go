@@ -52,6 +52,8 @@ type Node struct {
 	// Reported is the node's own description, if a name map has replaced it and Mapped is set.
 	Reported string
 	Mapped   bool
+	// Namesake says that another node has the same description.
+	Namesake bool
 	VendorID uint32
 	DeviceID uint16
 	// Ports is indexed by port number. Port 0 is a switch's own address, and is
@@ -101,7 +103,7 @@ func (p *Port) Equal(q *Port) bool {
 // Equal reports whether two nodes agree in every field.
 func (n *Node) Equal(m *Node) bool {
 	return n == m || n.GUID == m.GUID && n.System == m.System && n.Type == m.Type &&
-		n.Description == m.Description && n.Reported == m.Reported && n.Mapped == m.Mapped &&
+		n.Description == m.Description && n.Reported == m.Reported && n.Mapped == m.Mapped && n.Namesake == m.Namesake &&
 		n.VendorID == m.VendorID && n.DeviceID == m.DeviceID &&
 		n.EnhancedPort0 == m.EnhancedPort0 && n.TableCapacity == m.TableCapacity &&
 		slices.EqualFunc(n.Ports, m.Ports, func(p, q Port) bool { return p.Equal(&q) })
@@ -111,10 +113,13 @@ func (n *Node) Equal(m *Node) bool {
 func (n *Node) PortID(number uint8) PortID { return PortID{n.GUID, number} }
 
 // Name returns what to call the node in a message: its description made
-// printable, or its GUID if it has none.
+// printable, or its GUID if it has none, or both if it shares one. Find takes each.
 func (n *Node) Name() string {
 	if strings.TrimSpace(n.Description) == "" {
 		return n.GUID.String()
+	}
+	if n.Namesake {
+		return Printable(n.Description) + "@" + n.GUID.String()
 	}
 	return Printable(n.Description)
 }

@@ -79,11 +79,19 @@ func (t *Topology) With(changed ...*Node) (*Topology, error) {
 	return next, nil
 }
 
-// Renamed returns the topology with the names of a node name map in place of those nodes' descriptions.
+// Renamed returns the topology with the names of a node name map in place of those nodes'
+// descriptions, and with the nodes that then share one marked as namesakes.
 func (t *Topology) Renamed(names map[GUID]string) *Topology {
 	nodes := slices.Clone(t.nodes)
 	for i, n := range nodes {
 		nodes[i] = n.Renamed(names)
+	}
+	shared := Namesakes(nodes, func(n *Node) string { return n.Description })
+	for i, n := range nodes {
+		if n.Namesake != shared[i] {
+			nodes[i] = new(*n)
+			nodes[i].Namesake = shared[i]
+		}
 	}
 	return assemble(t.origin, nodes, t.byGUID)
 }

@@ -100,8 +100,12 @@ func (s *counterService) counters(ctx context.Context, r *pb.ListPortCountersReq
 
 // withLostLinks puts ports in order, and adds both ends of the lost links of a node, or with no name of the fabric.
 func withLostLinks(s *fabric.Snapshot, ports []fabric.PortID, name string) []fabric.PortID {
-	if n, err := findNode(s, name, true); err == nil || name == "" {
-		for _, l := range lostLinks(s, n) {
+	nodes, err := findNodes(s, name, true)
+	if name == "" {
+		nodes, err = []*fabric.Node{nil}, nil
+	}
+	for i := 0; err == nil && i < len(nodes); i++ {
+		for _, l := range lostLinks(s, nodes[i]) {
 			ports = append(ports, l.A, l.B)
 		}
 	}
@@ -116,9 +120,9 @@ func countedPorts(s *fabric.Snapshot, name string) ([]fabric.PortID, error) {
 		return t.CabledPorts(), nil
 	}
 	var ends []fabric.PortID
-	n, err := findNode(s, name, false)
-	if err == nil {
-		for _, l := range presentLinks(t, n) {
+	nodes, err := findNodes(s, name, false)
+	for i := 0; err == nil && i < len(nodes); i++ {
+		for _, l := range presentLinks(t, nodes[i]) {
 			ends = append(ends, l.A)
 		}
 	}

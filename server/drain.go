@@ -13,6 +13,8 @@ import (
 	"github.com/heddle-sm/heddle/fabric/engine"
 )
 
+const maxTargets = 1024
+
 type drainService struct {
 	pb.UnimplementedDrainServiceServer
 	changer
@@ -46,62 +48,83 @@ func (s *drainService) ListDrains(ctx context.Context, r *pb.ListDrainsRequest) 
 }
 
 func (s *drainService) CreateDrain(ctx context.Context, r *pb.CreateDrainRequest) (*pb.ChangeResult, error) {
-	port, err := s.target(ctx, r.GetTarget())
+	ports, err := s.targets(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	drain := fabric.Drain{Port: port, Reason: r.GetReason(), Force: r.GetForce(), Disable: r.GetDisable()}
+	drain := fabric.Drain{Reason: r.GetReason(), Force: r.GetForce(), Disable: r.GetDisable()}
 	if ttl := r.GetTtl(); ttl != nil {
 		if ttl.AsDuration() <= 0 {
 			return nil, invalid("ttl is %v: want a time to come", ttl.AsDuration())
 		}
 		drain.Until = time.Now().Add(ttl.AsDuration())
 	}
-	return s.change(ctx, r, engine.AddDrain(drain))
+	return s.change(ctx, r, engine.AddDrains(drain, ports...))
 }
 
 func (s *drainService) DeleteDrain(ctx context.Context, r *pb.DeleteDrainRequest) (*pb.ChangeResult, error) {
-	port, err := s.target(ctx, r.GetTarget())
+	ports, err := s.targets(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return s.change(ctx, r, engine.RemoveDrain(port))
+	return s.change(ctx, r, engine.RemoveDrains(ports...))
 }
 
 func (s *drainService) EnablePort(ctx context.Context, r *pb.EnablePortRequest) (*pb.ChangeResult, error) {
-	port, err := s.target(ctx, r.GetTarget())
+	ports, err := s.targets(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return s.change(ctx, r, engine.EnablePort(port))
+	return s.change(ctx, r, engine.EnablePorts(ports...))
 }
 
-// target finds a node, as its port 0, or a port. What is drained is often unplugged
-// next, so the drains' own names count too.
-func (s *drainService) target(ctx context.Context, name string) (fabric.PortID, error) {
+type drainRequest interface {
+	GetTarget() string
+	GetTargets() []string
+}
+
+// targets returns each switch that a request names as its port 0, and each link as one of its ends.
+func (s *drainService) targets(ctx context.Context, r drainRequest) (ports []fabric.PortID, _ error) {
 	snapshot, err := s.snapshot(ctx, current{})
 	if err != nil {
-		return fabric.PortID{}, err
+		return nil, err
 	}
-	id, _, err := findKnown(snapshot, name, findNodeOrPort)
-	for _, d := range s.intender.Intent().Drains {
-		if errors.Is(err, fabric.ErrUnknownName) && (isCalled(d.Port, d.Name, name) || isCalled(d.Peer, d.PeerName, name)) {
-			return d.Port, nil
+	names, err := expandNames(snapshot, append([]string{r.GetTarget()}, r.GetTargets()...)...)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(names) == 0:
+		return nil, invalid("there is no target: name a switch, a host, or a port as NODE/NUMBER")
+	case len(names) > maxTargets:
+		return nil, invalid("there are %d targets: the limit is %d", len(names), maxTargets)
+	}
+	for _, name := range names {
+		found, err := s.target(snapshot, name)
+		if err != nil {
+			return nil, err
 		}
+		ports = append(ports, found...)
 	}
-	return id, err
+	return ports, nil
 }
 
-func findNodeOrPort(t *fabric.Topology, name string) (fabric.PortID, error) {
-	n, err := t.Find(name)
-	if err == nil {
-		return n.PortID(0), nil
+// target takes a host for its links. What is drained is often unplugged next, so the drains' own names count too.
+func (s *drainService) target(snapshot *fabric.Snapshot, name string) (ports []fabric.PortID, _ error) {
+	if nodes, err := findNodes(snapshot, name, true); err == nil && nodes[0].Type != fabric.Switch {
+		for _, n := range nodes {
+			for _, end := range linksOf(snapshot, n) {
+				ports = append(ports, lastPeer(snapshot, end))
+			}
+		}
+		return ports, nil
 	}
-	id, portErr := t.FindPort(name)
-	if !errors.Is(err, fabric.ErrAmbiguousName) && !errors.Is(portErr, fabric.ErrInvalidName) {
-		return id, portErr
+	ports, err := findPorts(snapshot, name)
+	for _, d := range s.intender.Intent().Drains {
+		if errors.Is(err, fabric.ErrUnknownName) && (isCalled(d.Port, d.Name, name) || isCalled(d.Peer, d.PeerName, name)) {
+			return []fabric.PortID{d.Port}, nil
+		}
 	}
-	return id, err
+	return ports, err
 }
 
 // isCalled reports whether name is one of the ways to write a port that is no longer in the fabric.

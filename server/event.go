@@ -21,42 +21,48 @@ type eventService struct {
 	stopping <-chan struct{}
 }
 
-func (s *eventService) ListEvents(_ context.Context, r *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
+func (s *eventService) ListEvents(ctx context.Context, r *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
 	c, err := newCursor(r)
 	if err != nil {
 		return nil, err
 	}
-	after := max(r.GetAfter(), c.Position)
-	if r.GetTail() != 0 && c.Position == 0 {
-		start, err := s.history.BeforeLast(r.GetTail())
-		if err != nil {
-			return nil, err
-		}
-		after = max(after, start)
-	}
-	events, err := s.history.Events(after, c.size+1)
+	filter, err := s.newFilter(ctx, r.GetFilter())
 	if err != nil {
 		return nil, err
 	}
 	reply := &pb.ListEventsResponse{Generation: s.latestGeneration()}
-	reply.LastSequence, _ = s.history.LastEvent()
-	for i, e := range events {
-		if isPast(r, e.Generation, e.Time) {
-			break
+	after := c.Position
+	if after == 0 {
+		after, err = s.start(ctx, filter, r.GetTail(), r.GetBefore())
+		if err != nil {
+			return nil, err
 		}
-		if i == c.size {
-			reply.NextPageToken = c.token(events[i-1].Sequence)
-			break
-		}
-		reply.Events = append(reply.Events, event(e))
 	}
-	return reply, nil
+	err = s.scan(ctx, max(after, r.GetAfter()), func(e *fabric.Event) bool {
+		switch {
+		case isPast(r, e.Generation, e.Time), r.GetBefore() != 0 && e.Sequence >= r.GetBefore():
+			return false
+		case !filter.passes(e):
+		case len(reply.Events) == c.size:
+			reply.NextPageToken = c.token(reply.Events[c.size-1].GetSequence())
+			return false
+		default:
+			reply.Events = append(reply.Events, event(*e))
+		}
+		return true
+	})
+	reply.LastSequence, _ = s.history.LastEvent()
+	return reply, err
 }
 
 func (s *eventService) WatchEvents(r *pb.WatchEventsRequest, stream grpc.ServerStreamingServer[pb.Event]) error {
 	after := r.GetAfter()
 	if last, _ := s.history.LastEvent(); after > last {
 		return status.Errorf(codes.OutOfRange, "the newest event is number %d, not %d: the history may have been replaced", last, after)
+	}
+	filter, err := s.newFilter(stream.Context(), r.GetFilter())
+	if err != nil {
+		return err
 	}
 	if err := stream.SendHeader(nil); err != nil {
 		return err
@@ -68,10 +74,13 @@ func (s *eventService) WatchEvents(r *pb.WatchEventsRequest, stream grpc.ServerS
 			return err
 		}
 		for _, e := range events {
+			after = e.Sequence
+			if !filter.passes(&e) {
+				continue
+			}
 			if err := stream.Send(event(e)); err != nil {
 				return err
 			}
-			after = e.Sequence
 		}
 		if len(events) == watchBatch {
 			continue
@@ -90,6 +99,7 @@ func event(e fabric.Event) *pb.Event {
 	out := &pb.Event{
 		Sequence: e.Sequence, CreateTime: timestamppb.New(e.Time), Generation: e.Generation, Kind: string(e.Kind),
 		Port: namedPort(e.Port, e.PortName), Peer: namedPort(e.Peer, e.PeerName), Message: e.Message,
+		Severity: pb.Severity(e.Severity()), ProblemKind: string(e.Problem),
 	}
 	if e.Action != "" {
 		out.Caller, out.Action, out.Target = &e.Caller, new(string(e.Action)), &e.Target

@@ -56,7 +56,14 @@ func spanOf(r timeSpan) (fabric.Span, error) {
 }
 
 func (s *jobService) GetJobReport(ctx context.Context, r *pb.GetJobReportRequest) (*pb.JobReport, error) {
+	latest, err := s.snapshot(ctx, current{})
+	if err != nil {
+		return nil, err
+	}
 	names, err := hostlist.Expand(r.GetHosts())
+	if _, notOne := latest.Topology.FindHost(r.GetHosts()); notOne == nil { // an adapter's description has a space
+		names, err = []string{r.GetHosts()}, nil
+	}
 	if err != nil {
 		return nil, invalid("hosts: %v", err)
 	}
@@ -72,7 +79,7 @@ func (s *jobService) GetJobReport(ctx context.Context, r *pb.GetJobReportRequest
 	}
 	defer s.turn.giveBack()
 	j := job.New(names, span)
-	gaps, err := s.addGenerations(ctx, j, span)
+	gaps, err := s.addGenerations(ctx, j, span, latest)
 	if err != nil {
 		return nil, err
 	}
@@ -92,11 +99,7 @@ func (s *jobService) GetJobReport(ctx context.Context, r *pb.GetJobReportRequest
 }
 
 // addGenerations gives the job those of its time, or as many of them as can be followed quickly.
-func (s *jobService) addGenerations(ctx context.Context, j *job.Job, span fabric.Span) (gaps []string, _ error) {
-	latest, err := s.snapshot(ctx, current{})
-	if err != nil {
-		return nil, err
-	}
+func (s *jobService) addGenerations(ctx context.Context, j *job.Job, span fabric.Span, latest *fabric.Snapshot) (gaps []string, _ error) {
 	all := s.history.GenerationsDuring(span)
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%w: the history starts after %s", store.ErrNoSnapshot, span.To.UTC().Format(time.RFC3339))
@@ -164,7 +167,7 @@ func (s *jobService) GetCrossings(ctx context.Context, r *pb.GetCrossingsRequest
 func hostlistOf(ends []fabric.Endpoint) string {
 	names := make([]string, len(ends))
 	for i, e := range ends {
-		names[i] = fabric.Printable(cmp.Or(e.Node.HostName(), e.Node.Name()))
+		names[i] = fabric.Printable(cmp.Or(e.Node.Host(), e.Node.Name()))
 	}
 	return hostlist.Compress(names)
 }

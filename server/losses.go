@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
@@ -26,66 +25,33 @@ func (s *lossService) Forget(ctx context.Context, r *pb.ForgetRequest) (*pb.Forg
 	if err != nil {
 		return nil, err
 	}
-	target, err := findLostFirst(snapshot, r.GetTarget())
+	targets, err := findLostFirst(snapshot, r.GetTarget())
 	if err != nil {
 		return nil, err
 	}
-	forgotten, err := s.forgetter.Forget(ctx, target)
-	if err != nil {
-		return nil, err
+	reply, nothing := new(pb.ForgetResponse), 0
+	for _, target := range targets {
+		forgotten, err := s.forgetter.Forget(ctx, target)
+		if errors.Is(err, engine.ErrNotFound) {
+			nothing++
+		}
+		if err != nil && (nothing == len(targets) || !errors.Is(err, engine.ErrNotFound)) {
+			return nil, err
+		}
+		reply.NodeCount += uint32(forgotten.Nodes)
+		reply.LinkCount += uint32(forgotten.Links)
+		reply.FindingCount += uint32(forgotten.Findings)
 	}
-	return &pb.ForgetResponse{NodeCount: uint32(forgotten.Nodes), LinkCount: uint32(forgotten.Links), FindingCount: uint32(forgotten.Findings)}, nil
+	return reply, nil
 }
 
-// findLostFirst prefers a lost node to one that is there and has its name, as its successor may.
-func findLostFirst(s *fabric.Snapshot, name string) (fabric.PortID, error) {
-	id, err := findNodeOrPort(s.Losses.LostNodes(), name)
+// findLostFirst prefers lost nodes to those that are there and have their name, as their successors may.
+func findLostFirst(s *fabric.Snapshot, name string) ([]fabric.PortID, error) {
+	targets, err := findPorts(&fabric.Snapshot{Topology: s.Losses.LostNodes()}, name)
 	if errors.Is(err, fabric.ErrUnknownName) {
-		return findNodeOrPort(s.Topology, name)
+		return findPorts(s, name)
 	}
-	return id, err
-}
-
-// findKnown looks a name up in the topology, and then among the lost nodes.
-func findKnown[T any](s *fabric.Snapshot, name string, find func(*fabric.Topology, string) (T, error)) (_ T, lost bool, _ error) {
-	found, err := find(s.Topology, name)
-	if !errors.Is(err, fabric.ErrUnknownName) {
-		return found, false, err
-	}
-	found, lostErr := find(s.Losses.LostNodes(), name)
-	if errors.Is(lostErr, fabric.ErrUnknownName) {
-		return found, false, err
-	}
-	return found, lostErr == nil, lostErr
-}
-
-// A lostError says that a name means a node which is not in the fabric.
-type lostError struct{ message string }
-
-func (e *lostError) Error() string { return e.message }
-func (*lostError) Unwrap() error   { return fabric.ErrUnknownName }
-
-func lostNodeError(s *fabric.Snapshot, guid fabric.GUID) error {
-	n := s.Losses.Node(guid)
-	return &lostError{fmt.Sprintf("%s is not in the fabric: it %s", n.Name(), s.LastSeen(n))}
-}
-
-// findNode is Topology.Find. Unless a lost node will do, its error says where that was last seen.
-func findNode(s *fabric.Snapshot, name string, evenLost bool) (*fabric.Node, error) {
-	n, lost, err := findKnown(s, name, (*fabric.Topology).Find)
-	if lost && !evenLost {
-		return nil, lostNodeError(s, n.GUID)
-	}
-	return n, err
-}
-
-// findEndpoint is Topology.FindEndpoint, with the same error.
-func findEndpoint(s *fabric.Snapshot, name string) (fabric.Endpoint, error) {
-	e, lost, err := findKnown(s, name, (*fabric.Topology).FindEndpoint)
-	if lost {
-		return fabric.Endpoint{}, lostNodeError(s, e.Node.GUID)
-	}
-	return e, err
+	return targets, err
 }
 
 func knownPort(s *fabric.Snapshot, id fabric.PortID) *pb.PortRef {

@@ -30,6 +30,12 @@ func (s *topologyService) ListNodes(ctx context.Context, r *pb.ListNodesRequest)
 	if r.GetShowLost() {
 		nodes = slices.Concat(nodes, snapshot.Losses.LostNodes().Nodes())
 	}
+	if r.GetNode() != "" {
+		nodes, err = findNodes(snapshot, r.GetNode(), r.GetShowLost())
+		if err != nil {
+			return nil, err
+		}
+	}
 	if r.GetType() != pb.NodeType_NODE_TYPE_UNSPECIFIED {
 		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *fabric.Node) bool { return pb.NodeType(n.Type) != r.GetType() })
 	}
@@ -66,19 +72,21 @@ func (s *topologyService) ListLinks(ctx context.Context, r *pb.ListLinksRequest)
 	if err != nil {
 		return nil, err
 	}
-	var of *fabric.Node
+	nodes := []*fabric.Node{nil}
 	if r.GetNode() != "" {
-		of, err = findNode(snapshot, r.GetNode(), r.GetShowLost())
+		nodes, err = findNodes(snapshot, r.GetNode(), r.GetShowLost())
 		if err != nil {
 			return nil, err
 		}
 	}
 	var links []fabric.ExpectedLink
-	if of == nil || snapshot.Topology.Node(of.GUID) != nil {
-		links = presentLinks(snapshot.Topology, of)
-	}
-	if r.GetShowLost() {
-		links = append(links, lostLinks(snapshot, of)...)
+	for _, of := range nodes {
+		if of == nil || snapshot.Topology.Node(of.GUID) != nil {
+			links = append(links, presentLinks(snapshot.Topology, of)...)
+		}
+		if r.GetShowLost() {
+			links = append(links, lostLinks(snapshot, of)...)
+		}
 	}
 	page, next := cut(c, links)
 	reply := &pb.ListLinksResponse{Generation: snapshot.Generation, NextPageToken: next, TotalSize: uint32(len(links))}
@@ -113,6 +121,7 @@ func node(s *fabric.Snapshot, n *fabric.Node, tier int) *pb.Node {
 	out := &pb.Node{
 		Generation: s.Generation, Guid: guid(n.GUID), Description: n.Description, Type: pb.NodeType(n.Type), SystemGuid: guid(n.System),
 		VendorId: n.VendorID, DeviceId: uint32(n.DeviceID), EnhancedPort0: n.EnhancedPort0, LftCapacity: uint32(n.TableCapacity), Tier: uint32(tier),
+		Name: n.Name(), Host: fabric.Printable(n.Host()), AggregationNode: n.IsAggregationNode(),
 	}
 	for number := range n.Ports {
 		if number > 0 || n.Type == fabric.Switch {

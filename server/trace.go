@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 
@@ -18,10 +19,22 @@ type traceService struct {
 }
 
 func (s *traceService) Trace(ctx context.Context, r *pb.TraceRequest) (*pb.TraceResponse, error) {
-	snapshot, q, err := s.query(ctx, r)
+	snapshot, queries, err := s.queries(ctx, r)
 	if err != nil {
 		return nil, err
 	}
+	var traces []*pb.TraceResponse
+	for _, q := range queries {
+		traces = append(traces, trace(snapshot, q))
+	}
+	// A client that knows nothing of the others must not take a broken rail for a sound one.
+	first := max(slices.IndexFunc(traces, func(t *pb.TraceResponse) bool { return !t.GetReachable() }), 0)
+	reply := traces[first]
+	reply.OtherRails = slices.Delete(traces, first, first+1)
+	return reply, nil
+}
+
+func trace(snapshot *fabric.Snapshot, q fabric.PathQuery) *pb.TraceResponse {
 	t, from, to := snapshot.Topology, q.Source, q.Destination
 	reply := &pb.TraceResponse{
 		Generation: snapshot.Generation,
@@ -38,22 +51,31 @@ func (s *traceService) Trace(ctx context.Context, r *pb.TraceRequest) (*pb.Trace
 	for _, hop := range path.Hops {
 		reply.Records = append(reply.Records, traceRecord(snapshot.TraceRecord(from, hop), hop))
 	}
-	return reply, nil
+	return reply
 }
 
 func (s *traceService) GetPathRecord(ctx context.Context, r *pb.GetPathRecordRequest) (*pb.PathRecord, error) {
-	snapshot, q, err := s.query(ctx, r)
+	snapshot, queries, err := s.queries(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	if r.GetQosClass() > maxQoSClass {
 		return nil, invalid("qos_class is %d: want 0 to %d", r.GetQosClass(), maxQoSClass)
 	}
-	q.ServiceID, q.HasServiceID, q.QoSClass, q.HasQoSClass = r.GetServiceId(), r.ServiceId != nil, uint16(r.GetQosClass()), r.QosClass != nil
-	p, err := snapshot.PathRecord(q)
-	if err != nil {
-		return nil, withCode(err, codes.FailedPrecondition)
+	var records []*pb.PathRecord
+	for _, q := range queries {
+		q.ServiceID, q.HasServiceID, q.QoSClass, q.HasQoSClass = r.GetServiceId(), r.ServiceId != nil, uint16(r.GetQosClass()), r.QosClass != nil
+		p, err := snapshot.PathRecord(q)
+		if err != nil {
+			return nil, withCode(err, codes.FailedPrecondition)
+		}
+		records = append(records, pathRecord(snapshot, &p))
 	}
+	records[0].OtherRails = records[1:]
+	return records[0], nil
+}
+
+func pathRecord(snapshot *fabric.Snapshot, p *fabric.PathRecord) *pb.PathRecord {
 	reply := &pb.PathRecord{
 		Generation: snapshot.Generation, SourceGid: p.SGID.String(), DestinationGid: p.DGID.String(), SourceLid: uint32(p.SLID), DestinationLid: uint32(p.DLID),
 		Pkey: p.PKey.String(), ServiceLevel: uint32(p.SL), Mtu: uint32(p.MTU), Rate: p.Rate, PacketLifetime: uint32(p.Lifetime), Reversible: p.Reversible,
@@ -62,7 +84,7 @@ func (s *traceService) GetPathRecord(ctx context.Context, r *pb.GetPathRecordReq
 	if p.QoSRule != nil {
 		reply.QosRule = p.QoSRule.Describe()
 	}
-	return reply, nil
+	return reply
 }
 
 type pathRequest interface {
@@ -75,30 +97,35 @@ type pathRequest interface {
 	GetRate() float64
 }
 
-func (s *traceService) query(ctx context.Context, r pathRequest) (_ *fabric.Snapshot, q fabric.PathQuery, _ error) {
+// queries returns one for each rail of the two ends.
+func (s *traceService) queries(ctx context.Context, r pathRequest) (_ *fabric.Snapshot, queries []fabric.PathQuery, _ error) {
 	snapshot, err := s.snapshot(ctx, r)
 	if err != nil {
-		return nil, q, err
+		return nil, nil, err
 	}
-	q.Source, err = findEndpoint(snapshot, r.GetSource())
+	sources, err := findEndpoints(snapshot, r.GetSource())
 	if err != nil {
-		return nil, q, fmt.Errorf("source: %w", err)
+		return nil, nil, fmt.Errorf("source: %w", err)
 	}
-	q.Destination, err = findEndpoint(snapshot, r.GetDestination())
+	destinations, err := findEndpoints(snapshot, r.GetDestination())
 	if err != nil {
-		return nil, q, fmt.Errorf("destination: %w", err)
+		return nil, nil, fmt.Errorf("destination: %w", err)
 	}
+	q := fabric.PathQuery{MinMTU: int(r.GetMtu()), MinRate: r.GetRate()}
 	if r.GetRequester() != "" {
 		q.Requester, err = findEndpoint(snapshot, r.GetRequester())
 		if err != nil {
-			return nil, q, fmt.Errorf("requester: %w", err)
+			return nil, nil, fmt.Errorf("requester: %w", err)
 		}
 	}
 	if r.GetPkey() != "" {
 		q.PKey, err = parseKey(r.GetPkey())
 	}
-	q.MinMTU, q.MinRate = int(r.GetMtu()), r.GetRate()
-	return snapshot, q, err
+	for _, rail := range fabric.Rails(sources, destinations) {
+		q.Source, q.Destination = rail[0], rail[1]
+		queries = append(queries, q)
+	}
+	return snapshot, queries, err
 }
 
 func traceRecord(r fabric.TraceRecord, hop fabric.Hop) *pb.TraceRecord {

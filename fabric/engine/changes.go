@@ -51,6 +51,7 @@ func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) 
 			d.note(fabric.ActionExpireDrain, drain.Port, drain.Name, "the drain of %s expired at %s, and was removed", drain.Name, drain.Until.UTC().Format(time.RFC3339))
 		}
 	}
+	d.moveDrains(e.intents.unstoredSuccessors())
 	for _, change := range changes {
 		if err := change(d); err != nil {
 			return nil, err

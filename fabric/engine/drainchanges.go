@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,8 +12,11 @@ import (
 
 // AddDrain takes the routes off the link at either end of drain.Port, or with
 // port 0 off a switch. It fills in Name and Since, and replaces an earlier drain of the same.
-func AddDrain(drain fabric.Drain) Change {
-	return func(d *draft) (err error) {
+func AddDrain(drain fabric.Drain) Change { return AddDrains(drain, drain.Port) }
+
+// AddDrains is AddDrain for the same drain at each of some ports. They are judged together.
+func AddDrains(drain fabric.Drain, ports ...fabric.PortID) Change {
+	return func(d *draft) error {
 		switch {
 		case d.snapshot == nil:
 			return fmt.Errorf("%w: the fabric has not been swept yet", ErrUnavailable)
@@ -20,34 +24,47 @@ func AddDrain(drain fabric.Drain) Change {
 			return fmt.Errorf("%w: the reason has %d bytes: the limit is %d", ErrInvalid, len(drain.Reason), maxTextLength)
 		case expired(drain):
 			return fmt.Errorf("%w: the drain would end at %v, which is past", ErrInvalid, drain.Until.Format(time.RFC3339))
-		case len(d.Drains) >= maxDrains:
-			return fmt.Errorf("%w: there are %d drains already, which is the limit", ErrRefused, maxDrains)
+		case len(d.Drains)+len(ports) > maxDrains:
+			return fmt.Errorf("%w: that would make %d drains: the limit is %d", ErrRefused, len(d.Drains)+len(ports), maxDrains)
 		}
-		t, added := d.snapshot.Topology, drain
-		others := slices.DeleteFunc(slices.Clone(d.Drains), covering(drain.Port))
-		added.Port, added.Peer, err = drainEnds(d.snapshot, drain)
-		if err != nil {
-			return err
+		var added []fabric.Drain
+		for _, port := range ports {
+			if slices.ContainsFunc(added, covering(port)) {
+				continue
+			}
+			placed, err := d.place(drain, port)
+			if err != nil {
+				return err
+			}
+			added, d.Drains = append(added, placed), slices.DeleteFunc(d.Drains, covering(port))
 		}
-		added.Name, added.Since = d.name(added.Port), time.Now()
-		if !added.Peer.IsZero() {
-			added.PeerName = d.snapshot.PortName(added.Peer)
-		}
-		refusal := checkDrain(t, others, added)
+		refusal := checkDrains(d.snapshot.Topology, d.Drains, added, drain.Force)
 		if err := d.refuse(refusal); err != nil {
 			return err
 		}
-		added.Force = added.Force || refusal != nil
-		d.Drains = slices.Concat(others, []fabric.Drain{added})
-		slices.SortFunc(d.Drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
 		action, done := fabric.ActionDrain, "drained"
-		if added.Disable {
+		if drain.Disable {
 			action, done = fabric.ActionDisable, "disabled"
 		}
-		d.links = append(d.links, linkScope{added.Port, added.Peer, added.Name})
-		d.note(action, added.Port, added.Name, "%s was %s (%s)", added.Name, done, cmp.Or(added.Reason, "no reason given"))
+		for _, a := range added {
+			a.Force = a.Force || refusal != nil
+			d.Drains, d.links = append(d.Drains, a), append(d.links, linkScope{a.Port, a.Peer, a.Name})
+			d.note(action, a.Port, a.Name, "%s was %s (%s)", a.Name, done, cmp.Or(a.Reason, "no reason given"))
+		}
+		slices.SortFunc(d.Drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
 		return nil
 	}
+}
+
+// place returns the drain of one port, with its ends and their names.
+func (d *draft) place(drain fabric.Drain, port fabric.PortID) (_ fabric.Drain, err error) {
+	drain.Port = port
+	drain.Port, drain.Peer, err = drainEnds(d.snapshot, drain)
+	drain.Name, drain.Since = d.name(drain.Port), time.Now()
+	if !drain.Peer.IsZero() {
+		drain.PeerName = d.snapshot.PortName(drain.Peer)
+	}
+	return drain, err
 }
 
 // RemoveDrain ends the drain of a link, named by either end, or of a switch.
@@ -64,6 +81,41 @@ func RemoveDrain(port fabric.PortID) Change {
 		d.links = append(d.links, linkScope{removed.Port, removed.Peer, removed.Name})
 		d.note(fabric.ActionUndrain, removed.Port, removed.Name, "%s was returned to service", removed.Name)
 		d.Drains = slices.Delete(d.Drains, at, at+1)
+		return nil
+	}
+}
+
+// RemoveDrains ends those of the ports that have one. It fails only if none has.
+func RemoveDrains(ports ...fabric.PortID) Change {
+	return func(d *draft) error {
+		removed := 0
+		var refusal error
+		for _, port := range ports {
+			err := RemoveDrain(port)(d)
+			switch {
+			case err == nil:
+				removed++
+			case errors.Is(err, ErrNotFound):
+				refusal = cmp.Or(refusal, err)
+			default:
+				return err
+			}
+		}
+		if removed == 0 {
+			return refusal
+		}
+		return nil
+	}
+}
+
+// EnablePorts is EnablePort for each.
+func EnablePorts(ports ...fabric.PortID) Change {
+	return func(d *draft) error {
+		for _, port := range ports {
+			if err := EnablePort(port)(d); err != nil {
+				return err
+			}
+		}
 		return nil
 	}
 }

@@ -57,23 +57,27 @@ func nearEnd(t *fabric.Topology, drain fabric.Drain) (fabric.PortID, error) {
 		return id, fmt.Errorf("%w: name one of the ports of %s, as NODE/NUMBER", ErrInvalid, n.Name())
 	case n.Type != fabric.Switch && (port.Peer.IsZero() || t.Node(port.Peer.Node).Type != fabric.Switch):
 		return id, fmt.Errorf("%w: %s is not cabled to a switch", ErrInvalid, t.PortName(id))
+	case n.Type != fabric.Switch:
+		return port.Peer, nil
+	case port.Peer.IsZero() || t.Node(port.Peer.Node).Type != fabric.Switch && port.Peer != t.Origin():
+		return id, nil
 	}
-	if rest, _ := t.Drained([]fabric.Drain{drain}); n.Type != fabric.Switch || !port.Peer.IsZero() && rest.Node(id.Node) == nil {
+	if rest, _ := t.Drained([]fabric.Drain{drain}); rest.Node(id.Node) == nil {
 		return port.Peer, nil
 	}
 	return id, nil
 }
 
-func checkDrain(t *fabric.Topology, others []fabric.Drain, added fabric.Drain) error {
+func checkDrains(t *fabric.Topology, others, added []fabric.Drain, force bool) error {
 	_, suspended := t.InService(others)
 	applied := slices.DeleteFunc(slices.Clone(others), func(d fabric.Drain) bool { return slices.Contains(suspended, d) })
 	_, before := t.Drained(applied)
-	rest, after := t.Drained(append(applied, added))
+	rest, after := t.Drained(append(applied, added...))
 	lost := slices.DeleteFunc(after, func(e fabric.Endpoint) bool { return slices.Contains(before, e) })
 	switch {
 	case len(rest.Nodes()) == 1 && len(t.Nodes()) > 1:
 		return fmt.Errorf("%w: that would cut the manager off from the fabric", ErrRefused)
-	case len(lost) > 0 && !added.Force:
+	case len(lost) > 0 && !force:
 		return fmt.Errorf("%w: that would cut off %s; force it if that is meant", ErrRefused, listEndpoints(lost))
 	}
 	return nil

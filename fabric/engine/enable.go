@@ -33,14 +33,14 @@ func withoutDisabled(ports []fabric.PortID, drains []fabric.Drain) []fabric.Port
 }
 
 // tidyIntent takes what has run its course out of the stored Intent, until ctx ends: expired drains,
-// which makes their events, and the ports that are on. Else one that somebody later
+// which makes their events, the GUIDs of replaced nodes, and the ports that are on. Else one that somebody later
 // disabled with another tool would be turned on again.
 func (e *Engine) tidyIntent(ctx context.Context) {
 	ctx = WithCaller(ctx, ownCaller)
 	for {
 		// If one fails, the next change of status tries again.
 		changed, status := e.Changed(), e.status.read()
-		if stored := e.intents.store.Intent(); status.Self.Role == fabric.Master && slices.ContainsFunc(stored.Drains, expired) {
+		if stored := e.intents.store.Intent(); status.Self.Role == fabric.Master && (slices.ContainsFunc(stored.Drains, expired) || e.intents.unstoredSuccessors() != nil) {
 			_, _ = e.Apply(ctx, IfRevision(stored.Revision))
 		}
 		if s := status.Snapshot; status.Up && s.Intent != nil && slices.ContainsFunc(s.Intent.Enable, isEnabledIn(s)) {

@@ -67,6 +67,12 @@ func (x *expectations) observe(t *fabric.Topology, seen time.Time, master bool) 
 	return x.fabric
 }
 
+func (x *expectations) current() *expected.Fabric {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.fabric
+}
+
 // replace needs the lock.
 func (x *expectations) replace(next *expected.Fabric) {
 	if next == x.fabric {

@@ -40,12 +40,13 @@ type intents struct {
 	holds    *holdKeeper
 	changing chan struct{} // held from reading the Intent to saving it
 
-	mu      sync.Mutex
-	file    []fabric.Partition
-	fileErr error
-	avoided []fabric.PortID
-	stored  *fabric.Intent // that inForce was made from
-	inForce *fabric.Intent
+	mu         sync.Mutex
+	file       []fabric.Partition
+	fileErr    error
+	avoided    []fabric.PortID
+	successors successors     // never changed in place
+	stored     *fabric.Intent // that inForce was made from
+	inForce    *fabric.Intent
 }
 
 func newIntents(config Config, holds *holdKeeper) *intents {
@@ -61,7 +62,9 @@ func (i *intents) own() *fabric.Intent {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if stored != i.stored || slices.ContainsFunc(i.inForce.Drains, expired) {
-		i.stored, i.inForce = stored, inForce(stored, i.file, i.avoided)
+		moved := *stored
+		moved.Drains = i.successors.move(stored.Drains)
+		i.stored, i.inForce = stored, inForce(&moved, i.file, i.avoided)
 	}
 	return i.inForce
 }

@@ -155,7 +155,7 @@ func (k *statusKeeper) recordProblem(kind fabric.EventKind, p fabric.Problem, me
 	if p.Kind.Severity() == fabric.Info {
 		return
 	}
-	event := fabric.Event{Kind: kind, Port: p.Port, Message: message}
+	event := fabric.Event{Kind: kind, Problem: p.Kind, Port: p.Port, Message: message}
 	if s := k.status.Snapshot; s != nil && !p.Port.IsZero() {
 		event.PortName, event.Peer = s.PortName(p.Port), p.Peer
 		if port := s.Topology.Port(p.Port); port != nil {

@@ -125,6 +125,7 @@ func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {
 		return nil, halt, err
 	}
 	s.state, s.complete = diagnose.State{}, false
+	w.followReplacements(observed.Topology)
 	w.planner.join(w.session.administrator.TakeChanges())
 	if !s.loopsRemoved {
 		s.loops = w.loops.current()

@@ -14,7 +14,7 @@ func Crossings(s *fabric.Snapshot, port fabric.PortID) (c Crossing) {
 	var hosts []fabric.Endpoint
 	attached := map[*tracedSwitch]int{}
 	for e := range s.Topology.Endpoints() {
-		if e.Node.Type != fabric.Switch && !e.Node.IsAggregationNode() {
+		if e.Node.IsHost() {
 			hosts = append(hosts, e)
 			attached[t.switchAt(e.Port().Peer)]++
 		}

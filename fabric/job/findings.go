@@ -167,21 +167,18 @@ func (r *routes) hostRate() float64 {
 
 // findSlowHosts compares each adapter with those of its name, since a host's storage adapter may rightly be slower than the rest.
 func (j *Job) findSlowHosts(since time.Time) {
-	adapterOf := func(e fabric.Endpoint) string {
-		return strings.TrimPrefix(e.Node.Description, e.Node.HostName())
-	}
 	rates := map[string][]float64{}
 	for _, e := range j.routes.ends {
-		rates[adapterOf(e)] = append(rates[adapterOf(e)], e.Port().Rate())
+		rates[e.Node.AdapterName()] = append(rates[e.Node.AdapterName()], e.Port().Rate())
 	}
 	usual := map[string]float64{}
 	for adapter, all := range rates {
 		usual[adapter] = median(all)
 	}
 	for _, e := range j.routes.ends {
-		if l, rate := j.links[e.ID()], e.Port().Rate(); rate < usual[adapterOf(e)] {
+		if l, rate := j.links[e.ID()], e.Port().Rate(); rate < usual[e.Node.AdapterName()] {
 			j.note(l, Finding{Kind: SlowLink, Severity: fabric.Warning, When: j.from(since)},
-				"%v ran at %g Gb/s, and the other hosts' at %g", l, rate, usual[adapterOf(e)])
+				"%v ran at %g Gb/s, and the other hosts' at %g", l, rate, usual[e.Node.AdapterName()])
 		}
 	}
 }
@@ -220,7 +217,7 @@ func (j *Job) findDistantHosts(since time.Time) {
 	usual, furthest, apart := median(distances), 0.0, map[string]bool{}
 	for i, distance := range distances {
 		if distance >= usual+apartLinks {
-			furthest, apart[j.routes.ends[i].Node.HostName()] = max(furthest, distance), true
+			furthest, apart[cmp.Or(j.routes.ends[i].Node.Host(), j.routes.ends[i].Node.Name())] = max(furthest, distance), true
 		}
 	}
 	if len(apart) > 0 {

@@ -126,7 +126,7 @@ func nameRank(t *fabric.Topology, end fabric.PortID) int {
 	n := t.Node(end.Node)
 	hasHost := func(p fabric.Port) bool {
 		far := t.Node(p.Peer.Node)
-		return far != nil && far.Type != fabric.Switch && !far.IsAggregationNode()
+		return far != nil && far.IsHost()
 	}
 	switch {
 	case n.Type != fabric.Switch:

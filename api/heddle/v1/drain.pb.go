@@ -272,7 +272,7 @@ func (x *ListDrainsResponse) GetRevision() uint64 {
 // The request of CreateDrain.
 type CreateDrainRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A switch, or either end of a link as NODE/NUMBER.
+	// A switch, a host for all its links, either end of a link as NODE/NUMBER, or a hostlist of any of those.
 	Target string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
 	// Why, in at most 256 bytes.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -287,7 +287,9 @@ type CreateDrainRequest struct {
 	// Reply once the change is stored, without waiting for the fabric.
 	NoWait bool `protobuf:"varint,7,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
 	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
-	IfRevision    *uint64 `protobuf:"varint,8,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	IfRevision *uint64 `protobuf:"varint,8,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	// More targets, up to 1024 in all. They make one change.
+	Targets       []string `protobuf:"bytes,9,rep,name=targets,proto3" json:"targets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -378,6 +380,13 @@ func (x *CreateDrainRequest) GetIfRevision() uint64 {
 	return 0
 }
 
+func (x *CreateDrainRequest) GetTargets() []string {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
 // The request of DeleteDrain.
 type DeleteDrainRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -388,7 +397,9 @@ type DeleteDrainRequest struct {
 	// Reply once the change is stored, without waiting for the fabric.
 	NoWait bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
 	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
-	IfRevision    *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	IfRevision *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	// More targets, as in CreateDrainRequest.
+	Targets       []string `protobuf:"bytes,5,rep,name=targets,proto3" json:"targets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -451,6 +462,13 @@ func (x *DeleteDrainRequest) GetIfRevision() uint64 {
 	return 0
 }
 
+func (x *DeleteDrainRequest) GetTargets() []string {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
 // The request of EnablePort.
 type EnablePortRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -461,7 +479,9 @@ type EnablePortRequest struct {
 	// Reply once the change is stored, without waiting for the fabric.
 	NoWait bool `protobuf:"varint,3,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
 	// If present, the call fails with ABORTED unless the Intent is at this revision, which the lists give.
-	IfRevision    *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	IfRevision *uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	// More targets, as in CreateDrainRequest.
+	Targets       []string `protobuf:"bytes,5,rep,name=targets,proto3" json:"targets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +544,13 @@ func (x *EnablePortRequest) GetIfRevision() uint64 {
 	return 0
 }
 
+func (x *EnablePortRequest) GetTargets() []string {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
 var File_heddle_v1_drain_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_drain_proto_rawDesc = "" +
@@ -553,7 +580,7 @@ const file_heddle_v1_drain_proto_rawDesc = "" +
 	"generation\x12(\n" +
 	"\x06drains\x18\x02 \x03(\v2\x10.heddle.v1.DrainR\x06drains\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision\"\x89\x02\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\"\xa3\x02\n" +
 	"\x12CreateDrainRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12+\n" +
@@ -563,21 +590,24 @@ const file_heddle_v1_drain_proto_rawDesc = "" +
 	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\a \x01(\bR\x06noWait\x12$\n" +
 	"\vif_revision\x18\b \x01(\x04H\x00R\n" +
-	"ifRevision\x88\x01\x01B\x0e\n" +
-	"\f_if_revision\"\x94\x01\n" +
+	"ifRevision\x88\x01\x01\x12\x18\n" +
+	"\atargets\x18\t \x03(\tR\atargetsB\x0e\n" +
+	"\f_if_revision\"\xae\x01\n" +
 	"\x12DeleteDrainRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
 	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
-	"ifRevision\x88\x01\x01B\x0e\n" +
-	"\f_if_revision\"\x93\x01\n" +
+	"ifRevision\x88\x01\x01\x12\x18\n" +
+	"\atargets\x18\x05 \x03(\tR\atargetsB\x0e\n" +
+	"\f_if_revision\"\xad\x01\n" +
 	"\x11EnablePortRequest\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x17\n" +
 	"\ano_wait\x18\x03 \x01(\bR\x06noWait\x12$\n" +
 	"\vif_revision\x18\x04 \x01(\x04H\x00R\n" +
-	"ifRevision\x88\x01\x01B\x0e\n" +
+	"ifRevision\x88\x01\x01\x12\x18\n" +
+	"\atargets\x18\x05 \x03(\tR\atargetsB\x0e\n" +
 	"\f_if_revision2\xac\x02\n" +
 	"\fDrainService\x12I\n" +
 	"\n" +

@@ -36,7 +36,7 @@ type DrainServiceClient interface {
 	// Moves every route off a link or a switch, and returns when the switches confirm it.
 	// It is refused if hosts would be cut off, unless forced, and always if the SM would.
 	CreateDrain(ctx context.Context, in *CreateDrainRequest, opts ...grpc.CallOption) (*ChangeResult, error)
-	// Ends a drain, and enables the port if the drain disabled it.
+	// Ends the targets' drains, and enables the ports that they disabled. It fails only if none has one.
 	DeleteDrain(ctx context.Context, in *DeleteDrainRequest, opts ...grpc.CallOption) (*ChangeResult, error)
 	// Turns a switch's port on, whoever disabled it.
 	EnablePort(ctx context.Context, in *EnablePortRequest, opts ...grpc.CallOption) (*ChangeResult, error)
@@ -101,7 +101,7 @@ type DrainServiceServer interface {
 	// Moves every route off a link or a switch, and returns when the switches confirm it.
 	// It is refused if hosts would be cut off, unless forced, and always if the SM would.
 	CreateDrain(context.Context, *CreateDrainRequest) (*ChangeResult, error)
-	// Ends a drain, and enables the port if the drain disabled it.
+	// Ends the targets' drains, and enables the ports that they disabled. It fails only if none has one.
 	DeleteDrain(context.Context, *DeleteDrainRequest) (*ChangeResult, error)
 	// Turns a switch's port on, whoever disabled it.
 	EnablePort(context.Context, *EnablePortRequest) (*ChangeResult, error)

@@ -35,8 +35,12 @@ type ListEventsRequest struct {
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Start after this sequence number.
 	After uint64 `protobuf:"varint,5,opt,name=after,proto3" json:"after,omitempty"`
-	// If not zero, start no more than this many events before the end.
-	Tail          uint64 `protobuf:"varint,6,opt,name=tail,proto3" json:"tail,omitempty"`
+	// If not zero, start no more than this many events before the end. Only those that the filter passes count.
+	Tail uint64 `protobuf:"varint,6,opt,name=tail,proto3" json:"tail,omitempty"`
+	// List only the events that pass this.
+	Filter *EventFilter `protobuf:"bytes,7,opt,name=filter,proto3" json:"filter,omitempty"`
+	// If not zero, end before this sequence number. With `tail`, that gives an older page.
+	Before        uint64 `protobuf:"varint,8,opt,name=before,proto3" json:"before,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -113,6 +117,102 @@ func (x *ListEventsRequest) GetTail() uint64 {
 	return 0
 }
 
+func (x *ListEventsRequest) GetFilter() *EventFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *ListEventsRequest) GetBefore() uint64 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
+// Chooses events. One must pass each part that is given.
+type EventFilter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From this time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	// Until this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	// About this host, node or port, at either end of a link. A node that was forgotten is known only by its GUID.
+	Node string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
+	// Of any of these kinds, which may be those of events or of problems.
+	Kinds []string `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// Of this severity or a higher one.
+	Severity      Severity `protobuf:"varint,5,opt,name=severity,proto3,enum=heddle.v1.Severity" json:"severity,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventFilter) Reset() {
+	*x = EventFilter{}
+	mi := &file_heddle_v1_event_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventFilter) ProtoMessage() {}
+
+func (x *EventFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_event_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventFilter.ProtoReflect.Descriptor instead.
+func (*EventFilter) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_event_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *EventFilter) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *EventFilter) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *EventFilter) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *EventFilter) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *EventFilter) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
 // One page of events.
 type ListEventsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -130,7 +230,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_heddle_v1_event_proto_msgTypes[1]
+	mi := &file_heddle_v1_event_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -142,7 +242,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_event_proto_msgTypes[1]
+	mi := &file_heddle_v1_event_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -155,7 +255,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_event_proto_rawDescGZIP(), []int{1}
+	return file_heddle_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ListEventsResponse) GetGeneration() uint64 {
@@ -190,14 +290,16 @@ func (x *ListEventsResponse) GetLastSequence() uint64 {
 type WatchEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Start after this sequence number. One that the log has not reached is OUT_OF_RANGE.
-	After         uint64 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	After uint64 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	// Send only the events that pass this.
+	Filter        *EventFilter `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchEventsRequest) Reset() {
 	*x = WatchEventsRequest{}
-	mi := &file_heddle_v1_event_proto_msgTypes[2]
+	mi := &file_heddle_v1_event_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -209,7 +311,7 @@ func (x *WatchEventsRequest) String() string {
 func (*WatchEventsRequest) ProtoMessage() {}
 
 func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_event_proto_msgTypes[2]
+	mi := &file_heddle_v1_event_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -222,7 +324,7 @@ func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_event_proto_rawDescGZIP(), []int{2}
+	return file_heddle_v1_event_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *WatchEventsRequest) GetAfter() uint64 {
@@ -230,6 +332,13 @@ func (x *WatchEventsRequest) GetAfter() uint64 {
 		return x.After
 	}
 	return 0
+}
+
+func (x *WatchEventsRequest) GetFilter() *EventFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
 }
 
 // One thing that happened.
@@ -257,14 +366,18 @@ type Event struct {
 	// What they did it to, such as `0x0010` or `leaf0002/8`.
 	Target *string `protobuf:"bytes,10,opt,name=target,proto3,oneof" json:"target,omitempty"`
 	// The revision of the Intent that it was stored with, if any.
-	Revision      *uint64 `protobuf:"varint,11,opt,name=revision,proto3,oneof" json:"revision,omitempty"`
+	Revision *uint64 `protobuf:"varint,11,opt,name=revision,proto3,oneof" json:"revision,omitempty"`
+	// That of the problem which it raises or clears. Any other event is info.
+	Severity Severity `protobuf:"varint,12,opt,name=severity,proto3,enum=heddle.v1.Severity" json:"severity,omitempty"`
+	// The kind of that problem.
+	ProblemKind   string `protobuf:"bytes,13,opt,name=problem_kind,json=problemKind,proto3" json:"problem_kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_heddle_v1_event_proto_msgTypes[3]
+	mi := &file_heddle_v1_event_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +389,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_event_proto_msgTypes[3]
+	mi := &file_heddle_v1_event_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +402,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_event_proto_rawDescGZIP(), []int{3}
+	return file_heddle_v1_event_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Event) GetSequence() uint64 {
@@ -369,11 +482,25 @@ func (x *Event) GetRevision() uint64 {
 	return 0
 }
 
+func (x *Event) GetSeverity() Severity {
+	if x != nil {
+		return x.Severity
+	}
+	return Severity_SEVERITY_UNSPECIFIED
+}
+
+func (x *Event) GetProblemKind() string {
+	if x != nil {
+		return x.ProblemKind
+	}
+	return ""
+}
+
 var File_heddle_v1_event_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x15heddle/v1/event.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xc5\x01\n" +
+	"\x15heddle/v1/event.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\x1a\x16heddle/v1/status.proto\"\x8d\x02\n" +
 	"\x11ListEventsRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -383,16 +510,25 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x14\n" +
 	"\x05after\x18\x05 \x01(\x04R\x05after\x12\x12\n" +
-	"\x04tail\x18\x06 \x01(\x04R\x04tail\"\xab\x01\n" +
+	"\x04tail\x18\x06 \x01(\x04R\x04tail\x12.\n" +
+	"\x06filter\x18\a \x01(\v2\x16.heddle.v1.EventFilterR\x06filter\x12\x16\n" +
+	"\x06before\x18\b \x01(\x04R\x06before\"\xcc\x01\n" +
+	"\vEventFilter\x120\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x12\n" +
+	"\x04node\x18\x03 \x01(\tR\x04node\x12\x14\n" +
+	"\x05kinds\x18\x04 \x03(\tR\x05kinds\x12/\n" +
+	"\bseverity\x18\x05 \x01(\x0e2\x13.heddle.v1.SeverityR\bseverity\"\xab\x01\n" +
 	"\x12ListEventsResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12(\n" +
 	"\x06events\x18\x02 \x03(\v2\x10.heddle.v1.EventR\x06events\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12#\n" +
-	"\rlast_sequence\x18\x04 \x01(\x04R\flastSequence\"*\n" +
+	"\rlast_sequence\x18\x04 \x01(\x04R\flastSequence\"Z\n" +
 	"\x12WatchEventsRequest\x12\x14\n" +
-	"\x05after\x18\x01 \x01(\x04R\x05after\"\xa4\x03\n" +
+	"\x05after\x18\x01 \x01(\x04R\x05after\x12.\n" +
+	"\x06filter\x18\x02 \x01(\v2\x16.heddle.v1.EventFilterR\x06filter\"\xf8\x03\n" +
 	"\x05Event\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -408,7 +544,9 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\x06action\x18\t \x01(\tH\x01R\x06action\x88\x01\x01\x12\x1b\n" +
 	"\x06target\x18\n" +
 	" \x01(\tH\x02R\x06target\x88\x01\x01\x12\x1f\n" +
-	"\brevision\x18\v \x01(\x04H\x03R\brevision\x88\x01\x01B\t\n" +
+	"\brevision\x18\v \x01(\x04H\x03R\brevision\x88\x01\x01\x12/\n" +
+	"\bseverity\x18\f \x01(\x0e2\x13.heddle.v1.SeverityR\bseverity\x12!\n" +
+	"\fproblem_kind\x18\r \x01(\tR\vproblemKindB\t\n" +
 	"\a_callerB\t\n" +
 	"\a_actionB\t\n" +
 	"\a_targetB\v\n" +
@@ -430,30 +568,38 @@ func file_heddle_v1_event_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_event_proto_rawDescData
 }
 
-var file_heddle_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_heddle_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_heddle_v1_event_proto_goTypes = []any{
 	(*ListEventsRequest)(nil),     // 0: heddle.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),    // 1: heddle.v1.ListEventsResponse
-	(*WatchEventsRequest)(nil),    // 2: heddle.v1.WatchEventsRequest
-	(*Event)(nil),                 // 3: heddle.v1.Event
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
-	(*PortRef)(nil),               // 5: heddle.v1.PortRef
+	(*EventFilter)(nil),           // 1: heddle.v1.EventFilter
+	(*ListEventsResponse)(nil),    // 2: heddle.v1.ListEventsResponse
+	(*WatchEventsRequest)(nil),    // 3: heddle.v1.WatchEventsRequest
+	(*Event)(nil),                 // 4: heddle.v1.Event
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(Severity)(0),                 // 6: heddle.v1.Severity
+	(*PortRef)(nil),               // 7: heddle.v1.PortRef
 }
 var file_heddle_v1_event_proto_depIdxs = []int32{
-	4, // 0: heddle.v1.ListEventsRequest.at:type_name -> google.protobuf.Timestamp
-	3, // 1: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
-	4, // 2: heddle.v1.Event.create_time:type_name -> google.protobuf.Timestamp
-	5, // 3: heddle.v1.Event.port:type_name -> heddle.v1.PortRef
-	5, // 4: heddle.v1.Event.peer:type_name -> heddle.v1.PortRef
-	0, // 5: heddle.v1.EventService.ListEvents:input_type -> heddle.v1.ListEventsRequest
-	2, // 6: heddle.v1.EventService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
-	1, // 7: heddle.v1.EventService.ListEvents:output_type -> heddle.v1.ListEventsResponse
-	3, // 8: heddle.v1.EventService.WatchEvents:output_type -> heddle.v1.Event
-	7, // [7:9] is the sub-list for method output_type
-	5, // [5:7] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5,  // 0: heddle.v1.ListEventsRequest.at:type_name -> google.protobuf.Timestamp
+	1,  // 1: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	5,  // 2: heddle.v1.EventFilter.since:type_name -> google.protobuf.Timestamp
+	5,  // 3: heddle.v1.EventFilter.until:type_name -> google.protobuf.Timestamp
+	6,  // 4: heddle.v1.EventFilter.severity:type_name -> heddle.v1.Severity
+	4,  // 5: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
+	1,  // 6: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	5,  // 7: heddle.v1.Event.create_time:type_name -> google.protobuf.Timestamp
+	7,  // 8: heddle.v1.Event.port:type_name -> heddle.v1.PortRef
+	7,  // 9: heddle.v1.Event.peer:type_name -> heddle.v1.PortRef
+	6,  // 10: heddle.v1.Event.severity:type_name -> heddle.v1.Severity
+	0,  // 11: heddle.v1.EventService.ListEvents:input_type -> heddle.v1.ListEventsRequest
+	3,  // 12: heddle.v1.EventService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
+	2,  // 13: heddle.v1.EventService.ListEvents:output_type -> heddle.v1.ListEventsResponse
+	4,  // 14: heddle.v1.EventService.WatchEvents:output_type -> heddle.v1.Event
+	13, // [13:15] is the sub-list for method output_type
+	11, // [11:13] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_event_proto_init() }
@@ -462,14 +608,15 @@ func file_heddle_v1_event_proto_init() {
 		return
 	}
 	file_heddle_v1_common_proto_init()
-	file_heddle_v1_event_proto_msgTypes[3].OneofWrappers = []any{}
+	file_heddle_v1_status_proto_init()
+	file_heddle_v1_event_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_event_proto_rawDesc), len(file_heddle_v1_event_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -97,7 +97,9 @@ type ListNodesRequest struct {
 	// List only nodes of this type.
 	Type NodeType `protobuf:"varint,5,opt,name=type,proto3,enum=heddle.v1.NodeType" json:"type,omitempty"`
 	// List the lost nodes too, after the others.
-	ShowLost      bool `protobuf:"varint,6,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
+	ShowLost bool `protobuf:"varint,6,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
+	// List only this node, or the adapters of this host.
+	Node          string `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,6 +174,13 @@ func (x *ListNodesRequest) GetShowLost() bool {
 		return x.ShowLost
 	}
 	return false
+}
+
+func (x *ListNodesRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
 }
 
 // One page of nodes.
@@ -340,7 +349,7 @@ type ListLinksRequest struct {
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the previous page.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// List only the links of this node, in order of its ports. It is then end `a`.
+	// List only the links of this node or host, in order of its ports. It is then end `a`.
 	Node string `protobuf:"bytes,5,opt,name=node,proto3" json:"node,omitempty"`
 	// List the lost links too, after the others.
 	ShowLost      bool `protobuf:"varint,6,opt,name=show_lost,json=showLost,proto3" json:"show_lost,omitempty"`
@@ -519,9 +528,15 @@ type Node struct {
 	// Set if the node is expected, and not in the fabric. Only its names and its ports' last peers are then known.
 	Lost *Loss `protobuf:"bytes,11,opt,name=lost,proto3" json:"lost,omitempty"`
 	// A switch's level in routing's ranking: 1 for a leaf, 2 for the switches above, and so on. Zero for other nodes.
-	Tier          uint32 `protobuf:"varint,12,opt,name=tier,proto3" json:"tier,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Tier uint32 `protobuf:"varint,12,opt,name=tier,proto3" json:"tier,omitempty"`
+	// Printable, and good wherever a node is named: the description, followed by @GUID if another node has it too.
+	Name string `protobuf:"bytes,13,opt,name=name,proto3" json:"name,omitempty"`
+	// The machine that an adapter is in. Empty for other nodes, and for an adapter that nobody has named.
+	Host string `protobuf:"bytes,14,opt,name=host,proto3" json:"host,omitempty"`
+	// Whether it is the reduction engine in a switch, which looks like an adapter and is no host.
+	AggregationNode bool `protobuf:"varint,15,opt,name=aggregation_node,json=aggregationNode,proto3" json:"aggregation_node,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
@@ -636,6 +651,27 @@ func (x *Node) GetTier() uint32 {
 		return x.Tier
 	}
 	return 0
+}
+
+func (x *Node) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Node) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Node) GetAggregationNode() bool {
+	if x != nil {
+		return x.AggregationNode
+	}
+	return false
 }
 
 // One port of a node. Values that were not observed are zero or empty.
@@ -1106,7 +1142,7 @@ var File_heddle_v1_topology_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\n" +
-	"\x18heddle/v1/topology.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xe0\x01\n" +
+	"\x18heddle/v1/topology.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/common.proto\"\xf4\x01\n" +
 	"\x10ListNodesRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -1116,7 +1152,8 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12'\n" +
 	"\x04type\x18\x05 \x01(\x0e2\x13.heddle.v1.NodeTypeR\x04type\x12\x1b\n" +
-	"\tshow_lost\x18\x06 \x01(\bR\bshowLost\"\xcd\x01\n" +
+	"\tshow_lost\x18\x06 \x01(\bR\bshowLost\x12\x12\n" +
+	"\x04node\x18\a \x01(\tR\x04node\"\xcd\x01\n" +
 	"\x11ListNodesResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -1150,7 +1187,7 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\x05links\x18\x02 \x03(\v2\x0f.heddle.v1.LinkR\x05links\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
-	"total_size\x18\x04 \x01(\rR\ttotalSize\"\x8a\x03\n" +
+	"total_size\x18\x04 \x01(\rR\ttotalSize\"\xdd\x03\n" +
 	"\x04Node\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -1167,7 +1204,10 @@ const file_heddle_v1_topology_proto_rawDesc = "" +
 	"\flft_capacity\x18\n" +
 	" \x01(\rR\vlftCapacity\x12#\n" +
 	"\x04lost\x18\v \x01(\v2\x0f.heddle.v1.LossR\x04lost\x12\x12\n" +
-	"\x04tier\x18\f \x01(\rR\x04tier\"\xbf\x03\n" +
+	"\x04tier\x18\f \x01(\rR\x04tier\x12\x12\n" +
+	"\x04name\x18\r \x01(\tR\x04name\x12\x12\n" +
+	"\x04host\x18\x0e \x01(\tR\x04host\x12)\n" +
+	"\x10aggregation_node\x18\x0f \x01(\bR\x0faggregationNode\"\xbf\x03\n" +
 	"\x04Port\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12*\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x14.heddle.v1.PortStateR\x05state\x12&\n" +

@@ -159,7 +159,9 @@ type TraceResponse struct {
 	// The smallest rate of the links crossed, in Gb/s.
 	Rate float64 `protobuf:"fixed64,11,opt,name=rate,proto3" json:"rate,omitempty"`
 	// The P_Key that the source would use, with its membership bit.
-	Pkey          string `protobuf:"bytes,12,opt,name=pkey,proto3" json:"pkey,omitempty"`
+	Pkey string `protobuf:"bytes,12,opt,name=pkey,proto3" json:"pkey,omitempty"`
+	// Between hosts with several adapters, the traces of the other pairs. If any is unreachable, so is this one.
+	OtherRails    []*TraceResponse `protobuf:"bytes,13,rep,name=other_rails,json=otherRails,proto3" json:"other_rails,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -276,6 +278,13 @@ func (x *TraceResponse) GetPkey() string {
 		return x.Pkey
 	}
 	return ""
+}
+
+func (x *TraceResponse) GetOtherRails() []*TraceResponse {
+	if x != nil {
+		return x.OtherRails
+	}
+	return nil
 }
 
 // The request of GetPathRecord.
@@ -433,7 +442,9 @@ type PathRecord struct {
 	// The level that the QoS policy gives it. Empty if there is no policy.
 	QosLevel string `protobuf:"bytes,12,opt,name=qos_level,json=qosLevel,proto3" json:"qos_level,omitempty"`
 	// The line of the rule that matched, and its `use`. Empty for the default level.
-	QosRule       string `protobuf:"bytes,13,opt,name=qos_rule,json=qosRule,proto3" json:"qos_rule,omitempty"`
+	QosRule string `protobuf:"bytes,13,opt,name=qos_rule,json=qosRule,proto3" json:"qos_rule,omitempty"`
+	// Between hosts with several adapters, the records of the other pairs.
+	OtherRails    []*PathRecord `protobuf:"bytes,14,rep,name=other_rails,json=otherRails,proto3" json:"other_rails,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -557,6 +568,13 @@ func (x *PathRecord) GetQosRule() string {
 		return x.QosRule
 	}
 	return ""
+}
+
+func (x *PathRecord) GetOtherRails() []*PathRecord {
+	if x != nil {
+		return x.OtherRails
+	}
+	return nil
 }
 
 // One hop, with the fields of the SA's TraceRecord.
@@ -719,7 +737,7 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\x04pkey\x18\x05 \x01(\tR\x04pkey\x12\x1c\n" +
 	"\trequester\x18\x06 \x01(\tR\trequester\x12\x10\n" +
 	"\x03mtu\x18\a \x01(\rR\x03mtu\x12\x12\n" +
-	"\x04rate\x18\b \x01(\x01R\x04rate\"\x91\x03\n" +
+	"\x04rate\x18\b \x01(\x01R\x04rate\"\xcc\x03\n" +
 	"\rTraceResponse\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
@@ -736,7 +754,9 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"\x03mtu\x18\n" +
 	" \x01(\rR\x03mtu\x12\x12\n" +
 	"\x04rate\x18\v \x01(\x01R\x04rate\x12\x12\n" +
-	"\x04pkey\x18\f \x01(\tR\x04pkey\"\xd7\x02\n" +
+	"\x04pkey\x18\f \x01(\tR\x04pkey\x129\n" +
+	"\vother_rails\x18\r \x03(\v2\x18.heddle.v1.TraceResponseR\n" +
+	"otherRails\"\xd7\x02\n" +
 	"\x14GetPathRecordRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12 \n" +
 	"\vdestination\x18\x02 \x01(\tR\vdestination\x12\x1e\n" +
@@ -754,7 +774,7 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	" \x01(\rH\x01R\bqosClass\x88\x01\x01B\r\n" +
 	"\v_service_idB\f\n" +
 	"\n" +
-	"_qos_class\"\x9c\x03\n" +
+	"_qos_class\"\xd4\x03\n" +
 	"\n" +
 	"PathRecord\x12\x1e\n" +
 	"\n" +
@@ -776,7 +796,9 @@ const file_heddle_v1_trace_proto_rawDesc = "" +
 	"reversible\x18\v \x01(\bR\n" +
 	"reversible\x12\x1b\n" +
 	"\tqos_level\x18\f \x01(\tR\bqosLevel\x12\x19\n" +
-	"\bqos_rule\x18\r \x01(\tR\aqosRule\"\x90\x03\n" +
+	"\bqos_rule\x18\r \x01(\tR\aqosRule\x126\n" +
+	"\vother_rails\x18\x0e \x03(\v2\x15.heddle.v1.PathRecordR\n" +
+	"otherRails\"\x90\x03\n" +
 	"\vTraceRecord\x12\x1d\n" +
 	"\n" +
 	"gid_prefix\x18\x01 \x01(\tR\tgidPrefix\x12#\n" +
@@ -821,21 +843,23 @@ var file_heddle_v1_trace_proto_goTypes = []any{
 	(NodeType)(0),                 // 7: heddle.v1.NodeType
 }
 var file_heddle_v1_trace_proto_depIdxs = []int32{
-	5, // 0: heddle.v1.TraceRequest.at:type_name -> google.protobuf.Timestamp
-	4, // 1: heddle.v1.TraceResponse.records:type_name -> heddle.v1.TraceRecord
-	6, // 2: heddle.v1.TraceResponse.source:type_name -> heddle.v1.PortRef
-	6, // 3: heddle.v1.TraceResponse.destination:type_name -> heddle.v1.PortRef
-	5, // 4: heddle.v1.GetPathRecordRequest.at:type_name -> google.protobuf.Timestamp
-	7, // 5: heddle.v1.TraceRecord.node_type:type_name -> heddle.v1.NodeType
-	0, // 6: heddle.v1.TraceService.Trace:input_type -> heddle.v1.TraceRequest
-	2, // 7: heddle.v1.TraceService.GetPathRecord:input_type -> heddle.v1.GetPathRecordRequest
-	1, // 8: heddle.v1.TraceService.Trace:output_type -> heddle.v1.TraceResponse
-	3, // 9: heddle.v1.TraceService.GetPathRecord:output_type -> heddle.v1.PathRecord
-	8, // [8:10] is the sub-list for method output_type
-	6, // [6:8] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5,  // 0: heddle.v1.TraceRequest.at:type_name -> google.protobuf.Timestamp
+	4,  // 1: heddle.v1.TraceResponse.records:type_name -> heddle.v1.TraceRecord
+	6,  // 2: heddle.v1.TraceResponse.source:type_name -> heddle.v1.PortRef
+	6,  // 3: heddle.v1.TraceResponse.destination:type_name -> heddle.v1.PortRef
+	1,  // 4: heddle.v1.TraceResponse.other_rails:type_name -> heddle.v1.TraceResponse
+	5,  // 5: heddle.v1.GetPathRecordRequest.at:type_name -> google.protobuf.Timestamp
+	3,  // 6: heddle.v1.PathRecord.other_rails:type_name -> heddle.v1.PathRecord
+	7,  // 7: heddle.v1.TraceRecord.node_type:type_name -> heddle.v1.NodeType
+	0,  // 8: heddle.v1.TraceService.Trace:input_type -> heddle.v1.TraceRequest
+	2,  // 9: heddle.v1.TraceService.GetPathRecord:input_type -> heddle.v1.GetPathRecordRequest
+	1,  // 10: heddle.v1.TraceService.Trace:output_type -> heddle.v1.TraceResponse
+	3,  // 11: heddle.v1.TraceService.GetPathRecord:output_type -> heddle.v1.PathRecord
+	10, // [10:12] is the sub-list for method output_type
+	8,  // [8:10] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_trace_proto_init() }

@@ -48,7 +48,7 @@ func newFabric(nodes map[fabric.GUID]*fabric.ExpectedNode) *Fabric {
 
 // IsHost reports whether the node is a CA or a router, and not part of a switch.
 func IsHost(n *fabric.ExpectedNode) bool {
-	return n.Type != fabric.Switch && !(&fabric.Node{Type: n.Type, Description: n.Description}).IsAggregationNode()
+	return (&fabric.Node{Type: n.Type, Description: n.Description}).IsHost()
 }
 
 // Node returns the node with that GUID, or nil.
@@ -74,8 +74,9 @@ func (f *Fabric) Size() (switches, hosts int) { return f.switches, f.hosts }
 // A draft is the next Fabric. It copies what it changes, and nothing else.
 type draft struct {
 	Fabric
-	basis *Fabric
-	own   map[fabric.GUID]bool // the nodes that the basis does not share
+	basis      *Fabric
+	own        map[fabric.GUID]bool         // the nodes that the basis does not share
+	successors map[fabric.GUID]*fabric.Node // nil unless they are wanted
 }
 
 func (f *Fabric) draft() *draft { return &draft{Fabric: Fabric{nodes: f.nodes}, basis: f} }

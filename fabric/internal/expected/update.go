@@ -24,6 +24,14 @@ func (f *Fabric) Update(t *fabric.Topology, within fabric.Span) *Fabric {
 	return d.done()
 }
 
+// Successors returns the nodes of a topology that Update would find in the places of others, by the others' GUIDs.
+func (f *Fabric) Successors(t *fabric.Topology) map[fabric.GUID]*fabric.Node {
+	d := f.draft()
+	d.successors = map[fabric.GUID]*fabric.Node{}
+	d.retireReplaced(t)
+	return d.successors
+}
+
 // retireReplaced drops each missing node in whose place a stranger of its type has appeared.
 // The links that it had are expected of its successor.
 func (d *draft) retireReplaced(t *fabric.Topology) {
@@ -62,6 +70,9 @@ func (d *draft) predecessor(t *fabric.Topology, n *fabric.Node) *fabric.Expected
 }
 
 func (d *draft) succeed(old *fabric.ExpectedNode, successor *fabric.Node) {
+	if d.successors != nil {
+		d.successors[old.GUID] = successor
+	}
 	d.remove(old.GUID)
 	next := &fabric.ExpectedNode{GUID: successor.GUID, Type: successor.Type, Ports: make([]fabric.ExpectedPort, len(successor.Ports))}
 	for number, p := range old.Ports {
@@ -87,9 +98,9 @@ func (d *draft) see(t *fabric.Topology, n *fabric.Node, within fabric.Span) {
 	if !known.Lost.IsZero() {
 		within.From = known.Lost.From // its ports have not been seen since
 	}
-	if !known.Lost.IsZero() || known.Description != n.Description {
+	if !known.Lost.IsZero() || known.Description != n.Description || known.Namesake != n.Namesake {
 		known = d.edit(n.GUID)
-		known.Description, known.Lost, known.OutOfReach = n.Description, fabric.Span{}, false
+		known.Description, known.Namesake, known.Lost, known.OutOfReach = n.Description, n.Namesake, fabric.Span{}, false
 	}
 	for number := range n.Ports {
 		id, is, was := n.PortID(uint8(number)), &n.Ports[number], &known.Ports[number]

@@ -11,6 +11,7 @@ import (
 type changes struct {
 	nodes      []*Node
 	membership bool // nodes have come or gone
+	names      bool
 	tables     bool
 	unlinked   bool // so some nodes may be out of reach
 }

@@ -17,6 +17,7 @@ type Node struct {
 	subnet      *Subnet
 	info        *wire.NodeInfo
 	description string
+	namesake    bool       // as of the last Observed
 	state       *NodeState // as last observed
 	stale       bool       // it has changed since
 }
@@ -57,7 +58,7 @@ func (n *Node) SetInfo(info *wire.NodeInfo) {
 // SetDescription records the node's NodeDescription.
 func (n *Node) SetDescription(text string) {
 	if text != n.description {
-		n.description = text
+		n.description, n.subnet.changes.names = text, true
 		n.touch()
 	}
 }
@@ -66,7 +67,7 @@ func (n *Node) SetDescription(text string) {
 func (n *Node) Name() string { return n.label().Name() }
 
 func (n *Node) label() *fabric.Node {
-	return (&fabric.Node{GUID: n.GUID, Description: n.description}).Renamed(n.subnet.names)
+	return (&fabric.Node{GUID: n.GUID, Description: n.description, Namesake: n.namesake}).Renamed(n.subnet.names)
 }
 
 // Info returns the switch's SwitchInfo, which is zero until it has been read.

@@ -103,6 +103,9 @@ func (o *Observed) Affected(old *Observed) []bool {
 // Observe returns the model as an immutable value: the last one, if nothing has changed.
 func (s *Subnet) Observe() (*Observed, error) {
 	s.Prune()
+	if s.changes.names || s.changes.membership {
+		s.markNamesakes()
+	}
 	faults, stalled := s.faults(), s.stalled()
 	restalled := !slices.Equal(stalled, s.observed.Stalled)
 	if c := s.changes; len(c.nodes) == 0 && !c.membership && !c.tables && !restalled && slices.Equal(faults, s.observed.Faults) {

@@ -4,7 +4,10 @@
 package subnet
 
 import (
+	"cmp"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -42,7 +45,19 @@ func (s *Subnet) Rename(names map[fabric.GUID]string) {
 			n.touch()
 		}
 	}
-	s.names = names
+	s.names, s.changes.names = names, true
+}
+
+// markNamesakes finds the nodes whose names would be the same.
+func (s *Subnet) markNamesakes() {
+	nodes := slices.Collect(maps.Values(s.nodes))
+	for i, shared := range fabric.Namesakes(nodes, func(n *Node) string { return cmp.Or(s.names[n.GUID], n.description) }) {
+		if n := nodes[i]; n.namesake != shared {
+			n.namesake = shared
+			n.touch()
+		}
+	}
+	s.changes.names = false
 }
 
 // Len returns the number of nodes.

@@ -10,7 +10,7 @@ import (
 
 func (n *Node) makeState() *NodeState {
 	view := &fabric.Node{
-		GUID: n.GUID, System: n.info.System, Type: n.Type, Description: n.description,
+		GUID: n.GUID, System: n.info.System, Type: n.Type, Description: n.description, Namesake: n.namesake,
 		VendorID: n.info.VendorID, DeviceID: n.info.DeviceID, Ports: make([]fabric.Port, len(n.Ports)),
 	}
 	state := &NodeState{Info: n.info, Ports: make([]ObservedPort, len(n.Ports))}

@@ -115,8 +115,8 @@ func (c *client) completeNodes(kind pb.NodeType, positions int) cobra.Completion
 	}
 }
 
-// shortNames gives each node the shortest name that is its alone. A shell is
-// offered only plain text, because any host can choose its description.
+// shortNames gives each host, and each other node, the shortest name that is its alone. A
+// shell is offered only plain text, because any host can choose its description.
 func shortNames(nodes []*pb.Node) (names []string) {
 	plain := regexp.MustCompile(`^\w[\w .:/-]*$`)
 	candidates := func(n *pb.Node) []string {
@@ -130,12 +130,12 @@ func shortNames(nodes []*pb.Node) (names []string) {
 	}
 	for _, n := range nodes {
 		for _, name := range candidates(n) {
-			if uses[strings.ToLower(name)] == 1 && plain.MatchString(name) {
+			if (name == n.GetHost() || uses[strings.ToLower(name)] == 1) && plain.MatchString(name) {
 				names = append(names, name)
 				break
 			}
 		}
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }

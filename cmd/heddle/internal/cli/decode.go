@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/routing"
@@ -14,7 +16,7 @@ func decodeTopology(list *pb.ListNodesResponse) (*fabric.Topology, error) {
 	for i, n := range list.GetNodes() {
 		nodes[i] = &fabric.Node{
 			GUID: decodeGUID(n.GetGuid()), System: decodeGUID(n.GetSystemGuid()), Type: fabric.NodeType(n.GetType()),
-			Description: n.GetDescription(), VendorID: n.GetVendorId(), DeviceID: uint16(n.GetDeviceId()),
+			Description: n.GetDescription(), Namesake: strings.HasSuffix(n.GetName(), "@"+n.GetGuid()), VendorID: n.GetVendorId(), DeviceID: uint16(n.GetDeviceId()),
 			EnhancedPort0: n.GetEnhancedPort0(), TableCapacity: int(n.GetLftCapacity()),
 		}
 		if nodes[i].Type != fabric.Switch {

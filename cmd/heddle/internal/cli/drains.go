@@ -13,23 +13,25 @@ import (
 
 func drainCommand() *cobra.Command {
 	return createDrain(false, &cobra.Command{
-		Use:   "drain PORT-OR-SWITCH",
+		Use:   "drain TARGET...",
 		Short: "Move every route off a link or a switch",
-		Long:  "Move every route off a link, named by either end as NODE/NUMBER, or off a switch.\nIt returns when the switches confirm that no route uses it.",
+		Long: "Move every route off a link, named by either end as NODE/NUMBER, off a switch, or off all the links of a host.\n" +
+			"Each target may be a hostlist. It returns when the switches confirm that no route uses them.",
+		Example: "  heddle drain leaf0002/8 spine0001\n  heddle drain 'leaf[0001-0004]/8'",
 	})
 }
 
 func disableCommand() *cobra.Command {
-	return createDrain(true, &cobra.Command{Use: "disable PORT", Short: "Drain a link, and then turn its switch port off"})
+	return createDrain(true, &cobra.Command{Use: "disable TARGET...", Short: "Drain a link, and then turn its switch port off"})
 }
 
 func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = arguments(1, 1)
+	cmd.Args = cobra.MinimumNArgs(1)
 	reason := cmd.Flags().String("reason", "", "say why, in this `TEXT`")
 	ttl := cmd.Flags().Duration("for", 0, "end by itself after this long")
 	force := cmd.Flags().Bool("force", false, "go ahead even if hosts are cut off")
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		request := &pb.CreateDrainRequest{Target: args[0], Reason: *reason, Force: *force, Disable: disable, DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision}
+		request := &pb.CreateDrainRequest{Target: args[0], Targets: args[1:], Reason: *reason, Force: *force, Disable: disable, DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision}
 		if cmd.Flags().Changed("for") {
 			request.Ttl = durationpb.New(*ttl)
 		}
@@ -38,16 +40,16 @@ func createDrain(disable bool, cmd *cobra.Command) *cobra.Command {
 }
 
 func undrainCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "undrain PORT-OR-SWITCH", Short: "Give a link or a switch its routes back", Args: arguments(1, 1)}
+	cmd := &cobra.Command{Use: "undrain TARGET...", Short: "Give a link or a switch its routes back", Args: cobra.MinimumNArgs(1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+		return pb.NewDrainServiceClient(conn).DeleteDrain(ctx, &pb.DeleteDrainRequest{Target: args[0], Targets: args[1:], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 
 func enableCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "enable PORT", Short: "Turn a switch port on, whoever disabled it", Args: arguments(1, 1)}
+	cmd := &cobra.Command{Use: "enable TARGET...", Short: "Turn a switch port on, whoever disabled it", Args: cobra.MinimumNArgs(1)}
 	return changeCommand(cmd, func(ctx context.Context, conn *grpc.ClientConn, args []string, how changing) (*pb.ChangeResult, error) {
-		return pb.NewDrainServiceClient(conn).EnablePort(ctx, &pb.EnablePortRequest{Target: args[0], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
+		return pb.NewDrainServiceClient(conn).EnablePort(ctx, &pb.EnablePortRequest{Target: args[0], Targets: args[1:], DryRun: how.dryRun, NoWait: how.noWait, IfRevision: how.ifRevision})
 	})
 }
 

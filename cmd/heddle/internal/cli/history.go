@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,12 +34,13 @@ func eventsCommand() *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing new events, across restarts of the server")
 	after := cmd.Flags().Uint64("after", 0, "start after this sequence number")
 	tail := cmd.Flags().Uint64("tail", 0, "start this many events before the end")
+	filter := eventFilterFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("follow", "generation", "at")
 	cmd.MarkFlagsMutuallyExclusive("tail", "generation", "at")
 	cmd.MarkFlagsMutuallyExclusive("tail", "after")
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, _ []string) error {
 		service := pb.NewEventServiceClient(conn)
-		first, err := service.ListEvents(ctx, &pb.ListEventsRequest{PageSize: 1, Tail: *tail})
+		first, err := service.ListEvents(ctx, &pb.ListEventsRequest{PageSize: 1, Tail: *tail, Filter: filter()})
 		if err != nil {
 			return err
 		}
@@ -53,16 +55,29 @@ func eventsCommand() *cobra.Command {
 			return fmt.Errorf("--after: the newest event is number %d", last)
 		}
 		if *follow {
-			return followEvents(ctx, service, out, *after)
+			return followEvents(ctx, service, out, *after, filter())
 		}
 		return showAll(out, (*view.Page).Events, func(token string) (*pb.ListEventsResponse, error) {
-			return service.ListEvents(ctx, &pb.ListEventsRequest{After: *after, Generation: when.generation, At: when.at, PageToken: token})
+			return service.ListEvents(ctx, &pb.ListEventsRequest{After: *after, Filter: filter(), Generation: when.generation, At: when.at, PageToken: token})
 		})
 	})
 	return cmd
 }
 
-func followEvents(ctx context.Context, service pb.EventServiceClient, out *output, after uint64) error {
+// eventFilterFlags returns the function that gives the filter, once the flags have been read.
+func eventFilterFlags(cmd *cobra.Command) func() *pb.EventFilter {
+	when := spanFlags(cmd, "show only what happened since then")
+	node := cmd.Flags().String("node", "", "show only what concerns this host, `NODE` or port")
+	kinds := cmd.Flags().StringSlice("kind", nil, "show only these `KINDS` of event or of problem, such as link_down,switch_lost")
+	var severity string
+	choiceFlag(cmd, &severity, "severity", "", "the least to show", "info", "warning", "critical")
+	return func() *pb.EventFilter {
+		least := pb.Severity(pb.Severity_value["SEVERITY_"+strings.ToUpper(severity)])
+		return &pb.EventFilter{Since: when.since, Until: when.until, Node: *node, Kinds: *kinds, Severity: least}
+	}
+}
+
+func followEvents(ctx context.Context, service pb.EventServiceClient, out *output, after uint64, filter *pb.EventFilter) error {
 	handle := func(e *pb.Event) error {
 		after = e.GetSequence()
 		if out.format == jsonFormat {
@@ -76,7 +91,7 @@ func followEvents(ctx context.Context, service pb.EventServiceClient, out *outpu
 		}
 	}
 	for {
-		stream, err := service.WatchEvents(ctx, &pb.WatchEventsRequest{After: after}, grpc.WaitForReady(true))
+		stream, err := service.WatchEvents(ctx, &pb.WatchEventsRequest{After: after, Filter: filter}, grpc.WaitForReady(true))
 		if err == nil {
 			err = receive(stream, handle)
 		}

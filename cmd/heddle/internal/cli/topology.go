@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ func nodesCommand() *cobra.Command {
 		Use:     "nodes [NODE]",
 		Aliases: []string{"node"},
 		Short:   "List the nodes, or show one with its ports",
-		Long:    "List the nodes, or show one with its ports.\nNODE is a description, the host name in it, a GUID, a GID or lid:N.",
+		Long:    "List the nodes, or show one with its ports.\nNODE is a description, a host's name, HOST:ADAPTER, a GUID, a GID or lid:N.",
 		Args:    arguments(0, 1),
 	}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
@@ -28,11 +29,7 @@ func nodesCommand() *cobra.Command {
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {
 		if len(args) == 1 {
-			n, err := pb.NewTopologyServiceClient(conn).GetNode(ctx, &pb.GetNodeRequest{Node: args[0], Generation: when.generation, At: when.at, ShowLost: true})
-			if err != nil {
-				return err
-			}
-			return finding(n.GetLost() == nil, show(out, n, (*view.Page).Node))
+			return showNode(ctx, conn, out, &pb.ListNodesRequest{Node: args[0], Generation: when.generation, At: when.at, ShowLost: true})
 		}
 		request := &pb.ListNodesRequest{
 			Generation: when.generation, At: when.at, Type: pb.NodeType(pb.NodeType_value["NODE_TYPE_"+strings.ToUpper(kind)]), ShowLost: true,
@@ -45,6 +42,19 @@ func nodesCommand() *cobra.Command {
 	return cmd
 }
 
+// showNode shows one node, or each adapter of a host. It is a finding if any is lost.
+func showNode(ctx context.Context, conn *grpc.ClientConn, out *output, r *pb.ListNodesRequest) error {
+	list, err := pb.NewTopologyServiceClient(conn).ListNodes(ctx, r)
+	if err != nil {
+		return err
+	}
+	present := !slices.ContainsFunc(list.GetNodes(), func(n *pb.Node) bool { return n.GetLost() != nil })
+	if nodes := list.GetNodes(); len(nodes) == 1 {
+		return finding(present, show(out, nodes[0], (*view.Page).Node))
+	}
+	return finding(present, show(out, list, (*view.Page).Host))
+}
+
 func listNodes(ctx context.Context, conn *grpc.ClientConn, when *moment, kind pb.NodeType) (*pb.ListNodesResponse, error) {
 	return allPages(func(token string) (*pb.ListNodesResponse, error) {
 		return pb.NewTopologyServiceClient(conn).ListNodes(ctx, &pb.ListNodesRequest{Generation: when.generation, At: when.at, Type: kind, PageToken: token})
@@ -52,7 +62,7 @@ func listNodes(ctx context.Context, conn *grpc.ClientConn, when *moment, kind pb
 }
 
 func linksCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the links, up or lost, or those of one node", Args: arguments(0, 1)}
+	cmd := &cobra.Command{Use: "links [NODE]", Short: "List the links, up or lost, or those of one node or host", Args: arguments(0, 1)}
 	c, when, out := clientFlags(cmd), momentFlags(cmd), outputFlag(cmd)
 	cmd.ValidArgsFunction = c.completeNodes(anyNode, 1)
 	cmd.RunE = c.run(func(ctx context.Context, conn *grpc.ClientConn, args []string) error {

@@ -21,6 +21,10 @@ func (p *Page) PathRecord(r *pb.PathRecord) {
 		p.field("QoS level", "%s", r.GetQosLevel())
 		p.field("QoS rule", "%s", cmp.Or(r.GetQosRule(), "none matches, so the default level holds"))
 	}
+	for _, rail := range r.GetOtherRails() {
+		p.row()
+		p.PathRecord(rail)
+	}
 }
 
 func mlid(lid uint32) string { return fmt.Sprintf("%#04x", lid) }

@@ -35,7 +35,17 @@ func (p *Page) Nodes(list *pb.ListNodesResponse) {
 		if n.GetLost() != nil {
 			state = "lost"
 		}
-		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), known(n.GetTier(), ""), strings.Join(lids, ","), state, n.GetDescription())
+		p.row(n.GetGuid(), word(n.GetType(), "NODE_TYPE_"), known(n.GetTier(), ""), strings.Join(lids, ","), state, cmp.Or(n.GetName(), n.GetDescription()))
+	}
+}
+
+// Host shows each adapter of a host.
+func (p *Page) Host(list *pb.ListNodesResponse) {
+	for i, n := range list.GetNodes() {
+		if i > 0 {
+			p.row()
+		}
+		p.Node(n)
 	}
 }
 
@@ -134,5 +144,9 @@ func (p *Page) Trace(t *pb.TraceResponse) {
 		p.field("Reachable", "%s", ends)
 	default:
 		p.field("Reachable", "%s, MTU %d, %v Gb/s", ends, t.GetMtu(), t.GetRate())
+	}
+	for _, rail := range t.GetOtherRails() {
+		p.row()
+		p.Trace(rail)
 	}
 }
