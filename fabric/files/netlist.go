@@ -29,6 +29,7 @@ var (
 
 	linkArguments    = regexp.MustCompile(`^"([^"]+)"\s*\[(\d+)\]\s*"([^"]+)"\s*\[(\d+)\]`)
 	baselidArguments = regexp.MustCompile(`^"([^"]+)"\s*\[(\d+)\]\s*(\w+)(?:\s+(\d+))?`)
+	guidArguments    = regexp.MustCompile(`^"([^"]+)"\s*(?:\[(\d+)\])?\s*(\w+)`)
 	portOption       = regexp.MustCompile(`\b([wsev])\s*=\s*(\w+)`)
 )
 
@@ -200,7 +201,25 @@ func (r *recordReader) runCommand(command, arguments string) error {
 		}
 		return setAddress(&e.node.Ports[e.number], "lid "+m[3]+" lmc "+cmp.Or(m[4], "0"))
 	}
-	return errors.New(`of the commands that change a fabric, only Link "A"[PORT] "B"[PORT] and Baselid "A"[PORT] LID are read: load the file in ibsim, and save ibnetdiscover's output`)
+	if m := guidArguments.FindStringSubmatch(arguments); m != nil && command == "guid" {
+		return r.setGUID(m[1], m[2], m[3])
+	}
+	return errors.New(`of the commands that change a fabric, only Link "A"[PORT] "B"[PORT], Guid "A"[PORT] GUID and Baselid "A"[PORT] LID are read: load the file in ibsim, and save ibnetdiscover's output`)
+}
+
+// setGUID changes a node's. That of an adapter's port stays, as it does in ibsim's NodeInfo.
+func (r *recordReader) setGUID(name, port, digits string) error {
+	e, err := r.portNamed(name, cmp.Or(port, "1"))
+	if err != nil {
+		return err
+	}
+	switch guid, err := parseSetting(digits); {
+	case err != nil || guid == 0:
+		return fmt.Errorf("%.40q is not a GUID", digits)
+	case port == "" || e.node.Type == fabric.Switch:
+		e.node.GUID = fabric.GUID(guid)
+	}
+	return nil
 }
 
 func (r *recordReader) portNamed(name, digits string) (linkEnd, error) {

@@ -38,8 +38,12 @@ func TestReadPartitions(t *testing.T) {
 			Key: 0x10, Name: "blue", FromFile: true, Ordered: true, Index0: true, IPoIB: true,
 			Multicast: fabric.GroupParameters{MTU: 4096, Rate: 100, SL: 1},
 			Members: []fabric.Member{
-				{GUID: 0x0002c90300000101, Full: true, Index0Rank: 1}, {Host: "node7", Full: true, Index0Rank: 1}, {GUID: 0x21, Index0Rank: 1},
-				{GUID: 0x22, Full: true, Index0Rank: 1}, {GUID: 0x22}, {Set: fabric.AllRouters},
+				{GUID: 0x0002c90300000101, Full: true, Index0Rank: 1},
+				{Host: "node7", Full: true, Index0Rank: 1},
+				{GUID: 0x21, Index0Rank: 1},
+				{GUID: 0x22, Full: true, Index0Rank: 1},
+				{GUID: 0x22},
+				{Set: fabric.AllRouters},
 			},
 			Groups: []fabric.StaticGroup{
 				{MGID: gid("ff12:401b:8010::707"), GroupParameters: fabric.GroupParameters{MTU: 4096, Rate: 100, SL: 1, QKey: fabric.IPoIBQKey, TrafficClass: 3}},

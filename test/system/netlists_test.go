@@ -30,7 +30,8 @@ func netlist(t *testing.T, random *rand.Rand) string {
 			rack += fmt.Sprintf("[4] to \"m%d@next\"%s\n", module-1, options())
 		}
 		rack += fmt.Sprintf("\n%s%s2%s\"one\"\n[1]%s\"edge\"[1]%s\n\nHca 2 \"two\"\n\n", pick("Hca", "Ca "), gap(), gap(), gap(), options())
-		rack += "do Link \"edge\"[2] \"two\"[2]\n" + pick("", fmt.Sprintf("do Baselid \"one\"[1] %d 1\n", 2+2*module))
+		rack += "do Link \"edge\"[2] \"two\"[2]\n" + pick("", fmt.Sprintf("do Baselid \"one\"[1] %d 1\n", 2+2*module),
+			fmt.Sprintf("do Guid \"one\"[1] %#x\n", 0x7000+module), fmt.Sprintf("do Guid %q %#x\n", pick("two", "edge"), 0x8000+16*module))
 		for range random.IntN(4) {
 			fmt.Fprintln(&text, pick("width=11", "width = 0x12", "speed=7", "extspeed=3", "devid=0x1017", "vendid=713", "sysimgguid=0x77",
 				fmt.Sprint("hcaguids=", 1000*(module+1)), fmt.Sprintf("switchguids+%#x", 16*(module+1))))
@@ -43,7 +44,7 @@ func netlist(t *testing.T, random *rand.Rand) string {
 // facts returns the lines of ibnetdiscover's output in an order that does not depend on where it started.
 func facts(output string) []string {
 	var records []string
-	for _, record := range strings.Split(regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(output, ""), "\n\n") {
+	for record := range strings.SplitSeq(regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(output, ""), "\n\n") {
 		if words := strings.Fields(record); len(words) > 0 {
 			records = append(records, strings.Join(words, " "))
 		}
