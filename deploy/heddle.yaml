@@ -27,8 +27,8 @@
 # How often a master or a read-only SM reads every port's counters. With 0 they are read only on request.
 #counter-interval: 1m
 
-# The rise in an hour at which a counter makes its link a problem. With 0 it never does.
-#error-thresholds: [SymbolErrorCounter=10, PortRcvErrors=10]
+# The rise in an hour that makes a link a problem, such as "SymbolErrorCounter=10,PortRcvErrors=0". With 0 it never does.
+#error-thresholds: ""
 
 ## Routing
 
@@ -152,7 +152,7 @@
 #tls-key: ""
 # Each client must then show a certificate that one in this file signed.
 #tls-client-ca: ""
-# Export each port's counters to Prometheus, at ten series a port.
+# Export each port's counters to Prometheus, at eleven series a port.
 #port-metrics: true
 
 ## Storage
@@ -171,7 +171,13 @@
 #etcd-cert: ""
 #etcd-key: ""
 
-## Logs
+## Logs, and telling others of problems
+
+# Post each problem that is raised or cleared to this URL, signed with a secret of at least 16 bytes.
+#webhook: ""
+#webhook-secret: ""
+# Send each to a syslog daemon: local, unix:PATH, udp:HOST:PORT or tcp:HOST:PORT.
+#syslog: ""
 
 # One of debug, info, warn and error.
 #log-level: info

@@ -18,7 +18,7 @@ var (
 )
 
 const (
-	maxNameLength   = 320 // a description has 64 bytes, and Name may escape each
+	maxNameLength   = 256 // a description has 64 bytes
 	shownCandidates = 8
 )
 

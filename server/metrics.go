@@ -1,10 +1,12 @@
 package server
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -23,7 +25,7 @@ type Metrics struct {
 	Administration func() engine.AdministrationCounts
 	// Routes, if not nil, gives the tables' drift.
 	Routes Rerouter
-	// Ports adds the counters of every cabled port while the SM is master or read-only: ten series for each.
+	// Ports adds the counters of every cabled port while the SM is master or read-only: eleven series for each.
 	Ports bool
 }
 
@@ -54,16 +56,36 @@ func (m *Metrics) ObserveSweep(r fabric.SweepReport) {
 
 func (m *Metrics) handler(manager Manager, counters CounterReader) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.sweeps, m.repairs, m.phases, m.blocks, scrape{m, manager, counters},
+	registry.MustRegister(m.sweeps, m.repairs, m.phases, m.blocks, scrape{m, manager},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
+	gathered, scrapes := promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}), make(chan struct{}, maxScrapes)
+	compressed, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // fails only for an unknown level
+	return compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case scrapes <- struct{}{}:
+			defer func() { <-scrapes }()
+		default:
+			http.Error(w, fmt.Sprintf("%d scrapes are under way, which is the limit", maxScrapes), http.StatusServiceUnavailable)
+			return
+		}
+		r.Header.Del("Accept") // which gives the text format, the only one that can be added to
+		gathered.ServeHTTP(w, r)
+		status, rest := manager.Status(), newExposition(w, r.URL.Query()["name[]"])
+		if status.Snapshot == nil {
+			return
+		}
+		rest.writeLinks(status.Snapshot, m.Ports)
+		if role := status.Self.Role; m.Ports && counters != nil && (role == fabric.Master || role == fabric.Observer) { // no other keeps them current
+			rest.writePorts(status.Snapshot, counters)
+		}
+		_ = rest.Flush() // the scraper has gone
+	}))
 }
 
 // A scrape reads the SM's state as it is at that moment.
 type scrape struct {
 	*Metrics
-	manager  Manager
-	counters CounterReader
+	manager Manager
 }
 
 // Describe says nothing, since which series there are depends on the fabric.
@@ -121,9 +143,6 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	if s.Routes != nil {
 		collectDrift(out, s.Routes)
 	}
-	if s.Ports && s.counters != nil && (status.Self.Role == fabric.Master || status.Self.Role == fabric.Observer) { // no other role keeps them current
-		collectPorts(out, status.Snapshot.Topology, s.counters)
-	}
 }
 
 // collectProblems leaves absent hosts out of the series that alerts are set on.
@@ -168,32 +187,5 @@ func collectAdministration(out sink, counts engine.AdministrationCounts) {
 	unserved := out.counter("heddle_sa_unserved_total", "Those that were refused, dropped as not to be answered, or shed under load.", "outcome")
 	for outcome, count := range map[string]uint64{"refused": counts.Refused, "dropped": counts.Dropped, "shed": counts.Shed} {
 		unserved(float64(count), outcome)
-	}
-}
-
-// collectPorts leaves out a port until it has been read. Totals start from what the port
-// shows, and a step to that from zero would make all its old errors look new.
-func collectPorts(out sink, t *fabric.Topology, counters CounterReader) {
-	labels := []string{"node_guid", "number", "port", "peer"} // names need not be unique
-	sent := out.counter("heddle_port_transmit_bytes_total", "Data sent.", labels...)
-	received := out.counter("heddle_port_receive_bytes_total", "Data received.", labels...)
-	waits := out.counter("heddle_port_transmit_wait_total", "Ticks in which the port had data and no credit.", labels...)
-	discards := out.counter("heddle_port_transmit_discards_total", "Packets that could not be sent.", labels...)
-	faults := out.counter("heddle_port_errors_total", "The counters that show a fault in the cable.", append(labels, "counter")...)
-	for _, port := range counters.Counters(t.CabledPorts()) {
-		if port.Read.IsZero() {
-			continue
-		}
-		id, totals := port.Port, port.Totals
-		names := []string{id.Node.String(), strconv.Itoa(int(id.Number)), t.PortName(id), t.PortName(t.Port(id).Peer)}
-		sent(float64(totals[fabric.XmitData])*fabric.WordBytes, names...)
-		received(float64(totals[fabric.RcvData])*fabric.WordBytes, names...)
-		waits(float64(totals[fabric.XmitWait]), names...)
-		discards(float64(totals[fabric.XmitDiscards]-port.LoopDiscards), names...)
-		for c, total := range totals {
-			if counter := fabric.Counter(c); counter.BlamesCable() {
-				faults(float64(total), append(slices.Clip(names), counter.String())...)
-			}
-		}
 	}
 }

@@ -134,7 +134,7 @@ func TestListEvents(t *testing.T) {
 	client := pb.NewEventServiceClient(r.conn)
 	first := must(client.ListEvents(t.Context(), &pb.ListEventsRequest{PageSize: 1, Generation: 1}))
 	r.expect("GET /v1/events?generation=1&pageToken="+first.GetNextPageToken(), 200,
-		"'events':[{'sequence':'2'", "'name':'gone/1'},'message':''}],'nextPageToken':'','lastSequence':'3'")
+		"'events':[{'sequence':'2'", "'name':'gone/1'},'message':'','severity':'SEVERITY_INFO','problemKind':''}],'nextPageToken':'','lastSequence':'3'")
 }
 
 func TestASlowWatcherMissesNothingAndDoesNotDelayShutdown(t *testing.T) {

@@ -17,6 +17,7 @@ contents:
   - { src: "${STAGE}/completion.zsh", dst: /usr/share/zsh/vendor-completions/_heddle, expand: true, packager: deb }
   - { src: "${STAGE}/completion.zsh", dst: /usr/share/zsh/site-functions/_heddle, expand: true, packager: rpm }
   - { src: deploy/heddle.service, dst: /usr/lib/systemd/system/heddle.service, file_info: { mode: 0644 } }
+  - { src: deploy/grafana.json, dst: /usr/share/heddle/grafana.json, file_info: { mode: 0644 } }
   - { src: deploy/alerts.yml, dst: /usr/share/heddle/alerts.yml, file_info: { mode: 0644 } }
   - { src: docs/*, dst: /usr/share/doc/heddle/, file_info: { mode: 0644 } }
   # rpm removes only the folders that a package lists.

@@ -120,6 +120,7 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 	p.want(t, 71, "heddle_links")
 	p.want(t, 1, "heddle_problems_by_kind", "kind=link_lost")
 	p.want(t, 1, "heddle_lost_links")
+	p.want(t, 71, "heddle_link_up")
 	h.Run(t, "sim", "slow", "leaf0003/8")
 	awaitRise(t, h.HTTP, "heddle_problems_by_kind", "kind=degraded_cable").want(t, 2, "heddle_problems") // with the lost link
 	h.Run(t, "counters")
@@ -143,8 +144,8 @@ func TestMetricsFollowTheFabric(t *testing.T) {
 }
 
 // A port that showed 0 until its first reading would then seem to gain all its old errors at once.
-func TestOnlyAMastersReadingsAreExported(t *testing.T) {
-	for flag, want := range map[string]int{"--port-metrics=true": 2, "--port-metrics=false": 0, "--read-only": 0} {
+func TestOnlyPortsThatWereReadAreExported(t *testing.T) {
+	for flag, want := range map[string]int{"--port-metrics=true": 2, "--port-metrics=false": 0} {
 		t.Run(flag, func(t *testing.T) {
 			h := peers.StartHeddle(t, "--fabric", "sim", "--counter-interval", "0", flag)
 			awaitRise(t, h.HTTP, "heddle_links")

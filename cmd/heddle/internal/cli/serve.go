@@ -87,7 +87,10 @@ func processFlags(f *pflag.FlagSet, o *daemon.Options, level *slog.Level) {
 	f.BoolVar(&o.ReadOnly, "read-only", false, "observe beside any master, and never change the fabric")
 	f.Var(parsedFlag(&o.Retention.MaxBytes, parseSize, "size", humanize.IBytes(uint64(o.Retention.MaxBytes))), "history-size", "keep at most this much history")
 	f.DurationVar(&o.Retention.MaxAge, "history-age", o.Retention.MaxAge, "keep history for this long")
-	f.BoolVar(&o.PortMetrics, "port-metrics", true, "export every port's counters to Prometheus: ten series for each")
+	f.BoolVar(&o.PortMetrics, "port-metrics", true, "export every port's counters to Prometheus: eleven series for each")
+	f.StringVar(&o.Webhook, "webhook", "", "post each problem that is raised or cleared to this `URL`")
+	f.StringVar(&o.WebhookSecret, "webhook-secret", "", "and sign it with this `SECRET`, of at least 16 bytes")
+	f.StringVar(&o.Syslog, "syslog", "", "send each to the syslog `DAEMON` too: local, unix:PATH, udp:HOST:PORT or tcp:HOST:PORT")
 	f.Var(parsedFlag(level, parseLevel, "string", "info"), "log-level", "log from this `LEVEL` up: debug, info, warn or error")
 }
 

@@ -33,7 +33,7 @@ func describeSettings(flags *pflag.FlagSet) string {
 		case f.Name == "help":
 		case !f.Changed:
 			fmt.Fprintf(&text, "#%s: %q\n", f.Name, f.DefValue)
-		case strings.HasSuffix(f.Name, "-key") || f.Name == "etcd": // an endpoint's URL can hold a password
+		case strings.HasSuffix(f.Name, "-key") || f.Name == "etcd" || strings.HasPrefix(f.Name, "webhook"): // a URL can hold a password
 			fmt.Fprintf(&text, "%s: (withheld)\n", f.Name)
 		default:
 			fmt.Fprintf(&text, "%s: %q\n", f.Name, f.Value)

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/notify"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
@@ -29,21 +30,22 @@ import (
 // Options are the settings of one run.
 type Options struct {
 	engine.Settings
-	Fabric                   Fabric
-	SimSocket                string // empty for none
-	PartitionsFile, LIDsFile string
-	QoSPolicyFile            string
-	AvoidPortsFile           string
-	PartitionSLs             bool
-	RoutingFiles             []engine.File // which Settings were read from
-	DataDir                  string        // empty for the fabric's default
-	HTTPListen, GRPCListen   string
-	TLS                      server.TLSFiles
-	Etcd                     etcd.Config
-	PortMetrics              bool
-	Retention                store.Retention
-	Once                     bool
-	Described                string // all of these as text, without the keys
+	Fabric                         Fabric
+	SimSocket                      string // empty for none
+	PartitionsFile, LIDsFile       string
+	QoSPolicyFile                  string
+	AvoidPortsFile                 string
+	PartitionSLs                   bool
+	RoutingFiles                   []engine.File // which Settings were read from
+	DataDir                        string        // empty for the fabric's default
+	HTTPListen, GRPCListen         string
+	TLS                            server.TLSFiles
+	Etcd                           etcd.Config
+	Webhook, WebhookSecret, Syslog string // empty for none
+	PortMetrics                    bool
+	Retention                      store.Retention
+	Once                           bool
+	Described                      string // all of these as text, without the keys
 
 	Out      io.Writer // where to reach the server, and that the fabric is up
 	Log      *slog.Logger
@@ -65,7 +67,8 @@ func (o *Options) Validate() error {
 			return err
 		}
 	}
-	return o.Settings.Validate()
+	_, err := o.receivers()
+	return cmp.Or(err, o.Settings.Validate())
 }
 
 // Run manages the fabric until ctx ends, or with Once until it is up.
@@ -123,6 +126,11 @@ func Run(ctx context.Context, o *Options) (err error) {
 	if err := data.openSharedTokens(ctx, o); err != nil {
 		return err
 	}
+	receivers, err := o.receivers()
+	if err != nil {
+		return err
+	}
+	lastEvent, _ := data.history.LastEvent()
 	metrics := server.NewMetrics()
 	manager, err := engine.New(engine.Config{
 		Open: port.take, State: data.state, Intents: intents, History: data.history, Samples: data.history,
@@ -141,6 +149,9 @@ func Run(ctx context.Context, o *Options) (err error) {
 		outcome := bringUp(ctx, manager, *o)
 		stop()
 		return cmp.Or(group.Wait(), outcome)
+	}
+	for setting, to := range receivers {
+		group.Go(func() error { notify.Forward(ctx, data.history, lastEvent, to, o.Log.With("to", setting)); return nil })
 	}
 	if data.tokens != nil {
 		group.Go(func() error { data.tokens.Follow(ctx); return nil })
