@@ -29,9 +29,10 @@ type SwitchCongestionSetting CongestionData
 // SwitchCongestionParts is the number of bits in its Control_Map that mean anything.
 const SwitchCongestionParts = 5
 
-func (s *SwitchCongestionSetting) ControlMap() uint32             { return get32(s[:]) }
-func (s *SwitchCongestionSetting) SetControlMap(v uint32)         { put32(s[:], v) }
-func (s *SwitchCongestionSetting) SetVictim(port uint8)           { setFlag(s[4:], 255-int(port), true) }
+func (s *SwitchCongestionSetting) ControlMap() uint32     { return get32(s[:]) }
+func (s *SwitchCongestionSetting) SetControlMap(v uint32) { put32(s[:], v) }
+func (s *SwitchCongestionSetting) SetVictim(port uint8)   { setFlag(s[4:], 255-int(port), true) }
+
 func (s *SwitchCongestionSetting) SetCredit(port uint8)           { setFlag(s[36:], 255-int(port), true) }
 func (s *SwitchCongestionSetting) SetThreshold(v uint8)           { setBits(s[68:], 0, 4, v) }
 func (s *SwitchCongestionSetting) SetPacketSize(v uint8)          { s[69] = v }
