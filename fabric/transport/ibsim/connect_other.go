@@ -8,6 +8,9 @@ import (
 	"os"
 )
 
-func connect(*net.UnixConn, *net.UnixAddr) (*os.File, error) {
-	return nil, errors.New("ibsim runs only on Linux")
-}
+var errNotLinux = errors.New("ibsim runs only on Linux")
+
+func connect(*net.UnixConn, *net.UnixAddr) (*os.File, error) { return nil, errNotLinux }
+
+func (*datagrams) readFrom(*os.File) error { return errNotLinux }
+func (*datagrams) writeTo(*os.File) error  { return errNotLinux }

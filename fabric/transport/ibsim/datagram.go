@@ -54,3 +54,19 @@ func (d *datagram) decode(p *transport.Packet) {
 		p.QP = max(1, binary.BigEndian.Uint32(d[offsetSourceQP:]))
 	}
 }
+
+// batchSize is half the widest send window, so that ibsim has work while a batch is gathered.
+const batchSize = 16
+
+// datagrams are those that one system call moves.
+type datagrams struct {
+	all   [batchSize]datagram
+	count int
+}
+
+func (ds *datagrams) isFull() bool { return ds.count == batchSize }
+
+func (ds *datagrams) add() *datagram {
+	ds.count++
+	return &ds.all[ds.count-1]
+}

@@ -28,10 +28,12 @@ type client struct {
 	claimed  bool
 
 	sending sync.Mutex
-	out     datagram
+	out     datagrams // not yet written
+	holding bool      // Receive has more to return, and writes out when it has no more
 
 	receiving sync.Mutex
-	in        datagram
+	arrived   datagrams
+	next      int // of those
 
 	owing sync.Mutex
 	owed  map[uint64]datagram // requests with no answer yet, by transaction id
@@ -62,49 +64,85 @@ func (c *client) Send(p *transport.Packet) error {
 	if c.closed.Load() {
 		return transport.ErrClosed
 	}
-	c.out.encode(p)
-	if c.out.mad().Method().IsResponse() {
-		c.settle(c.out.mad())
+	d := c.out.add()
+	d.encode(p)
+	if d.mad().Method().IsResponse() {
+		c.settle(d.mad())
 	}
-	_, err := c.data.Write(c.out[:])
+	if c.holding && !c.out.isFull() {
+		return nil
+	}
+	return c.explain(c.flush())
+}
+
+// flush needs the sending lock.
+func (c *client) flush() error {
+	err := c.out.writeTo(c.data)
 	if errors.Is(err, syscall.EAGAIN) {
 		return nil // lost, as on a wire: ibsim may be waiting for this very caller to read
 	}
-	return c.explain(err)
+	return err
+}
+
+// hold has what is sent from now on wait for one system call, or ends that. Most is sent in answer to what Receive returns.
+func (c *client) hold(on bool) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	c.holding = on
+	if on {
+		return nil
+	}
+	return c.flush()
+}
+
+// refill waits for datagrams. It fails with EAGAIN if there are none for a while.
+func (c *client) refill() (err error) {
+	c.next = 0
+	for began := time.Now(); ; {
+		err = c.arrived.readFrom(c.data)
+		if !errors.Is(err, syscall.EAGAIN) || c.closed.Load() || time.Since(began) > livenessInterval {
+			return err
+		}
+	}
 }
 
 func (c *client) Receive(p *transport.Packet) error {
 	c.receiving.Lock()
 	defer c.receiving.Unlock()
 	for !c.closed.Load() {
-		began := time.Now()
-		n, err := c.read(&c.in, func() bool { return c.closed.Load() || time.Since(began) > livenessInterval })
-		if errors.Is(err, syscall.EAGAIN) {
-			err = c.checkAlive()
-		}
-		if err != nil {
-			return c.explain(err)
-		}
-		if n != len(c.in) {
+		if c.next >= c.arrived.count {
+			err := c.refill()
+			if errors.Is(err, syscall.EAGAIN) {
+				err = c.checkAlive()
+			}
+			if err != nil {
+				return c.explain(err)
+			}
 			continue
 		}
-		accepted := c.accept()
+		d := &c.arrived.all[c.next]
+		c.next++
+		// Nothing waits behind the last, since the caller may never ask for another.
+		if err := c.hold(c.next < c.arrived.count); err != nil {
+			return c.explain(err)
+		}
+		accepted := c.accept(d)
 		if accepted {
-			c.owe()
-			c.in.decode(p)
+			c.owe(d)
+			d.decode(p)
 			return nil
 		}
 	}
 	return transport.ErrClosed
 }
 
-// accept reports whether the datagram just read is worth passing on. ibsim hands
+// accept reports whether a datagram is worth passing on. ibsim hands
 // back two kinds of response: ours to another client, which nobody waits for, and
 // one to us that found no way home, which means that the request is lost.
-func (c *client) accept() bool {
-	m := c.in.mad()
-	if !c.in.undelivered() || !m.Method().IsResponse() {
-		return true
+func (c *client) accept(d *datagram) bool {
+	m := d.mad()
+	if !d.undelivered() || !m.Method().IsResponse() {
+		return m.BaseVersion() != 0
 	}
 	m.SetMethod(mad.Get)
 	return m.TID()>>48 == uint64(c.slot)

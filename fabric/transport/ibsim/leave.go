@@ -22,7 +22,7 @@ func (c *client) Close() error {
 	}
 	c.receiving.Lock()
 	defer c.receiving.Unlock()
-	if err := errors.Join(c.fallSilent(), c.refuseOwed(), c.detach()); err != nil && !isGone(err) {
+	if err := errors.Join(c.hold(false), c.fallSilent(), c.refuseOwed(), c.detach()); err != nil && !isGone(err) {
 		return fmt.Errorf("leaving ibsim %q: %w", c.name, err)
 	}
 	return nil
@@ -37,9 +37,11 @@ func (c *client) fallSilent() error {
 	defer stopped.Store(true)
 	draining.Go(func() {
 		for last := false; ; last = stopped.Load() {
-			if _, err := c.data.Read(c.in[:]); err == nil {
-				c.owe()
-			} else if last {
+			for ; c.next < c.arrived.count; c.next++ {
+				c.owe(&c.arrived.all[c.next])
+			}
+			c.next = 0
+			if err := c.arrived.readFrom(c.data); err != nil && last {
 				return
 			}
 		}
@@ -50,13 +52,13 @@ func (c *client) fallSilent() error {
 	return c.setIsSM(0) // disconnecting alone would leave it set
 }
 
-// owe keeps the datagram just read, if it is another SM's request.
-func (c *client) owe() {
-	if m := c.in.mad(); m.Class().IsSMP() && (m.Method() == mad.Get || m.Method() == mad.Set) && !c.in.undelivered() {
+// owe keeps a datagram, if it is another SM's request.
+func (c *client) owe(d *datagram) {
+	if m := d.mad(); m.Class().IsSMP() && (m.Method() == mad.Get || m.Method() == mad.Set) && !d.undelivered() {
 		c.owing.Lock()
 		defer c.owing.Unlock()
 		if len(c.owed) < maxOwed {
-			c.owed[m.TID()] = c.in
+			c.owed[m.TID()] = *d
 		}
 	}
 }
@@ -79,8 +81,8 @@ func (c *client) refuseOwed() error {
 		var p transport.Packet
 		request.decode(&p)
 		(*mad.MAD)(p.MAD).Answer(mad.StatusUnsupportedAttribute)
-		c.out.encode(&p)
-		if _, err := c.data.Write(c.out[:]); err != nil {
+		request.encode(&p)
+		if _, err := c.data.Write(request[:]); err != nil {
 			return err
 		}
 	}
