@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,32 +39,68 @@ func (p port) lacksLID() bool {
 
 // configurePorts gives each port its addresses and link parameters, and changes no state.
 func (w *pass) configurePorts(ctx context.Context) error {
-	taken := func(p port) error {
-		held := &p.is.Info().Settings
-		if p.lacksLID() {
-			return fmt.Errorf("it was given LID %d, and says it has %d with LMC %d", p.want.Settings.LID, held.LID, held.LMC)
-		}
-		if p.is.IsAddressable() {
-			*w.subnet.Target(p.is).Key = p.want.Settings.MKey
-		}
-		p.is.Acks.Configured, p.is.Acks.Declined = true, p.keptFields()
-		w.noteKeptVLs(p)
-		return nil
-	}
 	for _, p := range w.ports {
 		p.is.Acks.Configured = false
 		if p.unsetFields()&wire.FieldSMLID != 0 {
 			p.is.Acks.Registered = 0 // whatever it has registered since, it told another manager
 		}
 		if p.want.HasSettings && p.unsetFields() == 0 {
-			_ = taken(p) // it has its LID
+			_ = w.noteConfigured(p) // it has its LID
 		}
 	}
-	return w.setPorts(ctx, portSet{item: fabric.ItemPortSettings, needed: func(p port) bool { return p.unsetFields() != 0 }, taken: taken})
+	return w.setPorts(ctx, w.configuring(func(p port) bool { return p.unsetFields() != 0 && !p.isTunedByArming() }))
 }
 
+func (w *pass) configuring(needed func(port) bool) portSet {
+	return portSet{item: fabric.ItemPortSettings, needed: needed, taken: w.noteConfigured}
+}
+
+func (w *pass) noteConfigured(p port) error {
+	held := &p.is.Info().Settings
+	if p.lacksLID() {
+		return fmt.Errorf("it was given LID %d, and says it has %d with LMC %d", p.want.Settings.LID, held.LID, held.LMC)
+	}
+	if p.is.IsAddressable() {
+		*w.subnet.Target(p.is).Key = p.want.Settings.MKey
+	}
+	p.is.Acks.Configured, p.is.Acks.Declined = true, p.keptFields()
+	w.noteKeptVLs(p)
+	return nil
+}
+
+// isTunedByArming reports whether a port lacks only timers and thresholds, which the Set that arms it can carry.
+// Addresses, keys, the MTU and the VLs get a Set of their own, since nothing shows that firmware takes those with a new state.
+func (p port) isTunedByArming() bool {
+	const tuning = wire.FieldHOQLife | wire.FieldVLStallCount | wire.FieldPhyErrorThreshold | wire.FieldOverrunThreshold
+	return !p.is.Acks.Configured && p.unsetFields()&^tuning == 0 && !p.is.IsAddressable() && p.want.State == fabric.Active && p.is.State() == fabric.Init
+}
+
+// armPorts first tries the ports that one Set can both tune and arm. Any that it fails for gets the two Sets of the rest.
 func (w *pass) armPorts(ctx context.Context) error {
+	b := w.sweep.Client.Batch()
+	for _, p := range w.ports {
+		if p.isTunedByArming() {
+			w.tuneAndArm(b, p)
+		}
+	}
+	if err := b.Wait(ctx); err != nil || w.interrupted() {
+		return err
+	}
+	if err := w.setPorts(ctx, w.configuring(func(p port) bool { return !p.is.Acks.Configured && p.unsetFields() != 0 })); err != nil || w.interrupted() {
+		return err
+	}
 	return w.advance(ctx, fabric.Armed, func(port) bool { return true })
+}
+
+func (w *pass) tuneAndArm(b wire.Batch, p port) {
+	b.WritePort(w.subnet.WirePort(p.is), wire.PortChange{Settings: p.offeredSettings(), State: fabric.Armed}, func(info *wire.PortInfo, err error) {
+		if err == nil {
+			err = cmp.Or(record(p, info), w.noteConfigured(p))
+		}
+		if err != nil && !wire.IsRefusal(err) {
+			w.fail(p.is, fabric.ItemPortState, err)
+		}
+	})
 }
 
 func (w *pass) activateISLs(ctx context.Context) error {
