@@ -109,6 +109,26 @@ func (t *Topology) checkLinks(n *Node) error {
 	return nil
 }
 
+// ChangedSince returns the nodes that t does not share with old, which may be nil, and those of old that it lacks altogether.
+func (t *Topology) ChangedSince(old *Topology) (changed, gone []*Node) {
+	if old == nil {
+		return t.nodes, nil
+	}
+	rest := old.nodes
+	for _, n := range t.nodes {
+		for len(rest) > 0 && rest[0] != n && rest[0].GUID < n.GUID {
+			gone, rest = append(gone, rest[0]), rest[1:]
+		}
+		if len(rest) == 0 || rest[0] != n {
+			changed = append(changed, n)
+		}
+		if len(rest) > 0 && (rest[0] == n || rest[0].GUID == n.GUID) {
+			rest = rest[1:]
+		}
+	}
+	return changed, append(gone, rest...)
+}
+
 // Origin returns the port that the fabric was seen from, or zero.
 func (t *Topology) Origin() PortID { return t.origin }
 

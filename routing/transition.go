@@ -1,6 +1,11 @@
 package routing
 
-import "github.com/heddle-sm/heddle/routing/internal/transition"
+import (
+	"errors"
+
+	"github.com/heddle-sm/heddle/routing/internal/graph"
+	"github.com/heddle-sm/heddle/routing/internal/transition"
+)
 
 // Transition gives the stages in which to write desired over current. Write each
 // stage's changed blocks in any order, and wait for every reply before the next.
@@ -21,4 +26,15 @@ func Transition(g *Graph, current, desired Tables) []Tables {
 func TransitionBeside(g *Graph, current, desired Tables, trees ...MulticastTree) []Tables {
 	stages := transition.Stages(g.network, current.byGUID(), desired.byGUID(), convert(trees, MulticastTree.entries))
 	return convert(stages, newTables)
+}
+
+// TransitionFrom is TransitionBeside towards r's tables, on the graph that they were made for.
+func (r *Result) TransitionFrom(current Tables, trees ...MulticastTree) []Tables {
+	network := func() (*graph.Network, error) {
+		if r.solution == nil {
+			return nil, errors.New("the result was not made by Route")
+		}
+		return r.solution.State.Net, nil
+	}
+	return convert(transition.Stages(network, current.byGUID(), r.Tables.byGUID(), convert(trees, MulticastTree.entries)), newTables)
 }

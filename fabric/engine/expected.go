@@ -58,7 +58,7 @@ func (x *expectations) observe(t *fabric.Topology, seen time.Time, master bool) 
 		return x.fabric // the records know better, until the next look
 	}
 	if t != x.topology {
-		x.replace(x.fabric.Update(t, fabric.Span{From: x.seen, To: time.Now().Round(0)}))
+		x.replace(x.fabric.UpdateAfter(x.topology, t, fabric.Span{From: x.seen, To: time.Now().Round(0)}))
 	}
 	x.topology = t
 	if !seen.IsZero() {

@@ -24,26 +24,42 @@ type Fabric struct {
 func newFabric(nodes map[fabric.GUID]*fabric.ExpectedNode) *Fabric {
 	f := &Fabric{nodes: nodes}
 	for _, n := range nodes {
-		if n.Type == fabric.Switch {
-			f.switches++
-		} else if IsHost(n) {
-			f.hosts++
-		}
-		lacks := !n.Lost.IsZero()
-		for number := range n.Ports {
-			p := &n.Ports[number]
-			lacks = lacks || !p.Lost.IsZero()
-			if p.Failure != "" {
-				f.failed = append(f.failed, fabric.PortID{Node: n.GUID, Number: uint8(number)})
-			}
-		}
-		if lacks {
-			f.losses = append(f.losses, n)
+		f.count(n, 1)
+		f.list(n)
+	}
+	f.sort()
+	return f
+}
+
+// count adds a node, which may be nil, to the size, or with -1 takes it off.
+func (f *Fabric) count(n *fabric.ExpectedNode, sign int) {
+	switch {
+	case n == nil:
+	case n.Type == fabric.Switch:
+		f.switches += sign
+	case IsHost(n):
+		f.hosts += sign
+	}
+}
+
+// list adds what a node has lost, and its failed links.
+func (f *Fabric) list(n *fabric.ExpectedNode) {
+	lacks := !n.Lost.IsZero()
+	for number := range n.Ports {
+		p := &n.Ports[number]
+		lacks = lacks || !p.Lost.IsZero()
+		if p.Failure != "" {
+			f.failed = append(f.failed, fabric.PortID{Node: n.GUID, Number: uint8(number)})
 		}
 	}
+	if lacks {
+		f.losses = append(f.losses, n)
+	}
+}
+
+func (f *Fabric) sort() {
 	slices.SortFunc(f.losses, func(a, b *fabric.ExpectedNode) int { return cmp.Compare(a.GUID, b.GUID) })
 	slices.SortFunc(f.failed, fabric.PortID.Compare)
-	return f
 }
 
 // IsHost reports whether the node is a CA or a router, and not part of a switch.
@@ -75,7 +91,7 @@ func (f *Fabric) Size() (switches, hosts int) { return f.switches, f.hosts }
 type draft struct {
 	Fabric
 	basis      *Fabric
-	own        map[fabric.GUID]bool         // the nodes that the basis does not share
+	own        map[fabric.GUID]bool         // the nodes that the basis does not share, removed ones included
 	successors map[fabric.GUID]*fabric.Node // nil unless they are wanted
 }
 
@@ -83,8 +99,10 @@ func (f *Fabric) draft() *draft { return &draft{Fabric: Fabric{nodes: f.nodes}, 
 
 func (d *draft) begin() {
 	if d.own == nil {
-		d.nodes, d.own = make(map[fabric.GUID]*fabric.ExpectedNode, len(d.basis.nodes)), map[fabric.GUID]bool{}
-		maps.Copy(d.nodes, d.basis.nodes)
+		d.nodes, d.own = maps.Clone(d.basis.nodes), map[fabric.GUID]bool{}
+	}
+	if d.nodes == nil {
+		d.nodes = map[fabric.GUID]*fabric.ExpectedNode{}
 	}
 }
 
@@ -96,6 +114,7 @@ func (d *draft) put(n *fabric.ExpectedNode) {
 func (d *draft) remove(guid fabric.GUID) {
 	d.begin()
 	delete(d.nodes, guid)
+	d.own[guid] = true
 }
 
 func (d *draft) edit(guid fabric.GUID) *fabric.ExpectedNode {
@@ -127,5 +146,19 @@ func (d *draft) done() *Fabric {
 	if d.own == nil {
 		return d.basis
 	}
-	return newFabric(d.nodes)
+	was := d.basis
+	next := &Fabric{
+		nodes: d.nodes, switches: was.switches, hosts: was.hosts,
+		losses: slices.DeleteFunc(slices.Clone(was.losses), func(n *fabric.ExpectedNode) bool { return d.own[n.GUID] }),
+		failed: slices.DeleteFunc(slices.Clone(was.failed), func(id fabric.PortID) bool { return d.own[id.Node] }),
+	}
+	for guid := range d.own {
+		next.count(was.nodes[guid], -1)
+		if n := d.nodes[guid]; n != nil {
+			next.count(n, 1)
+			next.list(n)
+		}
+	}
+	next.sort()
+	return next
 }

@@ -12,14 +12,33 @@ const maxNodes = 100_000
 
 // Update takes in a topology. Whatever it lacks, and was there before, was lost within the span.
 func (f *Fabric) Update(t *fabric.Topology, within fabric.Span) *Fabric {
+	return f.UpdateAfter(nil, t, within)
+}
+
+// UpdateAfter is Update at the cost of what has changed since the last topology that was taken in, which may be nil.
+func (f *Fabric) UpdateAfter(last, t *fabric.Topology, within fabric.Span) *Fabric {
+	changed, gone := t.ChangedSince(last)
 	d := f.draft()
-	d.retireReplaced(t)
-	for _, n := range t.Nodes() {
+	d.retireReplaced(t, changed)
+	for _, n := range changed {
 		d.see(t, n, within)
 	}
-	if len(d.nodes) > len(t.Nodes()) {
-		d.miss(t, within)
+	// A lost link may have been made up for at its far end, and a lost node have come within reach.
+	var missing []fabric.GUID
+	for _, known := range f.losses {
+		if n := t.Node(known.GUID); n == nil {
+			missing = append(missing, known.GUID)
+		} else if last != nil {
+			d.see(t, n, within)
+		}
 	}
+	for _, n := range gone {
+		missing = append(missing, n.GUID)
+	}
+	if last == nil {
+		missing = slices.Collect(maps.Keys(d.nodes))
+	}
+	d.miss(t, missing, within)
 	d.trim()
 	return d.done()
 }
@@ -28,14 +47,14 @@ func (f *Fabric) Update(t *fabric.Topology, within fabric.Span) *Fabric {
 func (f *Fabric) Successors(t *fabric.Topology) map[fabric.GUID]*fabric.Node {
 	d := f.draft()
 	d.successors = map[fabric.GUID]*fabric.Node{}
-	d.retireReplaced(t)
+	d.retireReplaced(t, t.Nodes())
 	return d.successors
 }
 
 // retireReplaced drops each missing node in whose place a stranger of its type has appeared.
 // The links that it had are expected of its successor.
-func (d *draft) retireReplaced(t *fabric.Topology) {
-	for _, n := range t.Nodes() {
+func (d *draft) retireReplaced(t *fabric.Topology, among []*fabric.Node) {
+	for _, n := range among {
 		d.retireBefore(t, n)
 	}
 }
@@ -129,13 +148,13 @@ func hasMoved(t *fabric.Topology, near, far fabric.PortID) bool {
 	return port.Peer.Node == near.Node || t.Node(far.Node).Type != fabric.Switch
 }
 
-// miss records the nodes that are not there.
-func (d *draft) miss(t *fabric.Topology, within fabric.Span) {
-	for _, guid := range slices.Collect(maps.Keys(d.nodes)) {
-		if t.Node(guid) != nil {
+// miss records those of some nodes that are expected, and are not there.
+func (d *draft) miss(t *fabric.Topology, among []fabric.GUID, within fabric.Span) {
+	for _, guid := range among {
+		n := d.nodes[guid]
+		if n == nil || t.Node(guid) != nil {
 			continue
 		}
-		n := d.nodes[guid]
 		inReach := slices.ContainsFunc(n.Ports, func(p fabric.ExpectedPort) bool { return t.Node(p.Peer.Node) != nil })
 		switch {
 		case n.Lost.IsZero():

@@ -31,7 +31,12 @@ func (p *Plan) planRoutes(last *Plan, installed *Forwarding) *routes {
 	if sameRequest && last.Drains.InService == p.Drains.InService {
 		return last.routes
 	}
-	r := &routes{graph: p.Drains.InService.Graph(p.Settings.Classes), drained: p.drainedSwitches(), reroute: p.reroute}
+	r := &routes{drained: p.drainedSwitches(), reroute: p.reroute}
+	if last != nil && last.Settings == p.Settings {
+		r.graph = p.Drains.InService.GraphAfter(p.Settings.Classes, last.Drains.InService, last.routes.graph)
+	} else {
+		r.graph = p.Drains.InService.Graph(p.Settings.Classes)
+	}
 	r.roots = p.Settings.Classes.Roots(p.Drains.InService, p.Settings.Routing.Roots)
 	if sameRequest && sameGraph(r.graph, last.routes.graph) && slices.Equal(r.roots, last.routes.roots) && maps.Equal(r.drained, last.routes.drained) {
 		return last.routes

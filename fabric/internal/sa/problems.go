@@ -106,7 +106,7 @@ func (gs *groups) unfitPorts(v *View) map[*group][]fabric.Endpoint {
 	}
 	for e := range v.Topology.Endpoints() {
 		for _, key := range e.Port().PKeys {
-			if g := broadcasts[key.Partition()]; g != nil && isHost(e) && !g.suits(e.Port()) {
+			if g := broadcasts[key.Partition()]; g != nil && !g.suits(e.Port()) && isHost(e) {
 				unfit[g] = append(unfit[g], e)
 			}
 		}

@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
@@ -10,7 +11,7 @@ import (
 	"github.com/heddle-sm/heddle/routing"
 )
 
-func (v *Verified) checkPorts(changed []*plan.Node) error {
+func (v *Verified) checkPorts(changed []*plan.Node, proved *plan.Plan) error {
 	for _, n := range changed {
 		for number := range n.Ports {
 			if err := v.checkPort(n, uint8(number)); err != nil {
@@ -18,7 +19,7 @@ func (v *Verified) checkPorts(changed []*plan.Node) error {
 			}
 		}
 	}
-	if err := v.checkDisabledPorts(); err != nil || len(changed) == 0 {
+	if err := v.checkDisabledPorts(); err != nil || !slices.ContainsFunc(changed, func(n *plan.Node) bool { return !v.hasProvedLIDs(n, proved) }) {
 		return err
 	}
 	return v.checkLIDs()
@@ -59,6 +60,21 @@ func (v *Verified) checkDisabledPorts() error {
 		}
 	}
 	return nil
+}
+
+// hasProvedLIDs reports whether a node has, and is routed at, just the LIDs that it had in an earlier plan, which may be nil.
+func (v *Verified) hasProvedLIDs(n *plan.Node, proved *plan.Plan) bool {
+	if proved == nil || proved.Node(n.GUID()) == nil || len(proved.Node(n.GUID()).Ports) != len(n.Ports) {
+		return false
+	}
+	was, routed := proved.Node(n.GUID()), v.plan.Topology.Node(n.GUID())
+	for i := range n.Ports {
+		is, had := &n.Ports[i].Settings, &was.Ports[i].Settings
+		if n.Observed.IsAddressable(uint8(i)) && (!was.Observed.IsAddressable(uint8(i)) || is.LID != had.LID || is.LMC != had.LMC || routed.Ports[i].LID != is.LID) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkLIDs proves that every addressable port has LIDs of its own, and that those are the ones routed.

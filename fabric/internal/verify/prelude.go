@@ -25,7 +25,7 @@ func makePrelude(p *plan.Plan) prelude {
 		pre.lfts = overlay(pre.lfts, pre.loopRemoval.LFTs)
 	}
 	if p.Topology != p.Observed.Topology && len(pre.lfts) > 0 {
-		pre.clearing = pre.clearNewISLs(p.Observed.Topology)
+		pre.clearing = pre.clearNewISLs(p.Observed.Topology, p.Topology)
 		pre.lfts, pre.mfts = overlay(pre.lfts, pre.clearing.LFTs), overlay(pre.mfts, pre.clearing.MFTs)
 	}
 	return pre
@@ -57,24 +57,25 @@ func withoutLoops(p *plan.Plan) routing.Tables {
 
 // clearNewISLs removes the entries that would come alive with a link. They were made for
 // whatever was there before, or by another master, and carry nothing while it is down.
-func (pre *prelude) clearNewISLs(t *fabric.Topology) Stage {
-	stage := Stage{LFTs: routing.Tables{}, MFTs: map[fabric.GUID]wire.MFT{}}
-	for n := range t.Switches() {
-		var inactive routing.PortMask
-		for number := range n.Ports {
+func (pre *prelude) clearNewISLs(observed, planned *fabric.Topology) Stage {
+	ends := map[fabric.GUID]routing.PortMask{}
+	changing, _ := observed.ChangedSince(planned)
+	for _, n := range changing {
+		for number := 0; n.Type == fabric.Switch && number < len(n.Ports); number++ {
 			near := &n.Ports[number]
-			if far := t.Node(near.Peer.Node); far != nil && far.Type == fabric.Switch && min(near.State, far.Ports[near.Peer.Number].State) != fabric.Active {
-				inactive = inactive.With(uint8(number))
+			if far := observed.Node(near.Peer.Node); far != nil && far.Type == fabric.Switch && near.State != fabric.Active {
+				ends[n.GUID] = ends[n.GUID].With(uint8(number))
+				ends[far.GUID] = ends[far.GUID].With(near.Peer.Number)
 			}
 		}
-		if inactive == (routing.PortMask{}) {
-			continue
+	}
+	stage := Stage{LFTs: routing.Tables{}, MFTs: map[fabric.GUID]wire.MFT{}}
+	for guid, inactive := range ends {
+		if table := lftWithout(pre.lfts[guid], inactive); table != pre.lfts[guid] {
+			stage.LFTs[guid] = table
 		}
-		if table := lftWithout(pre.lfts[n.GUID], inactive); table != pre.lfts[n.GUID] {
-			stage.LFTs[n.GUID] = table
-		}
-		if table, changed := mftWithout(pre.mfts[n.GUID], inactive); changed {
-			stage.MFTs[n.GUID] = table
+		if table, changed := mftWithout(pre.mfts[guid], inactive); changed {
+			stage.MFTs[guid] = table
 		}
 	}
 	return stage

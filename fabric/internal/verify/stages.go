@@ -41,14 +41,15 @@ func (v *Verified) unicastStages(f *plan.Forwarding, trees map[fabric.GUID]wire.
 	if len(final) == 0 {
 		return nil
 	}
-	graph, desired := f.Graph, f.Result.Tables
-	if v.plan.Drains.InService != v.plan.Topology { // old routes may still cross what is drained
-		graph, desired = v.plan.Topology.Graph(v.plan.Settings.Classes), overlay(f.LFTs, desired)
-	}
 	if v.plan.Loops.Entries() != nil {
 		present = overlay(present, withoutLoops(v.plan))
 	}
-	stages := routing.TransitionBeside(graph, present, desired, plan.TreesOf(trees).List()...)
+	var stages []routing.Tables
+	if beside := plan.TreesOf(trees).List(); v.plan.Drains.InService == v.plan.Topology {
+		stages = f.Result.TransitionFrom(present, beside...)
+	} else { // old routes may still cross what is drained
+		stages = routing.TransitionBeside(v.plan.Topology.Graph(v.plan.Settings.Classes), present, overlay(f.LFTs, f.Result.Tables), beside...)
+	}
 	for _, stage := range stages {
 		for guid := range stage {
 			final[guid] = f.LFTs[guid]

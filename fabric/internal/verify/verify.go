@@ -39,7 +39,7 @@ func Check(p *plan.Plan, last *Verified) (*Verified, error) {
 	if last.plan == nil || last.plan.Intent != p.Intent {
 		v.grants, changed = newGrants(p.Intent.Partitions), p.Nodes
 	}
-	if err := v.checkPorts(changed); err != nil {
+	if err := v.checkPorts(changed, last.plan); err != nil {
 		return nil, err
 	}
 	if err := v.checkStalledPorts(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/heddle-sm/heddle/routing/internal/graph"
 	"github.com/heddle-sm/heddle/routing/internal/lft"
 	"github.com/heddle-sm/heddle/routing/internal/multicast"
+	"github.com/heddle-sm/heddle/routing/internal/parallel"
 )
 
 // Evidence is what is known of tables that were verified.
@@ -40,18 +41,34 @@ func Changes(old Evidence, d *graph.Change, tables []*lft.Table, witness *cdg.Gr
 		}
 	}
 	v.check(slices.DeleteFunc(n.LIDs(), d.Stays))
-	for was, s := range d.SwitchTo {
+	const entriesForALostChannel = 64 // what each switch then costs, roughly
+	for _, share := range parallel.Ranges(len(d.SwitchTo), entriesForALostChannel*len(d.Lost), func(from, to int) *cdg.Turns {
+		return v.checkChanges(old, d, from, to)
+	}) {
+		if share == nil {
+			return cdg.Turns{}, false
+		}
+		v.turns.AddAll(share)
+	}
+	return v.turns, acyclic(&v.turns, witness) && v.hostRoutes.count+v.switchRoutes.count == 0
+}
+
+// checkChanges returns the turns with those of a range of the old switches' changed entries, or nil if one does not arrive. It leaves v as it is.
+func (v *verifier) checkChanges(old Evidence, d *graph.Change, from, to int) *cdg.Turns {
+	helper := &verifier{net: v.net, tables: v.tables, turns: v.turns.Clone()}
+	for was := from; was < to; was++ {
+		s := d.SwitchTo[was]
 		if s == graph.None {
 			continue
 		}
-		for lid := range tables[s].Changes(old.Tables[was]) {
-			broken := d.Stays(lid) && !v.checkEntry(s, lid)
+		for lid := range v.tables[s].Changes(old.Tables[was]) {
+			broken := d.Stays(lid) && !helper.checkEntry(s, lid)
 			if broken {
-				return cdg.Turns{}, false
+				return nil
 			}
 		}
 	}
-	return v.turns, acyclic(&v.turns, witness) && v.hostRoutes.count+v.switchRoutes.count == 0
+	return &helper.turns
 }
 
 // Trees is Tables for tables that were verified without the trees. Unless a cycle
