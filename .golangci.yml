@@ -33,7 +33,7 @@ linters:
         mad:
           files: ["${base-path}/fabric/internal/mad/**", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/heddle-sm/heddle/fabric/internal/mad]
         files:
           files: ["${base-path}/fabric/files/**", "!$test"]
           deny:

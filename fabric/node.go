@@ -70,10 +70,12 @@ type Port struct {
 	Peer PortID // the far end of its link
 
 	// End ports and a switch's port 0 only.
-	GUID  GUID
-	LID   LID
-	LMC   uint8
-	PKeys []PKey // by index, without the empty ones at the end
+	GUID GUID
+	LID  LID
+	LMC  uint8
+	// ManagementAllowed says that its switch lets it manage the fabric. Only Omni-Path's switches tell.
+	ManagementAllowed bool
+	PKeys             []PKey // by index, without the empty ones at the end
 
 	State  PortState
 	Speed  Speed
@@ -94,7 +96,7 @@ func (p *Port) Owns(lid LID) bool {
 
 // Equal reports whether two ports agree in every field.
 func (p *Port) Equal(q *Port) bool {
-	return p.Peer == q.Peer && p.GUID == q.GUID && p.LID == q.LID && p.LMC == q.LMC &&
+	return p.Peer == q.Peer && p.GUID == q.GUID && p.LID == q.LID && p.LMC == q.LMC && p.ManagementAllowed == q.ManagementAllowed &&
 		p.State == q.State && p.Speed == q.Speed && p.Width == q.Width &&
 		p.MTU == q.MTU && p.MTUCap == q.MTUCap && p.VLs == q.VLs && p.VLCap == q.VLCap &&
 		slices.Equal(p.PKeys, q.PKeys)

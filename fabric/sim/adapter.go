@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/heddle-sm/heddle/fabric"
@@ -60,6 +61,9 @@ func (f *Fabric) Attach(id fabric.PortID) (*Adapter, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	n := f.nodes[id.Node]
+	if f.omniPath {
+		return nil, errors.New("no kernel can drive a simulated Omni-Path port")
+	}
 	if n == nil || n.isSwitch() || n.port(uint32(id.Number)) == nil || f.port(id).agent.adapter != nil {
 		return nil, fmt.Errorf("the simulated fabric has no free adapter port %v", id)
 	}
@@ -165,18 +169,31 @@ func (a *Adapter) post(e Event) bool {
 	}
 }
 
-// tellDriver reports the port's status, if it has a driver and the status is news.
-func (p *port) tellDriver() {
-	if !p.hasAddress() || p.agent.adapter == nil {
-		return
-	}
+func (p *port) status() PortStatus {
 	status := PortStatus{
 		NodeGUID: p.node.guid, GUID: p.agent.guid, Prefix: p.info.GIDPrefix(), LID: p.info.LID(), LMC: p.info.LMC(),
 		ManagerLID: p.info.MasterSMLID(), ManagerSL: p.info.MasterSMSL(),
 		State: p.state(), Physical: p.info.PortPhysicalState(), Reregistrations: p.agent.reregistrations,
 	}
 	copy(status.PKeys[:], p.keys())
+	return status
+}
+
+// tellDriver reports the port's status to its driver and its guests, if that is news.
+func (p *port) tellDriver() {
+	if !p.hasAddress() {
+		return
+	}
+	for _, guest := range p.agent.guests {
+		if guest.watch != nil {
+			guest.watch.tell(p.status())
+		}
+	}
 	a := p.agent.adapter
+	if a == nil {
+		return
+	}
+	status := p.status()
 	if status == a.told {
 		return
 	}

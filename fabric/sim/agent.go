@@ -4,13 +4,21 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
 // transmit carries a client's packet, and acts on it where it arrives. It
 // reports whether a Set took effect.
 func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied bool) {
+	omniSMP := m.isOmniPath() && m.Class().IsSMP()
+	if omniSMP && !f.admitsSMP(c.agent.port, m, p.Address) {
+		return false
+	}
 	at := f.carry(m, c.agent, p.Address)
+	if omniSMP && at != nil {
+		m.from.PKeyIndex = at.agent.port.arrivalIndex(c.agent.port.pkey(int(p.PKeyIndex)))
+	}
 	switch {
 	case at == nil || at.node.silent:
 	case m.Method() == mad.TrapRepress:
@@ -19,6 +27,8 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 		f.deliverReply(at.agent, m)
 	case m.Class().IsSMP() && m.Method() != mad.Trap && m.Attribute() != mad.AttrSMInfo:
 		return f.serve(c, at, m, p.Timeout)
+	case m.Class() == mad.ClassPerformance && m.isOmniPath():
+		f.serveOmniPerformance(at, m)
 	case m.Class() == mad.ClassPerformance:
 		f.servePerformance(at, m)
 	case m.Class() == mad.ClassCongestion:
@@ -45,7 +55,11 @@ func (f *Fabric) answer(a *agent, m *message, status mad.Status) (place uint64) 
 		f.counts.Refused++
 	}
 	m.Answer(status)
-	m.whole = nil
+	if m.isOmniPath() {
+		m.from.PKeyIndex = a.port.arrivalIndex(opa.LimitedKey)
+	} else {
+		m.whole = nil
+	}
 	at := f.carry(m, a, m.from)
 	if at != nil {
 		return f.deliverReply(at.agent, m)
@@ -62,15 +76,22 @@ func (f *Fabric) offerToSM(a *agent, m *message) {
 			return
 		}
 	}
-	served := (class.IsSMP() || class == mad.ClassSubnAdm) && m.BaseVersion() == 1 && m.ClassVersion() == class.Version()
-	switch {
+	switch server := a.server(&m.MAD); {
 	case a.adapter != nil:
 		a.adapter.receive(m)
-	case served && a.sm != nil:
-		f.deliver(a.sm, m)
-	case method == mad.Get || method == mad.Set:
+	case server != nil:
+		f.deliver(server, m)
+	case (method == mad.Get || method == mad.Set) && len(m.whole) <= opa.Size:
 		f.answer(a, m, mad.StatusUnsupportedAttribute)
 	}
+}
+
+// speaks reports whether a request has the versions that an SM on the port registers.
+func (p *port) speaks(m *mad.MAD) bool {
+	if p.omni != nil && m.BaseVersion() == opa.Version {
+		return m.ClassVersion() == opa.Version || m.Class() == mad.ClassSubnAdm && m.ClassVersion() == m.Class().Version()
+	}
+	return m.BaseVersion() == 1 && m.ClassVersion() == m.Class().Version() && (p.omni == nil || !m.Class().IsSMP())
 }
 
 // serve is a node's subnet management agent.
@@ -89,7 +110,7 @@ func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (
 			return false
 		}
 	}
-	status, allowed := f.perform(at, &m.MAD)
+	status, allowed := f.performEither(at, m)
 	if !allowed {
 		return false
 	}
@@ -100,14 +121,26 @@ func (f *Fabric) serve(c *client, at *port, m *message, timeout time.Duration) (
 	return set && status == 0 && !at.node.garbled
 }
 
-// perform acts on a request if its M_Key allows, and leaves the reply's data in it.
-func (f *Fabric) perform(at *port, m *mad.MAD) (_ mad.Status, allowed bool) {
+func (f *Fabric) performEither(at *port, m *message) (_ mad.Status, allowed bool) {
+	if m.isOmniPath() {
+		return f.performOmniPath(at, m)
+	}
+	return f.perform(at, &m.MAD)
+}
+
+// receiveSMP counts a request, and checks its M_Key.
+func (f *Fabric) receiveSMP(at *port, m *mad.MAD) access {
 	if m.Method() == mad.Set {
 		f.counts.Sets++
 	} else {
 		f.counts.Gets++
 	}
-	access := f.checkMKey(at.agent, m)
+	return f.checkMKey(at.agent, m)
+}
+
+// perform acts on a request if its M_Key allows, and leaves the reply's data in it.
+func (f *Fabric) perform(at *port, m *mad.MAD) (_ mad.Status, allowed bool) {
+	access := f.receiveSMP(at, m)
 	if access == denied {
 		return 0, false
 	}
@@ -119,11 +152,15 @@ func (f *Fabric) perform(at *port, m *mad.MAD) (_ mad.Status, allowed bool) {
 	}
 	if at.node.garbled {
 		status = 0
-		for i := range m.Data() {
-			m.Data()[i] = uint8(f.random.Uint32())
-		}
+		f.garble(m.Data()[:])
 	}
 	return status, true
+}
+
+func (f *Fabric) garble(data []byte) {
+	for i := range data {
+		data[i] = uint8(f.random.Uint32())
+	}
 }
 
 // A buffer stands for one request that a node is working on. Answers are instant

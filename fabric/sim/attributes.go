@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
 	"github.com/heddle-sm/heddle/routing"
 )
@@ -16,6 +18,8 @@ type request struct {
 // execute acts on m, and leaves in it the attribute as it then stands.
 func (f *Fabric) execute(at *port, m *mad.MAD) mad.Status {
 	switch {
+	case at.omni != nil:
+		return serveInfiniBandSMP(at, m)
 	case m.BaseVersion() != 1 || m.ClassVersion() != 1:
 		_ = f.violation(at, "version %d.%d", m.BaseVersion(), m.ClassVersion())
 		return mad.StatusBadVersion
@@ -76,7 +80,7 @@ func nodeInfo(r request) mad.Status {
 	n, a, info := r.at.node, r.at.agent, (*mad.NodeInfo)(r.data)
 	*info = mad.NodeInfo{}
 	info.SetVersions(1, 1)
-	info.SetNodeType(uint8(n.spec.Type))
+	info.SetNodeType(uint8(cmp.Or(n.habits.ClaimsType, n.spec.Type)))
 	info.SetNumPorts(uint8(len(n.ports) - 1))
 	info.SetSystemImageGUID(uint64(n.spec.System))
 	info.SetNodeGUID(uint64(n.guid))

@@ -3,10 +3,12 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -20,6 +22,10 @@ type client struct {
 	// Guarded by the fabric's lock.
 	err     error
 	message message // the one being sent
+	// These are for guests.
+	service     Service
+	onlyShowsSM bool
+	watch       *statusWatch
 }
 
 // Open attaches to an end port or a switch. The zero PortID means the topology's
@@ -80,9 +86,14 @@ func (c *client) load(p *transport.Packet) error {
 	m, local := &c.message, c.agent.port
 	*m = message{}
 	copy(m.MAD[:], p.MAD)
-	if m.IsSegmented() && len(p.MAD) >= mad.SAHeaderSize {
-		m.whole = append(m.whole, p.MAD...)
-	} else if len(p.MAD) != mad.Size {
+	fits := len(p.MAD) == mad.Size
+	switch {
+	case local.omni != nil && opa.Is(p.MAD):
+		fits = m.enclose(p.MAD)
+	case m.IsSegmented() && len(p.MAD) >= mad.SAHeaderSize:
+		m.whole, fits = slices.Clone(p.MAD), true
+	}
+	if !fits {
 		return c.fabric.violation(local, "a MAD of %d bytes", len(p.MAD))
 	}
 	if m.Class().IsSMP() != (p.QP == 0) {
@@ -105,6 +116,13 @@ func (c *client) load(p *transport.Packet) error {
 }
 
 func isReply(m mad.Method) bool { return m.IsResponse() || m == mad.TrapRepress }
+
+func (c *client) Kind() transport.Kind {
+	if c.fabric.omniPath {
+		return transport.OmniPath
+	}
+	return transport.InfiniBand
+}
 
 func (c *client) Receive(p *transport.Packet) error { return c.inbox.receive(p) }
 
@@ -134,6 +152,7 @@ func (c *client) end(err error) {
 	c.err = err
 	c.inbox.fail(err)
 	delete(c.fabric.clients, c.id)
+	c.agent.guests = slices.DeleteFunc(c.agent.guests, func(guest *client) bool { return guest == c })
 	if c.agent.sm == c {
 		c.fabric.setSM(c.agent, nil)
 	}
@@ -164,6 +183,9 @@ func (f *Fabric) showIsSM(a *agent, claimed bool) {
 
 // deliver queues m for c, and returns its place there.
 func (f *Fabric) deliver(c *client, m *message) (place uint64) {
+	if m.isOmniPath() {
+		m.seal()
+	}
 	if f.faults.Delay > 0 {
 		m.due = time.Now().Add(f.faults.Delay)
 	}

@@ -104,7 +104,7 @@ func (f *Fabric) Add(spec *fabric.Node) {
 		if spec.GUID == 0 || f.nodes[spec.GUID] != nil || len(spec.Ports) < 2 || len(spec.Ports) > fabric.MaxPorts+1 {
 			panic(fmt.Sprintf("sim: %s needs a GUID of its own, and 1 to %d ports", spec.Name(), fabric.MaxPorts))
 		}
-		f.nodes[spec.GUID] = newNode(spec)
+		f.nodes[spec.GUID] = newNode(spec, f.omniPath)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 )
 
 const fullMember = 0x8000
@@ -11,8 +12,18 @@ const fullMember = 0x8000
 // A header is what the fabric reads of a packet that is routed by LID.
 type header struct {
 	dlid, pkey uint16
-	sl         uint8
+	slid       uint16
+	sl, sc     uint8
 	isSMP      bool // it travels on VL15, outside every partition
+}
+
+// headerTo returns that of a packet from the port's first LID.
+func (p *port) headerTo(dlid, pkey uint16, sl uint8) header {
+	h := header{dlid: dlid, pkey: pkey, slid: p.info.LID(), sl: sl}
+	if p.omni != nil {
+		h.sc = p.omni.slToSC[sl%opa.MapSize] % opa.MapSize
+	}
+	return h
 }
 
 // Ping sends one data packet, and returns the ports that accept it, in the order of
@@ -20,7 +31,8 @@ type header struct {
 // The sender of a multicast packet is not among them.
 func (f *Fabric) Ping(from fabric.PortID, dlid fabric.LID, pkey fabric.PKey, sl uint8) (receivers []fabric.PortID) {
 	f.locked(func() {
-		f.spread(f.port(from).agent.port, header{dlid: uint16(dlid), pkey: uint16(pkey), sl: sl}, func(p *port, _ uint16) {
+		sender := f.port(from).agent.port
+		f.spread(sender, sender.headerTo(uint16(dlid), uint16(pkey), sl), func(p *port, _ uint16) {
 			receivers = append(receivers, fabric.PortID{Node: p.node.spec.GUID, Number: p.number})
 		})
 	})
@@ -51,15 +63,30 @@ func (f *Fabric) inject(from *port, h header) *port {
 	if from.node.isSwitch() {
 		return from
 	}
-	if !from.isActive() || !h.isSMP && !from.hasVLFor(0, h.sl) {
+	if !from.carries(from, h) {
 		return nil
 	}
 	return f.cross(from)
 }
 
+// carries reports whether a packet can leave by p. It came in by another port of the switch, or starts at p.
+func (p *port) carries(in *port, h header) bool {
+	switch {
+	case h.isSMP:
+		return p.isActive() || p.omni != nil && p.isUp() // there, a manager routes by LID before it arms a link
+	case !p.isActive():
+		return false
+	case p.omni != nil:
+		return p.carriesSC(in, h.sc)
+	case in == p:
+		return p.hasVLFor(0, h.sl)
+	}
+	return p.hasVLFor(in.number, h.sl)
+}
+
 // admit is a switch's inbound check, and counts what it drops. A limited member cannot pass for a full one.
 func (p *port) admit(h header) bool {
-	if h.isSMP || !p.info.PartitionEnforcementInbound() || p.holds(h.pkey|fullMember) || p.holds(h.pkey) {
+	if h.isSMP || p.admitsSource(h.slid) && (!p.info.PartitionEnforcementInbound() || p.holds(h.pkey|fullMember) || p.holds(h.pkey)) {
 		return true
 	}
 	p.counters.add(fabric.RcvConstraintErrors, 1)
@@ -69,7 +96,7 @@ func (p *port) admit(h header) bool {
 // enqueue is a switch's outbound check of a packet that came in by another port, and counts what it drops.
 func (p *port) enqueue(in *port, h header) bool {
 	switch {
-	case !p.isActive(), !h.isSMP && !p.hasVLFor(in.number, h.sl):
+	case !p.carries(in, h):
 		p.counters.add(fabric.XmitDiscards, 1)
 	case !h.isSMP && p.info.PartitionEnforcementOutbound() && p.admitting(h.pkey) < 0:
 		p.counters.add(fabric.XmitConstraintErrors, 1)
@@ -91,6 +118,9 @@ func (p *port) admitting(key uint16) int {
 // matchPKey is the check of the port that a packet is for.
 func (p *port) matchPKey(key uint16) (index uint16, ok bool) {
 	if i := p.admitting(key); i >= 0 {
+		if p.omni != nil && key|fullMember == opa.FullKey {
+			return p.arrivalIndex(key), true
+		}
 		return uint16(i), true
 	}
 	p.info.SetPKeyViolations(saturatingIncrement(p.info.PKeyViolations()))

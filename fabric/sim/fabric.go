@@ -1,4 +1,4 @@
-// Package sim is an InfiniBand fabric in memory. It answers real MAD bytes behind
+// Package sim is an InfiniBand or Omni-Path fabric in memory. It answers real MAD bytes behind
 // the same seam as hardware, forwards by the tables that were written to it, and
 // refuses what hardware refuses.
 //
@@ -18,6 +18,8 @@ import (
 // A Fabric is a running simulation. Its methods are safe for concurrent use.
 // Those that stage an event panic if they are given a node or port that it never had.
 type Fabric struct {
+	omniPath bool // never changed
+
 	mu     sync.Mutex
 	nodes  map[fabric.GUID]*node // by the GUID that each was made with
 	origin fabric.PortID
@@ -65,15 +67,18 @@ type Counts struct {
 
 // New powers up the fabric that t describes. Cabled ports are in Init and keep
 // their LIDs, and tables are empty. The seed decides which packets Faults strike.
-func New(t *fabric.Topology, seed uint64) *Fabric {
+func New(t *fabric.Topology, seed uint64) *Fabric { return powerUp(t, seed, false) }
+
+func powerUp(t *fabric.Topology, seed uint64, omniPath bool) *Fabric {
 	f := &Fabric{
-		nodes:   make(map[fabric.GUID]*node, len(t.Nodes())),
-		origin:  defaultOrigin(t),
-		random:  rand.New(rand.NewPCG(seed, 0)),
-		clients: map[uint32]*client{},
+		omniPath: omniPath,
+		nodes:    make(map[fabric.GUID]*node, len(t.Nodes())),
+		origin:   defaultOrigin(t),
+		random:   rand.New(rand.NewPCG(seed, 0)),
+		clients:  map[uint32]*client{},
 	}
 	for _, spec := range t.Nodes() {
-		f.nodes[spec.GUID] = newNode(spec)
+		f.nodes[spec.GUID] = newNode(spec, omniPath)
 	}
 	for a, b := range t.Cables() {
 		f.join(f.port(a), f.port(b))

@@ -42,7 +42,8 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 		}
 		return followInitialPath(&m.MAD, from.port)
 	}
-	h := header{dlid: to.LID, pkey: from.port.pkey(int(to.PKeyIndex)), sl: to.SL, isSMP: m.Class().IsSMP()}
+	h := from.port.headerTo(to.LID, from.port.pkey(int(to.PKeyIndex)), to.SL)
+	h.isSMP = m.Class().IsSMP()
 	at := f.followLFTs(from.port, h)
 	if at == nil {
 		return nil

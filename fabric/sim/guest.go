@@ -25,6 +25,7 @@ func (f *Fabric) OpenGuest(id fabric.PortID) (*Guest, error) {
 		return nil, err
 	}
 	c := opened.(*client)
+	f.locked(func() { c.agent.guests = append(c.agent.guests, c) })
 	c.inbox.mu.Lock()
 	defer c.inbox.mu.Unlock()
 	c.inbox.relayed = true
@@ -51,4 +52,33 @@ func (g *Guest) Release() {
 			c.fabric.setSM(c.agent, nil)
 		}
 	})
+}
+
+// Status returns what the host's driver knows of the guest's port.
+func (g *Guest) Status() (status PortStatus) {
+	g.client.fabric.locked(func() { status = g.client.agent.port.status() })
+	return status
+}
+
+type statusWatch struct {
+	told    PortStatus
+	changed chan struct{}
+}
+
+// Watch returns a channel that has a value whenever the Status has changed since the last.
+func (g *Guest) Watch() <-chan struct{} {
+	w := &statusWatch{changed: make(chan struct{}, 1)}
+	g.client.fabric.locked(func() { w.told, g.client.watch = g.client.agent.port.status(), w })
+	return w.changed
+}
+
+func (w *statusWatch) tell(status PortStatus) {
+	if status == w.told {
+		return
+	}
+	w.told = status
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
 }

@@ -31,6 +31,8 @@ type Habits struct {
 	JunkOnPort0 bool
 	// EchoesReregister has a port always show ClientReregister as set.
 	EchoesReregister bool
+	// ClaimsType, unless zero, is what its NodeInfo says that it is.
+	ClaimsType fabric.NodeType
 	// CounterSL and CounterQP, unless zero, are where its performance agent redirects requests to. Only QP 1 can be reached.
 	CounterSL uint8
 	CounterQP uint32

@@ -14,7 +14,7 @@ const maxUnread = 1 << 16
 // A message is a packet in flight.
 type message struct {
 	mad.MAD
-	whole []byte // a segmented message of its exact length; MAD is then its beginning
+	whole []byte // a segmented or an Omni-Path message, of its exact length; MAD is then its header
 	from  transport.Address
 	due   time.Time // zero unless it is delayed
 }

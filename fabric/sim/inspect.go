@@ -126,6 +126,9 @@ func (p *port) describe() fabric.Port {
 		d.GUID, d.LID, d.LMC = p.agent.guid, fabric.LID(p.info.LID()), p.info.LMC()
 		d.PKeys = p.usedKeys()
 	}
+	if p.omni != nil {
+		p.describeOmniLink(&d)
+	}
 	return d
 }
 

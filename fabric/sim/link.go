@@ -125,13 +125,22 @@ func (p *port) show(l link, state fabric.PortState, physical uint8) {
 	p.tellDriver()
 }
 
-func (p *port) showUp(l link) { p.show(l, fabric.Init, mad.PhysLinkUp) }
+func (p *port) showUp(l link) {
+	if p.omni != nil {
+		l = l.onOmniPath()
+		p.greetOmniNeighbour()
+	}
+	p.show(l, fabric.Init, mad.PhysLinkUp)
+}
 
 // showDown leaves a speed in the active fields, as hardware does: it means nothing.
 func (p *port) showDown() {
 	physical := uint8(mad.PhysPolling)
 	if p.disabled {
 		physical = mad.PhysDisabled
+	}
+	if p.omni != nil {
+		p.forgetOmniLink()
 	}
 	p.show(link{fabric.SDR, defaultWidth}, fabric.Down, physical)
 }

@@ -4,7 +4,7 @@ import "github.com/heddle-sm/heddle/fabric/internal/mad"
 
 const (
 	multicastCapacity = 1024
-	// noMulticast, as MulticastFDBTop, turns the table off. Zero leaves it without a top.
+	// noMulticast, as MulticastFDBTop, turns the table off. Zero leaves it without a top, or on Omni-Path turns it off too.
 	noMulticast = mad.FirstMulticastLID - 1
 )
 
@@ -44,7 +44,7 @@ func (f *Fabric) multicastForwardingTable(r request) mad.Status {
 
 // mftPorts returns the ports that the switch copies mlid to.
 func (n *node) mftPorts(mlid uint16) (exits []*port) {
-	if top := n.switchInfo.MulticastFDBTop(); top != 0 && mlid > top {
+	if top := n.switchInfo.MulticastFDBTop(); mlid > top && (top != 0 || n.ports[0].omni != nil) {
 		return nil
 	}
 	index := int(mlid - mad.FirstMulticastLID)

@@ -60,6 +60,7 @@ type port struct {
 	vls        vlTables
 	counters   portCounters
 	congestion *congestionSettings // nil until it is asked about
+	omni       *omniPort           // nil on InfiniBand
 }
 
 // An agent is the management side of a port that has an address.
@@ -68,14 +69,15 @@ type agent struct {
 	guid     fabric.GUID
 	leaseEnd time.Time // of the M_Key; zero unless a wrong key was seen
 	buffers  [2]buffer
-	sm       *client  // that claimed the port
-	removed  bool     // its device is gone from the host
-	adapter  *Adapter // nil unless a kernel drives the port
+	sm       *client   // that claimed the port
+	guests   []*client // that are open on it
+	removed  bool      // its device is gone from the host
+	adapter  *Adapter  // nil unless a kernel drives the port
 
 	reregistrations int
 }
 
-func newNode(spec *fabric.Node) *node {
+func newNode(spec *fabric.Node, omniPath bool) *node {
 	n := &node{spec: spec, guid: spec.GUID, description: spec.Description, ports: make([]port, len(spec.Ports))}
 	var fastest fabric.Speed
 	for i := range spec.Ports {
@@ -85,6 +87,9 @@ func newNode(spec *fabric.Node) *node {
 		p, given := &n.ports[i], &spec.Ports[i]
 		*p = port{node: n, number: uint8(i), agent: n.ports[0].agent}
 		p.best = link{cmp.Or(given.Speed, fastest, defaultSpeed), cmp.Or(given.Width, defaultWidth)}
+		if omniPath {
+			p.omni, p.best = new(omniPort), link{defaultSpeed, defaultWidth}
+		}
 		if n.isSwitch() == (i == 0) {
 			p.agent = &agent{port: p, guid: portGUID(spec, i)}
 		}
@@ -139,6 +144,9 @@ func (p *port) reset() {
 		p.info.SetGUIDCap(p.guidCapacity())
 		p.guids = nil
 		p.advertiseCapabilities()
+	}
+	if p.omni != nil {
+		p.resetOmniPath()
 	}
 	if p.isBasePort0() { // it has no link, and no state to go through
 		p.info.SetPortState(uint8(fabric.Active))
@@ -200,6 +208,10 @@ func (p *port) owns(lid uint16) bool {
 
 func (p *port) pkeyCapacity() int {
 	switch {
+	case p.omni != nil && p.node.isSwitch():
+		return omniSwitchPKeys
+	case p.omni != nil:
+		return omniHostPKeys
 	case !p.node.isSwitch():
 		return caPKeys
 	case p.number == 0:

@@ -63,6 +63,10 @@ func (f *Fabric) Corrupt(id fabric.PortID, bitErrorRate float64) {
 	f.locked(func() {
 		p := f.externalPort(id)
 		p.settle()
+		if p.omni != nil {
+			p.settleReplays()
+			p.omni.bitErrorRate, bitErrorRate = bitErrorRate, max(bitErrorRate-mostThatIsReplayed, 0)
+		}
 		p.counters.corruption = -math.Expm1(packetWords * fabric.WordBytes * 8 * math.Log1p(-bitErrorRate))
 	})
 }
@@ -91,9 +95,7 @@ func (f *Fabric) servePerformance(at *port, m *message) {
 	case set && at.node.refusing:
 		status = mad.StatusInvalidValue
 	case at.node.garbled:
-		for i := range m.Data() {
-			m.Data()[i] = uint8(f.random.Uint32())
-		}
+		f.garble(m.Data()[:])
 	case m.Attribute() == mad.AttrFECCounters:
 		status = serveFEC(at, &m.MAD)
 	default:

@@ -25,7 +25,7 @@ func (f *Fabric) serveSlowly(at *port, request *message, timeout time.Duration) 
 				return
 			}
 			set := m.Method() == mad.Set
-			status, allowed := f.perform(at, &m.MAD)
+			status, allowed := f.performEither(at, &m)
 			if allowed && wait <= timeout { // or the requester's kernel would drop the reply
 				f.answer(at.agent, &m, status)
 			}

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -53,21 +55,30 @@ func (f *Fabric) repeatTraps() {
 
 func (f *Fabric) sendTrap(t *trap) {
 	p := t.agent.port
-	if f.faults.LoseTraps || p.node.silent {
+	if f.faults.LoseTraps || p.node.silent || p.omni != nil && !p.node.isSwitch() && p.state() != fabric.Active {
 		return
 	}
 	var m message
-	m.Reset(mad.ClassLIDRouted)
+	if p.omni != nil {
+		packet := make([]byte, opa.DataOffset(mad.ClassLIDRouted))
+		opa.Reset(packet, mad.ClassLIDRouted)
+		m.enclose(append(packet, t.omniNotice()...))
+	} else {
+		m.Reset(mad.ClassLIDRouted)
+		*m.Data() = mad.Data(t.notice())
+	}
 	m.Ask(mad.Trap, mad.AttrNotice, 0)
 	m.SetTID(t.tid)
-	*m.Data() = mad.Data(t.notice())
 	at := f.carry(&m, t.agent, transport.Address{LID: p.info.MasterSMLID(), SL: p.info.MasterSMSL()})
 	switch {
 	case at == nil:
 	case at.agent.adapter != nil:
 		at.agent.adapter.receive(&m)
-	case at.agent.sm != nil:
-		f.deliver(at.agent.sm, &m)
+	case at.agent.server(&m.MAD) != nil:
+		if p.omni != nil {
+			m.from.PKeyIndex = at.agent.port.arrivalIndex(opa.LimitedKey)
+		}
+		f.deliver(at.agent.server(&m.MAD), &m)
 	}
 }
 

@@ -36,6 +36,24 @@ type Transport interface {
 	Close() error
 }
 
+// A Kind is a kind of fabric.
+type Kind uint8
+
+// The kinds of fabric.
+const (
+	InfiniBand Kind = iota
+	OmniPath
+)
+
+// KindOf returns the kind of fabric that a port leads to. One that leads to another
+// than InfiniBand says so by a method, Kind() Kind, which a wrapper must pass on.
+func KindOf(t Transport) Kind {
+	if port, tells := t.(interface{ Kind() Kind }); tells {
+		return port.Kind()
+	}
+	return InfiniBand
+}
+
 // A Packet is one management message, and the port that it goes to or came from.
 // To answer a request, send its Address back unchanged.
 //
@@ -44,6 +62,7 @@ type Packet struct {
 	Address
 	// MAD has 256 bytes, except for a subnet administration message with the RMPP
 	// Active flag, which has its exact length: the transport segments it.
+	// On Omni-Path, one of base version 0x80 has any length up to 2,048 without that flag.
 	MAD []byte
 	// Timeout is how long a reply to this request is wanted. Zero means that none is.
 	Timeout time.Duration

@@ -51,6 +51,11 @@ func (m *MAD) HopCount() uint8       { return m[7] }
 func (m *MAD) DrSLID() uint16        { return get16(m[32:]) }
 func (m *MAD) DrDLID() uint16        { return get16(m[34:]) }
 
+func (m *MAD) SetDrLIDs(source, destination uint16) {
+	put16(m[32:], source)
+	put16(m[34:], destination)
+}
+
 // Returning reports whether a directed-route packet is on its way back.
 func (m *MAD) Returning() bool { return get16(m[4:])&directionBit != 0 }
 

@@ -20,7 +20,7 @@ type Ring struct {
 	packets [Capacity]packet
 }
 
-// A packet is the first MAD of a message. Its keys are blanked only when it is written out.
+// A packet is the first 256 bytes of a message. Its keys are blanked only when it is written out.
 type packet struct {
 	mad.MAD
 	unixNano int64
@@ -36,6 +36,8 @@ type tap struct {
 	transport.Transport
 	ring *Ring
 }
+
+func (t *tap) Kind() transport.Kind { return transport.KindOf(t.Transport) }
 
 // Send records first, or a reply could be recorded before its request.
 func (t *tap) Send(p *transport.Packet) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 )
 
 const (
@@ -84,7 +85,11 @@ func (p *packet) record() record {
 
 func (p *packet) frame() frame {
 	f := frame{SLAndNextHeader: p.sl<<4 | nextHeaderIsTransport, Words: frameSize / 4, Opcode: opcodeUDSendOnly, PKey: 0xFFFF, MAD: p.MAD}
-	f.MAD.BlankKeys()
+	if opa.Is(f.MAD[:]) {
+		opa.BlankKeys(&f.MAD)
+	} else {
+		f.MAD.BlankKeys()
+	}
 	if p.sent {
 		f.DLID = p.lid
 	} else {
