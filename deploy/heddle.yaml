@@ -4,8 +4,9 @@
 ## The fabric
 
 # The port: umad for the first, umad:mlx5_0/1 or umad:0xPORTGUID. Or sim, sim:SHAPE, sim:FILE, ibsim:NAME.
+# For a simulated Omni-Path fabric: opasim, opasim:SHAPE or opasim:FILE.
 #fabric: umad
-# With a sim fabric, let programs under ibsim-run use it, with this name as IBSIM_SOCKNAME.
+# With a sim fabric, let programs under ibsim-run use it, with this name as IBSIM_SOCKNAME. With opasim, those under test/omnipath/run.
 #sim-socket: ""
 # Observe beside any master, and never change the fabric. Start with this on a fabric in use.
 #read-only: false

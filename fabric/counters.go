@@ -77,9 +77,24 @@ type PortCounters struct {
 	// Resets is how often a counter was found lower than before: another program
 	// cleared it, or the node restarted.
 	Resets int
+	// Health is what the port said of its link at the latest reading. Only Omni-Path's ports say anything.
+	Health *LinkHealth
 	// Failure is why the latest attempt to read the port failed, if it did.
 	Failure string
 }
+
+// LinkHealth is how a port rates its link, and what it has counted besides its Counts.
+type LinkHealth struct {
+	Quality uint8 // from 1 to BestLinkQuality, or zero with no link
+	// Replays mend damaged data. A sound link has some.
+	Replays, Uncorrectable, ConfigErrors uint64
+}
+
+// The quality of a link that works as intended, and the least that the vendor's thresholds accept.
+const BestLinkQuality, LeastLinkQuality = 5, 4
+
+// IsPoor is false of a port that does not rate its link.
+func (h *LinkHealth) IsPoor() bool { return h != nil && h.Quality != 0 && h.Quality < LeastLinkQuality }
 
 // Errors returns the totals of the error counters, without a loop test's own discards.
 func (p *PortCounters) Errors() Counts {

@@ -87,6 +87,8 @@ const (
 	AllSwitches PortSet = "all_switches"
 	AllRouters  PortSet = "all_routers"
 	ManagerPort PortSet = "self"
+	// ManagementPorts are those that their switches allow to manage the fabric. InfiniBand has none.
+	ManagementPorts PortSet = "management_allowed"
 )
 
 // GroupParameters are what a multicast group's members must all use. Zero values take the defaults.
@@ -127,7 +129,7 @@ func (p *Partition) Validate() error {
 			return fail("member %d must have exactly one of a GUID, a host name and a set", i+1)
 		case len(m.Host) > maxName || strings.ContainsFunc(m.Host, unicode.IsSpace):
 			return fail("member %d, %.64q, is not a host name", i+1, m.Host)
-		case m.Set != "" && !slices.Contains([]PortSet{AllPorts, AllAdapters, AllSwitches, AllRouters, ManagerPort}, m.Set):
+		case m.Set != "" && !slices.Contains([]PortSet{AllPorts, AllAdapters, AllSwitches, AllRouters, ManagerPort, ManagementPorts}, m.Set):
 			return fail("member %d, %.64q, is not a set of ports", i+1, m.Set)
 		}
 	}

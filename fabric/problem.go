@@ -37,6 +37,7 @@ const (
 	FaultyNode      ProblemKind = "faulty_node"       // it answers nonsense, or refuses its configuration
 	TooFar          ProblemKind = "too_far"           // it is beyond the 63 hops of a directed route
 	DuplicateGUID   ProblemKind = "duplicate_guid"    // it claims the GUID of another
+	FalseIdentity   ProblemKind = "false_identity"    // it claims to be other than its switch reports
 	FlappingCable   ProblemKind = "flapping_cable"    // it is in quarantine
 	DegradedCable   ProblemKind = "degraded_cable"    // it runs slower or narrower than both ends could
 	TrapStorm       ProblemKind = "trap_storm"        // its traps are being ignored
@@ -75,7 +76,7 @@ var severities = map[ProblemKind]Severity{
 	DuplicateGUID: Warning, FlappingCable: Warning, DegradedCable: Warning, TrapStorm: Warning, CreditLoop: Warning,
 	TablesTampered: Warning, ManagerConflict: Warning, PartitionFailed: Warning, DrainSuspended: Warning,
 	IntentNotShared: Warning, StorageFailed: Warning, ReloadFailed: Warning, CannotJoin: Warning, OutOfMLIDs: Warning,
-	AdaptiveRouting: Warning,
+	AdaptiveRouting: Warning, FalseIdentity: Warning,
 
 	CutOff: Critical, OutOfLIDs: Critical, RoutingFailed: Critical, NoMaster: Critical, LocalPortDown: Critical, DeviceLost: Critical,
 }

@@ -34,12 +34,14 @@ type draft struct {
 	links   []linkScope
 	receipt *Receipt // nil unless one was asked for
 
+	defaults []fabric.Partition // the wire format's
+
 	trial   bool // a refusal is noted, and the change made all the same
 	refusal error
 }
 
 func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) {
-	d := &draft{snapshot: e.Snapshot(), Intent: fabric.Intent{
+	d := &draft{snapshot: e.Snapshot(), defaults: e.intents.defaultPartitions(), Intent: fabric.Intent{
 		Revision: stored.Revision + 1, Confirmed: stored.Confirmed, Partitions: slices.Clone(stored.Partitions),
 		Drains: slices.DeleteFunc(slices.Clone(stored.Drains), expired), Enable: portsToEnable(stored, nil), Audit: stored.Audit,
 	}}
@@ -86,6 +88,10 @@ func IfRevision(revision uint64) Change {
 	}
 }
 
+func (d *draft) inForce(stored *fabric.Intent) *fabric.Intent {
+	return inForce(stored, d.file, d.avoided, d.defaults...)
+}
+
 // findPartition returns where a partition that the API may change is, or would go.
 func (d *draft) findPartition(key fabric.PKey) (at int, exists bool, err error) {
 	byKey := func(p fabric.Partition, key fabric.PKey) int { return cmp.Compare(p.Key, key) }
@@ -108,10 +114,10 @@ func EditPartition(key fabric.PKey, edit func(p *fabric.Partition, exists bool) 
 		if err != nil {
 			return err
 		}
-		p, exists := fabric.Partition{}, stored || key.Partition() == fabric.DefaultPartition
-		for _, current := range inForce(&d.Intent, d.file, d.avoided).Partitions {
+		p, exists := fabric.Partition{}, false
+		for _, current := range d.inForce(&d.Intent).Partitions {
 			if current.Key == key.Partition() {
-				p = current
+				p, exists = current, true
 				p.Members, p.Groups = slices.Clone(p.Members), slices.Clone(p.Groups)
 			}
 		}

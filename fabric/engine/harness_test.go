@@ -35,8 +35,16 @@ func inLab(t *testing.T, spec string, story func(*lab)) {
 
 func inLabOf(t *testing.T, plan *fabric.Topology, story func(*lab)) {
 	t.Helper()
+	inLabOn(t, sim.New, plan, story)
+}
+
+// A fabricKind is sim.New or sim.NewOmniPath.
+type fabricKind func(*fabric.Topology, uint64) *sim.Fabric
+
+func inLabOn(t *testing.T, powerUp fabricKind, plan *fabric.Topology, story func(*lab)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		l := &lab{T: t, Fabric: sim.New(plan, 1), plan: plan}
+		l := &lab{T: t, Fabric: powerUp(plan, 1), plan: plan}
 		t.Cleanup(func() {
 			l.Close()
 			if c := l.Counts(); c.Violations > 0 {

@@ -46,7 +46,7 @@ func (d *draft) endHold() error {
 
 // checkHold refuses the changes that a hold would keep from the fabric.
 func (d *draft) checkHold(stored *fabric.Intent) error {
-	enables := len(d.Enable) > len(inForce(stored, d.file, d.avoided).Enable)
+	enables := len(d.Enable) > len(d.inForce(stored).Enable)
 	disables := slices.ContainsFunc(d.events, func(e fabric.Event) bool { return e.Action == fabric.ActionDisable || e.Action == fabric.ActionEnable })
 	if !d.hold.binds(&d.Intent) || len(d.keys) == 0 && !enables && !disables {
 		return nil

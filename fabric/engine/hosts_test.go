@@ -205,6 +205,9 @@ func (l *lab) ask(m *manager, id fabric.PortID, request *mad.MAD) *mad.MAD {
 	defer port.Close()
 	topology := m.Snapshot().Topology
 	p := transport.Packet{Address: transport.Address{LID: uint16(topology.Port(topology.Origin()).LID), QP: 1}, MAD: request[:], Timeout: time.Second}
+	if l.IsOmniPath() {
+		p.PKeyIndex = 1 // the limited management key
+	}
 	if err := cmp.Or(port.Send(&p), port.Receive(&p)); err != nil || p.Lost {
 		l.Fatalf("no reply: %v", err)
 	}

@@ -43,6 +43,7 @@ type intents struct {
 	mu         sync.Mutex
 	file       []fabric.Partition
 	fileErr    error
+	defaults   []fabric.Partition // the wire format's; none until the port is open
 	avoided    []fabric.PortID
 	successors successors     // never changed in place
 	stored     *fabric.Intent // that inForce was made from
@@ -64,12 +65,12 @@ func (i *intents) own() *fabric.Intent {
 	if stored != i.stored || slices.ContainsFunc(i.inForce.Drains, expired) {
 		moved := *stored
 		moved.Drains = i.successors.move(stored.Drains)
-		i.stored, i.inForce = stored, inForce(&moved, i.file, i.avoided)
+		i.stored, i.inForce = stored, inForce(&moved, i.file, i.avoided, i.defaults...)
 	}
 	return i.inForce
 }
 
-func inForce(stored *fabric.Intent, file []fabric.Partition, avoided []fabric.PortID) *fabric.Intent {
+func inForce(stored *fabric.Intent, file []fabric.Partition, avoided []fabric.PortID, defaults ...fabric.Partition) *fabric.Intent {
 	drains := slices.DeleteFunc(slices.Clone(stored.Drains), expired)
 	own := len(drains)
 	for _, port := range avoided {
@@ -79,7 +80,7 @@ func inForce(stored *fabric.Intent, file []fabric.Partition, avoided []fabric.Po
 	}
 	slices.SortFunc(drains, func(a, b fabric.Drain) int { return a.Port.Compare(b.Port) })
 	return &fabric.Intent{
-		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions), Drains: drains, Enable: portsToEnable(stored, drains),
+		Revision: stored.Revision, Partitions: partition.Effective(file, stored.Partitions, defaults...), Drains: drains, Enable: portsToEnable(stored, drains),
 		Confirmed: stored.Confirmed,
 	}
 }
@@ -90,6 +91,20 @@ func (i *intents) avoid(ports []fabric.PortID) {
 	if !slices.Equal(ports, i.avoided) {
 		i.avoided, i.stored = ports, nil
 	}
+}
+
+func (i *intents) setDefaultPartitions(defaults []fabric.Partition) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if len(defaults) != len(i.defaults) {
+		i.defaults, i.stored = defaults, nil
+	}
+}
+
+func (i *intents) defaultPartitions() []fabric.Partition {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.defaults
 }
 
 func expired(d fabric.Drain) bool { return !d.Until.IsZero() && !time.Now().Before(d.Until) }

@@ -93,7 +93,7 @@ func (s settledSubnet) checkPorts(n *sim.NodeRegisters) error {
 		case p.State != fabric.Active:
 			return fmt.Errorf("%v is %v", id, p.State)
 		case !n.IsSwitch:
-			return s.confines(id, keysOf(id, s.members))
+			return s.confines(id, s.keysOf(id, s.members))
 		}
 	}
 	return nil

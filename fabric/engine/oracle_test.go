@@ -113,7 +113,7 @@ func (o *oracle) checkPKeys(now registers) error {
 func (o *oracle) mayGain(now registers, id fabric.PortID, key fabric.PKey) bool {
 	if now[id.Node].IsSwitch && id.Number != 0 {
 		if !now.carries(id) {
-			return key == defaultKey || key == soakKey // its CA may just have moved; checkAdmission follows
+			return slices.Contains(now.commonKeys(id), key) || key == soakKey // its CA may just have moved; checkAdmission follows
 		}
 		id = now.port(id).Peer
 	}
@@ -124,11 +124,11 @@ func (o *oracle) mayGain(now registers, id fabric.PortID, key fabric.PKey) bool 
 // cannot tell a clone from a CA that has moved, so a clone may have the keys of either.
 func (o *oracle) keysAskedFor(now registers, id fabric.PortID) (choices [][]fabric.PKey) {
 	if len(o.tenants) == 0 {
-		return [][]fabric.PKey{{defaultKey}}
+		return [][]fabric.PKey{now.commonKeys(id)}
 	}
 	shown := fabric.PortID{Node: now[id.Node].ShownGUID, Number: id.Number}
 	for _, members := range o.tenants {
-		choices = append(choices, keysOf(id, members), keysOf(shown, members))
+		choices = append(choices, now.keysOf(id, members), now.keysOf(shown, members))
 	}
 	return choices
 }
@@ -143,13 +143,20 @@ func (o *oracle) checkAdmission(now registers, ca fabric.PortID) (err error) {
 	return err
 }
 
-const defaultKey fabric.PKey = 0xffff
-
-func keysOf(id fabric.PortID, members []fabric.PortID) []fabric.PKey {
-	if slices.Contains(members, id) {
-		return []fabric.PKey{soakKey, defaultKey}
+// commonKeys returns those that every CA has, sorted.
+func (r registers) commonKeys(id fabric.PortID) []fabric.PKey {
+	if r[id.Node].IsOmniPath {
+		return []fabric.PKey{0x7fff, 0x8001, 0xffff}
 	}
-	return []fabric.PKey{defaultKey}
+	return []fabric.PKey{0xffff}
+}
+
+func (r registers) keysOf(id fabric.PortID, members []fabric.PortID) []fabric.PKey {
+	keys := r.commonKeys(id)
+	if slices.Contains(members, id) {
+		keys = slices.Insert(keys, len(keys)-1, soakKey)
+	}
+	return keys
 }
 
 // confines holds when a CA's port and the switch port that faces it have just these keys, enforced.
@@ -157,6 +164,9 @@ func (r registers) confines(ca fabric.PortID, keys []fabric.PKey) error {
 	facing := r.port(ca).Peer
 	for _, id := range []fabric.PortID{ca, facing} {
 		held := slices.DeleteFunc(slices.Sorted(slices.Values(r.port(id).PKeys)), func(key fabric.PKey) bool { return key == 0 })
+		if r[id.Node].IsOmniPath && id == facing { // where 0xffff admits 0x7fff too
+			keys = keys[1:]
+		}
 		if !slices.Equal(held, keys) {
 			return fmt.Errorf("%v holds P_Keys %v, and not %v", id, held, keys)
 		}

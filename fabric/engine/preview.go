@@ -42,7 +42,7 @@ func (e *Engine) Preview(engine routing.Engine, changes ...Change) (Preview, err
 	if err != nil {
 		return Preview{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	in.Intent, in.Last = inForce(&d.Intent, d.file, d.avoided), before
+	in.Intent, in.Last = d.inForce(&d.Intent), before
 	if d.refusal == nil {
 		in.Intent = d.hold.apply(in.Intent)
 	}

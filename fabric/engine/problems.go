@@ -40,6 +40,7 @@ func (r *problemReporter) noteStrayPorts(count int) {
 func (r *problemReporter) report(state *diagnose.State, sightings []fabric.Problem) []fabric.Problem {
 	local := state.Observed.Topology.Origin()
 	state.Drains, state.Rising = r.intents.current().Drains, r.counters.Rising()
+	state.Poor = r.counters.Poor()
 	r.status.report(sweepProblems, slices.Concat(r.intentProblems(local), r.administrator.Problems(), sightings, r.diagnoser.Problems(state)))
 	r.stored.retry()
 	r.status.report(storageProblems, storageProblem(r.stored.err(), r.aliases.err, r.intents.store.Err(), r.intents.holds.failure(), r.expected.failure(), r.history.Err()))

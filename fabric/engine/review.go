@@ -13,7 +13,7 @@ import (
 // review tries a draft on what the latest sweep observed. It refuses partitions that
 // cannot fit, and fills in the draft's receipt if it has one.
 func (e *Engine) review(stored *fabric.Intent, d *draft) error {
-	was, is := d.hold.apply(inForce(stored, d.file, d.avoided)), inForce(&d.Intent, d.file, d.avoided)
+	was, is := d.hold.apply(d.inForce(stored)), d.inForce(&d.Intent)
 	latest := e.publisher.latest.Load()
 	if r := d.receipt; r != nil {
 		*r = Receipt{Named: r.Named, publisher: e.publisher, before: d.snapshot, links: d.links}

@@ -15,7 +15,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/internal/sa"
 	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
-	"github.com/heddle-sm/heddle/fabric/internal/wire/infiniband"
+	"github.com/heddle-sm/heddle/fabric/internal/wire/formats"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -41,14 +41,15 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	conn := formats.New(port)
+	e.intents.setDefaultPartitions(conn.DefaultPartitions())
 	s := &session{
-		port: port, client: wire.Client{Conn: infiniband.New(port), Keys: e.stored.keys, Timing: e.config.timing()}, earlier: e.status.read().Packets, life: life,
+		port: port, client: wire.Client{Conn: conn, Keys: e.stored.keys, Timing: e.config.timing()}, earlier: e.status.read().Packets, life: life,
 		administrator: sa.New(sa.Config{
 			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes, Aliases: e.aliases.registry,
-			Send: port.Send, GroupsChanged: e.pending.signal, Log: e.config.Log,
+			Send: conn.SendAdministration, GroupsChanged: e.pending.signal, Log: e.config.Log,
 		}),
 	}
-	conn := s.client.Conn
 	s.tasks.Go(func() { end(conn.Receive(s.administrator.Deliver)) })
 	if err := e.joinElection(ctx, s); err != nil {
 		e.closeSession(s)

@@ -4,7 +4,10 @@ import "github.com/heddle-sm/heddle/fabric/sim"
 
 // changeFirmware reboots a switch into other habits, which it keeps for later events to meet.
 func (s *soak) changeFirmware() {
-	const optional = sim.MFTTop | sim.SwitchLifetime | sim.HOQLife | sim.OperationalVLs | sim.ClientReregister | sim.EnabledLinkModes
+	optional := sim.MFTTop | sim.SwitchLifetime | sim.HOQLife | sim.OperationalVLs | sim.ClientReregister | sim.EnabledLinkModes
+	if s.IsOmniPath() {
+		optional &^= sim.MFTTop // without which such a switch forwards no multicast
+	}
 	coin := func() bool { return s.random.IntN(2) == 0 }
 	node := pick(s, s.switches)
 	s.PowerOff(node)

@@ -80,7 +80,7 @@ func (s *soak) joinSome() {
 	}
 	for _, i := range s.random.Perm(len(s.hosts))[:4] {
 		if host := s.hosts[i]; m.Snapshot().Topology.Node(host.Node) != nil {
-			if _, status := s.joinBroadcast(m, host, fabric.DefaultPartition); status != 0 {
+			if _, status := s.joinBroadcast(m, host, s.openPartition()); status != 0 {
 				s.Fatalf("%s was refused: %v", s.plan.PortName(host), status)
 			}
 		}

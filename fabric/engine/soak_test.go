@@ -21,6 +21,7 @@ import (
 var (
 	soakEvents = flag.Int("soak", 240, "number of events in TestSoak")
 	soakSeed   = flag.Uint64("soak-seed", 0, "seed of TestSoak's first run; each later run takes the next")
+	soakFabric = flag.String("soak-fabric", "sim,opasim", "the simulators that TestSoak runs on, each with that number of events")
 )
 
 const eventsPerRun = 40
@@ -50,9 +51,15 @@ func TestSoak(t *testing.T) {
 	for run := range (*soakEvents + eventsPerRun - 1) / eventsPerRun {
 		seed := *soakSeed + uint64(run)
 		chosen := scenarios[seed%uint64(len(scenarios))]
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			inLabOf(t, withSparePorts(t, chosen.shape), func(l *lab) { newSoak(l, chosen, seed).run() })
-		})
+		for name := range strings.SplitSeq(*soakFabric, ",") {
+			powerUp := map[string]fabricKind{"sim": sim.New, "opasim": sim.NewOmniPath}[name]
+			if powerUp == nil {
+				t.Fatalf("-soak-fabric has %q: want sim or opasim", name)
+			}
+			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
+				inLabOn(t, powerUp, withSparePorts(t, chosen.shape), func(l *lab) { newSoak(l, chosen, seed).run() })
+			})
+		}
 	}
 }
 

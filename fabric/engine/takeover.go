@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -83,6 +84,7 @@ func (w *sweeper) doubtOf(c *takeover.Case) (reason string, judged bool) {
 		return "", false
 	}
 	c.Plan, c.Unwritten = made, holds.isUnwritten(own.Partitions)
+	c.Defaults = reflect.DeepEqual(own.Partitions, w.intents.defaultPartitions())
 	if holds.over(own) != nil {
 		c.Predecessor = takeover.Differed // only running hosts can show that the hold is needless
 	}

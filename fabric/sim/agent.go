@@ -11,14 +11,10 @@ import (
 // transmit carries a client's packet, and acts on it where it arrives. It
 // reports whether a Set took effect.
 func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied bool) {
-	omniSMP := m.isOmniPath() && m.Class().IsSMP()
-	if omniSMP && !f.admitsSMP(c.agent.port, m, p.Address) {
+	if m.isOmniPath() && m.Class().IsSMP() && !f.admitsSMP(c.agent.port, m, p.Address) {
 		return false
 	}
 	at := f.carry(m, c.agent, p.Address)
-	if omniSMP && at != nil {
-		m.from.PKeyIndex = at.agent.port.arrivalIndex(c.agent.port.pkey(int(p.PKeyIndex)))
-	}
 	switch {
 	case at == nil || at.node.silent:
 	case m.Method() == mad.TrapRepress:

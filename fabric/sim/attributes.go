@@ -102,8 +102,8 @@ func (f *Fabric) switchInfo(r request) (status mad.Status) {
 		status = mad.StatusInvalidValue
 	case asked.LinearFDBTop() >= info.LinearFDBCap():
 		status = f.invalid(r.at, "LinearFDBTop %d in a table of %d", asked.LinearFDBTop(), info.LinearFDBCap())
-	case !validMulticastTop(asked.MulticastFDBTop()):
-		status = f.invalid(r.at, "MulticastFDBTop 0x%04x in a table of %d", asked.MulticastFDBTop(), multicastCapacity)
+	case !r.at.node.validMulticastTop(asked.MulticastFDBTop()):
+		status = f.invalid(r.at, "MulticastFDBTop 0x%04x in a table of %d", asked.MulticastFDBTop(), info.MulticastFDBCap())
 	default:
 		if !habits.Ignores.has(MFTTop) {
 			info.SetMulticastFDBTop(asked.MulticastFDBTop())

@@ -32,10 +32,18 @@ func (f *Fabric) carry(m *message, from *agent, to transport.Address) *port {
 	if lost {
 		return nil
 	}
+	at := f.route(m, from, to)
+	if at != nil && at.omni != nil && m.Class().IsSMP() {
+		m.from.PKeyIndex = at.agent.port.arrivalIndex(from.port.pkey(int(to.PKeyIndex)))
+	}
+	return at
+}
+
+func (f *Fabric) route(m *message, from *agent, to transport.Address) *port {
 	if m.Class() == mad.ClassDirectedRoute {
 		m.from = transport.Address{LID: transport.PermissiveLID}
 		if startsByLID(&m.MAD) {
-			return f.followMixedRoute(&m.MAD, from.port, to.LID)
+			return f.followMixedRoute(m, from.port, to.LID)
 		}
 		if m.Returning() {
 			return followReturnPath(&m.MAD, from.port)
@@ -72,19 +80,20 @@ func saturatingIncrement(counter uint16) uint16 { return max(counter, counter+1)
 func startsByLID(m *mad.MAD) bool { return m.DrSLID() != transport.PermissiveLID }
 
 // followMixedRoute carries such a request by way of lid, or its reply back to the sender that it names.
-func (f *Fabric) followMixedRoute(m *mad.MAD, at *port, lid uint16) *port {
+func (f *Fabric) followMixedRoute(m *message, at *port, lid uint16) *port {
 	if m.Returning() {
-		at = followReturnPath(m, at)
+		at = followReturnPath(&m.MAD, at)
 		if at == nil {
 			return nil
 		}
+		m.from.LID = at.agent.port.info.LID()
 		return f.followLFTs(at.agent.port, header{dlid: m.DrSLID(), isSMP: true})
 	}
 	at = f.followLFTs(at, header{dlid: lid, isSMP: true})
 	if at == nil || m.HopCount() > 0 && (!at.node.isSwitch() || at.node.silent) {
 		return nil
 	}
-	return followInitialPath(m, at)
+	return followInitialPath(&m.MAD, at)
 }
 
 func followInitialPath(m *mad.MAD, at *port) *port {

@@ -10,8 +10,8 @@ const (
 
 func isMulticast(lid uint16) bool { return lid >= mad.FirstMulticastLID && lid != 0xFFFF }
 
-func validMulticastTop(top uint16) bool {
-	return top == 0 || top >= noMulticast && top < mad.FirstMulticastLID+multicastCapacity
+func (n *node) validMulticastTop(top uint16) bool {
+	return top == 0 || top >= noMulticast && top < mad.FirstMulticastLID+n.switchInfo.MulticastFDBCap()
 }
 
 func splitMFTModifier(modifier uint32) (block, position int) {

@@ -23,6 +23,7 @@ const (
 	omniMTU     = 10240
 	omniVLs     = 8
 	omniTurns   = 16 // in each arbitration table
+	omniMLIDs   = 8192
 	omniBuffers = 2176
 	// omniBufferUnit makes each of those 64 bytes.
 	omniBufferUnit = 3
@@ -105,6 +106,9 @@ func (p *port) resetOmniPath() {
 	if p.number == 0 {
 		p.grantManagement(p.mayManage())
 	}
+	if p.node.isSwitch() {
+		p.node.switchInfo.SetMulticastFDBCap(omniMLIDs)
+	}
 }
 
 func (p *port) setMTUs(size uint16) {
@@ -118,7 +122,7 @@ func (p *port) setMTUs(size uint16) {
 func (p *port) mayManage() bool {
 	switch {
 	case p.number == 0:
-		return p.node.spec.EnhancedPort0
+		return true
 	case p.peer == nil:
 		return false
 	}

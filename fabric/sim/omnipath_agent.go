@@ -116,6 +116,8 @@ func (f *Fabric) dispatchOmniPath(attribute mad.Attribute, r omniRequest) (lengt
 		return f.omniMFT(r)
 	case attribute == opa.AttrSCToSC && n.isSwitch():
 		return f.scToSC(r)
+	case r.set && attribute > opa.AttrCongestion && attribute <= opa.AttrCongestionTable: // which the vendor's manager sends to turn it off
+		return len(r.room), 0
 	case r.set: // the rest can only be read
 	case attribute == mad.AttrNodeInfo:
 		return f.single(r, opa.NodeInfoSize, nil, omniNodeInfo)

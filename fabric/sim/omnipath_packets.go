@@ -52,18 +52,18 @@ func (f *Fabric) admitsSMP(from *port, m *message, to transport.Address) bool {
 	switch {
 	case !enough && from.holds(opa.FullKey):
 		_ = f.violation(from, "an SMP with P_Key 0x%04x", key)
-	case enough && !local && from.peer != nil && from.peer.info.PartitionEnforcementInbound() && !from.peer.holds(key):
+	case enough && !local && from.peer != nil && from.peer.info.PartitionEnforcementInbound() && !from.peer.holds(key) && !from.peer.holds(opa.FullKey):
 		from.peer.counters.add(fabric.RcvConstraintErrors, 1)
 		return false
 	}
 	return enough
 }
 
-// arrivalIndex is where a host's driver says that a management key was found: at its exact match, or else at the limited one.
+// arrivalIndex is where a host's driver says that a management key was found: at its exact match, or else at the other of the two.
 func (p *port) arrivalIndex(key uint16) uint16 {
 	index := slices.Index(p.keys(), key)
 	if index < 0 {
-		index = slices.Index(p.keys(), opa.LimitedKey)
+		index = slices.Index(p.keys(), key^fullMember)
 	}
 	return uint16(max(index, 0))
 }

@@ -70,7 +70,7 @@ func (f *Fabric) omniLFT(r omniRequest) (int, mad.Status) {
 func (f *Fabric) omniMFT(r omniRequest) (int, mad.Status) {
 	const everyBlock = 1 << 20
 	n, first, position := r.at.node, int(r.modifier&(everyBlock-1)), int(r.modifier>>22&3)
-	blocks, ports := r.blocks(first, multicastCapacity/opa.MLIDsPerBlock), len(n.ports)-position*opa.PortsPerPosition
+	blocks, ports := r.blocks(first, omniMLIDs/opa.MLIDsPerBlock), len(n.ports)-position*opa.PortsPerPosition
 	if blocks == nil || ports <= 0 || r.modifier&everyBlock != 0 {
 		return 0, f.invalid(r.at, "MFT modifier %#x", r.modifier)
 	}

@@ -10,10 +10,11 @@ import (
 // NodeRegisters are what one node holds, in plain values that a test can judge
 // without any of the SM's code.
 type NodeRegisters struct {
-	GUID      fabric.GUID // that it was made with, by which peers and controls name it
-	ShownGUID fabric.GUID // that it answers with
-	IsSwitch  bool
-	Ports     []PortRegisters // by number
+	GUID       fabric.GUID // that it was made with, by which peers and controls name it
+	ShownGUID  fabric.GUID // that it answers with
+	IsSwitch   bool
+	IsOmniPath bool
+	Ports      []PortRegisters // by number
 
 	LFT []uint8                // the output port of each LID up to LinearFDBTop
 	MFT map[fabric.LID][]uint8 // the output ports of each MLID that has any
@@ -46,7 +47,7 @@ func (f *Fabric) Registers() map[fabric.GUID]*NodeRegisters {
 }
 
 func (n *node) registers() *NodeRegisters {
-	r := &NodeRegisters{GUID: n.spec.GUID, ShownGUID: n.guid, IsSwitch: n.isSwitch(), Ports: make([]PortRegisters, len(n.ports))}
+	r := &NodeRegisters{GUID: n.spec.GUID, ShownGUID: n.guid, IsSwitch: n.isSwitch(), IsOmniPath: n.ports[0].omni != nil, Ports: make([]PortRegisters, len(n.ports))}
 	for i := range n.ports {
 		r.Ports[i] = n.ports[i].registers()
 	}

@@ -59,25 +59,24 @@ func (f *Fabric) sendTrap(t *trap) {
 		return
 	}
 	var m message
+	to := transport.Address{LID: p.info.MasterSMLID(), SL: p.info.MasterSMSL()}
 	if p.omni != nil {
 		packet := make([]byte, opa.DataOffset(mad.ClassLIDRouted))
 		opa.Reset(packet, mad.ClassLIDRouted)
 		m.enclose(append(packet, t.omniNotice()...))
+		to.PKeyIndex = p.arrivalIndex(opa.LimitedKey)
 	} else {
 		m.Reset(mad.ClassLIDRouted)
 		*m.Data() = mad.Data(t.notice())
 	}
 	m.Ask(mad.Trap, mad.AttrNotice, 0)
 	m.SetTID(t.tid)
-	at := f.carry(&m, t.agent, transport.Address{LID: p.info.MasterSMLID(), SL: p.info.MasterSMSL()})
+	at := f.carry(&m, t.agent, to)
 	switch {
 	case at == nil:
 	case at.agent.adapter != nil:
 		at.agent.adapter.receive(&m)
 	case at.agent.server(&m.MAD) != nil:
-		if p.omni != nil {
-			m.from.PKeyIndex = at.agent.port.arrivalIndex(opa.LimitedKey)
-		}
 		f.deliver(at.agent.server(&m.MAD), &m)
 	}
 }

@@ -157,7 +157,7 @@ type Member struct {
 	// The host name in a node's own description. A request may give a Slurm hostlist, such as
 	// `node[01-08,12]`, which is stored as one member for each name.
 	Host string `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
-	// One of all, all_adapters, all_switches, all_routers and self.
+	// One of all, all_adapters, all_switches, all_routers, management_allowed and self.
 	Set string `protobuf:"bytes,3,opt,name=set,proto3" json:"set,omitempty"`
 	// True for a full member. Two limited members cannot talk to each other.
 	Full          bool `protobuf:"varint,4,opt,name=full,proto3" json:"full,omitempty"`

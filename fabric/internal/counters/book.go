@@ -28,6 +28,7 @@ type Book struct {
 	ports       map[fabric.PortID]*series
 	agents      map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
 	rises       map[fabric.PortID][]rise         // of the ports that have had errors lately
+	poor        map[fabric.PortID]bool           // the ports whose links were of poor quality when last read
 	journaling  bool
 	journal     []Entry
 	journalEnd  time.Time
@@ -46,7 +47,7 @@ type series struct {
 func NewBook() *Book {
 	return &Book{
 		turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{},
-		agents: map[fabric.PortID]wire.Abilities{}, rises: map[fabric.PortID][]rise{},
+		agents: map[fabric.PortID]wire.Abilities{}, rises: map[fabric.PortID][]rise{}, poor: map[fabric.PortID]bool{},
 	}
 }
 
@@ -87,6 +88,7 @@ func (b *Book) Forget(t *fabric.Topology) {
 	maps.DeleteFunc(b.ports, func(id fabric.PortID, s *series) bool {
 		gone := t.Node(id.Node) == nil && time.Since(s.asked) > memory
 		if gone {
+			delete(b.poor, id)
 			delete(b.agents, id)
 			delete(b.agents, fabric.PortID{Node: id.Node})
 		}

@@ -123,7 +123,8 @@ func (r *reading) record(shown wire.CounterReading, err error) {
 	}
 	var filling fabric.CounterSet
 	r.edit(func(s *series) {
-		filling = s.add(shown.Counts, shown.Limits)
+		filling, s.Health = s.add(shown.Counts, shown.Limits), shown.Health
+		r.book.noteQuality(s)
 		if r.to.Switch {
 			r.book.setLoopDiscardsAside(s)
 		}

@@ -93,3 +93,17 @@ func (b *Book) ForgetRises(ports []fabric.PortID) (had int) {
 	}
 	return had
 }
+
+func (b *Book) noteQuality(s *series) {
+	delete(b.poor, s.Port)
+	if s.Health.IsPoor() {
+		b.poor[s.Port] = true
+	}
+}
+
+// Poor returns, in order, the ports that rated their links as poor when they were last read.
+func (b *Book) Poor() []fabric.PortID {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(b.poor), fabric.PortID.Compare)
+}

@@ -20,6 +20,7 @@ type State struct {
 	Expected *expected.Fabric
 	Drains   []fabric.Drain
 	Rising   []counters.Rising
+	Poor     []fabric.PortID // by their own rating of their links
 
 	// The rest are a master's, as far as it got.
 	Shortage      *plan.LIDShortage

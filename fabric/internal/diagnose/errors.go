@@ -23,6 +23,13 @@ func errorProblems(s *State) (problems []fabric.Problem) {
 		problems = append(problems, linkProblem(fabric.LinkErrors, r.Port, port.Peer,
 			fmt.Sprintf("the link from %s to %s has errors: %v of %[1]s rose by at least %[4]d within an hour", t.PortName(r.Port), t.PortName(port.Peer), r.Counter, r.Threshold)))
 	}
+	for _, id := range s.Poor {
+		if port := t.Port(id); port != nil && !port.Peer.IsZero() && !named[id] && !named[port.Peer] {
+			named[id] = true
+			problems = append(problems, linkProblem(fabric.LinkErrors, id, port.Peer,
+				fmt.Sprintf("the link from %s to %s has errors: %[1]s rates its quality below %[3]d of %d", t.PortName(id), t.PortName(port.Peer), fabric.LeastLinkQuality, fabric.BestLinkQuality)))
+		}
+	}
 	return problems
 }
 

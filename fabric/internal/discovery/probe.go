@@ -37,6 +37,9 @@ func (x *Explorer) probe(ctx context.Context) error {
 				err = checkNodeInfo(info, false)
 			}
 			s.info, s.err = info, err
+			if err == nil {
+				x.checkIdentity(b, s)
+			}
 		})
 	}
 	if err := b.Wait(ctx); err != nil {
@@ -78,6 +81,11 @@ func (x *Explorer) worthProbing(p *subnet.Port) bool {
 }
 
 func (x *Explorer) failProbe(p *subnet.Port, err error) {
+	if lie, lied := errors.AsType[*falseIdentity](err); lied {
+		x.cut(p)
+		p.Flag(subnet.Troublef(fabric.FalseIdentity, "the node cabled to %s is quarantined: %v", p.Name(), lie))
+		return
+	}
 	kind, complaint := Complaint(err)
 	if p.Trouble == nil && p.Node.Switch != nil && errors.Is(err, wire.ErrTimeout) {
 		x.Look(p.Node, Glance) // the link may have gone down since the port was read

@@ -30,8 +30,8 @@ func (t *Test) noteFEC(l *link, series *counters.FECSeries) {
 	rate := float64(l.FEC.Corrected) / (port.Rate() * 1e9 * max(l.FEC.Interval, shortestInterval).Seconds())
 	switch limit := correctionLimit(port.Speed); {
 	case l.FEC.Uncorrectable > t.settings.Tolerance:
-		l.fecFault = fmt.Sprintf("FEC could not correct %d blocks at %s", l.FEC.Uncorrectable, topology.PortName(l.To))
+		l.signalFault = fmt.Sprintf("FEC could not correct %d blocks at %s", l.FEC.Uncorrectable, topology.PortName(l.To))
 	case rate > limit:
-		l.fecFault = fmt.Sprintf("FEC corrected %.1e errors a bit at %s, and the limit for %v is %.0e", rate, topology.PortName(l.To), port.Speed, limit)
+		l.signalFault = fmt.Sprintf("FEC corrected %.1e errors a bit at %s, and the limit for %v is %.0e", rate, topology.PortName(l.To), port.Speed, limit)
 	}
 }

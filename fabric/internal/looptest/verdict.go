@@ -20,11 +20,11 @@ type link struct {
 	driven   bool   // a packet has been sent to one of them
 	own      overhead
 
-	first, last        fabric.PortCounters // of the receiver
-	blind              string              // why an error there could have gone unseen
-	fecFault, fecDoubt string
-	sender             fabric.PortCounters // its latest reading
-	pace               pace
+	first, last           fabric.PortCounters // of the receiver
+	blind                 string              // why an error there could have gone unseen
+	signalFault, fecDoubt string
+	sender                fabric.PortCounters // its latest reading
+	pace                  pace
 }
 
 func newLink(from, to fabric.PortID) *link {
@@ -50,7 +50,8 @@ func (t *Test) Observe(journal []counters.Entry, readings []fabric.PortCounters,
 		out.sent(r)
 		in.received(r)
 		t.noteFEC(in, fec[r.Port])
-		if _, errors := in.Errors(); (errors > t.settings.Tolerance || in.fecFault != "") && !in.Failed {
+		t.noteHealth(in)
+		if _, errors := in.Errors(); (errors > t.settings.Tolerance || in.signalFault != "") && !in.Failed {
 			in.Failed = true
 			if !out.Failed {
 				failed = append(failed, t.judge(in, out))
@@ -113,7 +114,7 @@ func (t *Test) fault(l *link) string {
 	}
 	counter, rise := l.Errors()
 	if rise <= t.settings.Tolerance {
-		return l.fecFault
+		return l.signalFault
 	}
 	return fmt.Sprintf("%v rose by %d at %s", counter, rise, t.snapshot.Topology.PortName(l.To))
 }

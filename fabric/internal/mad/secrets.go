@@ -11,7 +11,7 @@ const (
 // is known to hold none, so an attribute that Heddle does not know loses its data.
 func (m *MAD) BlankKeys() {
 	switch class := m.Class(); {
-	case m.BaseVersion() != 1 || class.IsSMP() && m.ClassVersion() != 1 || class == ClassSubnAdm && m.ClassVersion() > class.Version():
+	case m.BaseVersion() > 1 || m.ClassVersion() > class.Version():
 		clear(m[HeaderSize:]) // its keys lie elsewhere
 	case class.IsSMP():
 		m.SetMKey(0)

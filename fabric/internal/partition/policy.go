@@ -11,12 +11,16 @@ import (
 // Effective returns the partitions in force. The file's win over the API's, and
 // there is always a default one: open to all if nobody says otherwise, and closed
 // with no broadcast group, as OpenSM has it, if a file leaves it out.
-func Effective(file, api []fabric.Partition) []fabric.Partition {
+// A fabric with defaults of its own has those instead, of which a file leaves only the default partition.
+func Effective(file, api []fabric.Partition, defaults ...fabric.Partition) []fabric.Partition {
+	if len(file) > 0 {
+		defaults = slices.DeleteFunc(slices.Clone(defaults), func(p fabric.Partition) bool { return p.Key != fabric.DefaultPartition })
+	}
 	fallback := fabric.Partition{
 		Key: fabric.DefaultPartition, Name: "Default", IPoIB: len(file) == 0,
 		Members: []fabric.Member{{Set: fabric.AllPorts, Full: len(file) == 0}},
 	}
-	all := slices.Concat(file, api, []fabric.Partition{fallback})
+	all := slices.Concat(file, api, defaults, []fabric.Partition{fallback})
 	slices.SortStableFunc(all, func(a, b fabric.Partition) int { return cmp.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(all, func(a, b fabric.Partition) bool { return a.Key == b.Key })
 }
@@ -63,10 +67,11 @@ func (p *Policy) IsOpen() bool { return p.open }
 
 // A Port is what membership depends on.
 type Port struct {
-	GUID, Node fabric.GUID
-	Type       fabric.NodeType
-	HostName   string
-	Manager    bool
+	GUID, Node        fabric.GUID
+	Type              fabric.NodeType
+	HostName          string
+	Manager           bool
+	ManagementAllowed bool
 	// NodeIsPort says that one of the node's ports has the node's GUID. An ordered partition means that port alone by it.
 	NodeIsPort bool
 }
@@ -77,7 +82,7 @@ func PortOf(t *fabric.Topology, id fabric.PortID) Port {
 	_, nodeIsPort := t.ByPortGUID(n.GUID)
 	return Port{
 		GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()),
-		Manager: id == t.Origin(), NodeIsPort: nodeIsPort,
+		Manager: id == t.Origin(), ManagementAllowed: n.Ports[id.Number].ManagementAllowed, NodeIsPort: nodeIsPort,
 	}
 }
 
@@ -104,6 +109,9 @@ func (p *Policy) grantsOf(port Port) []grant {
 	}
 	if port.Manager {
 		selectors = append(selectors, fabric.Member{Set: fabric.ManagerPort})
+	}
+	if port.ManagementAllowed {
+		selectors = append(selectors, fabric.Member{Set: fabric.ManagementPorts})
 	}
 	grants := []grant{{key: fabric.DefaultPartition, precedence: -1}}
 	for _, selector := range selectors {

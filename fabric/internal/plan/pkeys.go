@@ -47,13 +47,13 @@ func (p *Plan) Enforces() bool { return !p.policy.IsOpen() }
 
 // planPKeys gives each addressable port its keys, and each switch port that faces a host the host's.
 func (p *Plan) planPKeys(n *Node, remembered map[fabric.GUID][]fabric.PKey) {
-	view := n.Observed.View
+	view, aside := n.Observed.View, n.Observed.Info.ManagementKeys
 	for i := range n.Ports {
 		number, member, held := uint8(i), view.PortID(uint8(i)), n.Observed.Ports[i].PKeys
 		switch {
 		case n.Observed.IsAddressable(number):
-			if partition.IsPlain(held) {
-				held = remembered[view.Ports[i].GUID] // it may have been reset
+			if last := remembered[view.Ports[i].GUID]; partition.IsPlain(held) || last != nil && len(held) <= int(aside.Full)+1 && aside.Full != 0 {
+				held = last // it may have been reset
 			}
 		case p.Enforces() && p.facesEndPort(view, number):
 			member = view.Ports[i].Peer
@@ -61,7 +61,7 @@ func (p *Plan) planPKeys(n *Node, remembered map[fabric.GUID][]fabric.PKey) {
 			continue
 		}
 		port := partition.PortOf(p.Observed.Topology, member)
-		n.Ports[i].PKeys, n.Ports[i].NoRoomFor = p.policy.Layout(port, held, p.policy.Keys(port), n.Observed.PKeyCapacity(number))
+		n.Ports[i].PKeys, n.Ports[i].NoRoomFor = p.policy.LayoutAround(aside, port, held, p.policy.Keys(port), n.Observed.PKeyCapacity(number))
 		n.Ports[i].OptionalPKeys = !p.Enforces()
 		if !p.Enforces() || number != 0 && n.Observed.Switch != nil && !n.CanEnforce() {
 			n.Ports[i].NoRoomFor = nil // the keys that it lacks keep nobody out

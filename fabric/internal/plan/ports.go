@@ -58,6 +58,9 @@ func (p *Plan) link(n *Node, number uint8) {
 		MTU: max(min(near.Info.MTUCap, far.Info.MTUCap), leastMTU),
 		VLs: max(min(near.Info.VLCap, far.Info.VLCap, p.Settings.MaxVLs), 1),
 	}
+	if n.Observed.Info.DividesBuffers {
+		best.VLs = min(best.VLs, vlsNeeded(&p.Settings.QoS))
+	}
 	if held := &far.Info.Settings; far.KeepsLinkParameters { // which would drop what came on any other VL
 		best.VLs = max(min(best.VLs, held.VLs), 1)
 	}
@@ -87,6 +90,18 @@ func (p *Plan) link(n *Node, number uint8) {
 		enforce = p.Enforces() && sw.PKeyCapacity > 0
 	}
 	s.EnforceInbound, s.EnforceOutbound = enforce && sw.EnforcesInbound, enforce && sw.EnforcesOutbound
+	if sw.ChecksSourceLIDs {
+		s.LID, s.LMC = p.sourceLIDs(view, number)
+	}
+}
+
+// sourceLIDs returns those of the host that a switch's port faces, or none.
+func (p *Plan) sourceLIDs(view *fabric.Node, number uint8) (_ fabric.LID, lmc uint8) {
+	if !p.facesEndPort(view, number) {
+		return 0, 0
+	}
+	host := view.Ports[number].Peer
+	return p.Port(host).Settings.LID, p.lmcOf(p.Node(host.Node))
 }
 
 // limitLink decides what a port enables. One that supports none of the widths that are allowed keeps all its own.

@@ -73,3 +73,14 @@ func (s vlShape) fit(entries []fabric.LaneWeight, capacity int) (fitted []fabric
 	}
 	return fitted[:min(len(fitted), capacity)]
 }
+
+// vlsNeeded returns how many VLs the hosts' service levels take.
+func vlsNeeded(qos *fabric.QoS) uint8 {
+	needed := uint8(1)
+	for _, vl := range qos.For(fabric.Adapter, 1).SLToVL {
+		if vl != fabric.DropLane {
+			needed = max(needed, vl+1)
+		}
+	}
+	return needed
+}

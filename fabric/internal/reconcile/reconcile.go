@@ -7,7 +7,7 @@
 //	LIDs, settings, states    ports.go, and confirm.go between Armed and Active
 //	fields that are refused   options.go
 //	resets, disabled ports    links.go
-//	SL and VL tables          vl.go
+//	SL and VL tables, buffers vl.go
 //	alias GUIDs               aliases.go
 //	congestion control        congestion.go
 //	LFTs, MFTs                tables.go, which has lft.go and mft.go write each stage
@@ -105,6 +105,7 @@ var steps = []step{
 	{"configure ports", (*pass).configurePorts},
 	{"write VL tables", (*pass).writeVLTables},
 	{"clear old routes", (*pass).clearNewISLs},
+	{"prepare links", (*pass).prepareLinks},
 	{"arm ports", (*pass).armPorts},
 	{"confirm links", (*pass).confirmLinks},
 	{"activate ISLs", (*pass).activateISLs},

@@ -45,6 +45,9 @@ func (b *Batch) send(f *flight) error {
 	f.request.SetTID(uint64(f.nextAttempt(attempt{f.waitingSince, f.request.MKey()})))
 	b.Mux.mu.Unlock()
 	f.packet = transport.Packet{Address: to, MAD: f.request[:], Timeout: wire.MaxPatience}
+	if f.long != nil {
+		f.packet.Address, f.packet.MAD = f.long.packet(&f.request)
+	}
 	err := b.Mux.port.Send(&f.packet)
 	if err == nil || isFatal(err) {
 		return err

@@ -127,11 +127,7 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		q.flying++
 		b.ready.offer(q)
 
-		if !q.device.isGSI() {
-			f.request.Reset(mad.ClassDirectedRoute)
-			f.request.SetPath(q.device.path)
-		}
-		f.job.Ask(f.index, &f.request)
+		b.compose(f)
 		if b.cutOff(q) {
 			b.finish(f, wire.ErrTimeout)
 		} else {
@@ -139,6 +135,18 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		}
 	}
 	return nil, err
+}
+
+func (b *Batch) compose(f *flight) {
+	if f.long != nil {
+		f.long.compose(f, b.Mux.framing)
+		return
+	}
+	if device := f.queue.device; !device.isGSI() {
+		f.request.Reset(mad.ClassDirectedRoute)
+		f.request.SetPath(device.path)
+	}
+	f.job.Ask(f.index, &f.request)
 }
 
 func (b *Batch) settle(f *flight) error {
@@ -173,11 +181,14 @@ func (b *Batch) settle(f *flight) error {
 func (b *Batch) finish(f *flight, err error) {
 	q := f.queue
 	if err != nil {
-		err = failure(&f.request, q.device, err)
+		err = b.Mux.failure(&f.request, q.device, err)
 	}
-	if f.job.WholeReply != nil {
+	switch {
+	case f.job.Long != nil:
+		f.job.Long.Reply(f.index, f.long.replyData(), err)
+	case f.job.WholeReply != nil:
 		f.job.WholeReply(&f.reply, err)
-	} else {
+	default:
 		f.job.Reply(f.index, f.reply.Data(), err)
 	}
 	b.Progress.Done.Add(1)

@@ -26,13 +26,13 @@ type Client struct {
 
 // A Target is the management agent of one switch or one end port.
 type Target struct {
-	Path   mad.Path
-	Switch bool // it can take two requests at a time, not one
+	Path mad.Path
 	// Key, if not nil, is the M_Key to try first. It is set to the one that worked.
 	Key *uint64
 	// GSI, if it has a LID, makes the target a general services agent there, such as the PMA. It is
 	// reached by the tables and on QP1, so it needs no Path or Key. The job's Ask sets the class.
-	GSI transport.Address
+	GSI    transport.Address
+	Switch bool // it can take two requests at a time, not one
 	// Hasty gives up after one timeout for each key, for a target that is
 	// expected to be silent.
 	Hasty bool
@@ -60,18 +60,23 @@ type Job struct {
 	Reply func(i int, data *mad.Data, err error)
 	// WholeReply, if not nil, is called instead. Its packet is valid also after a refusal.
 	WholeReply func(reply *mad.MAD, err error)
+	// Long, if not nil, takes the place of all three.
+	Long *Long
 }
 
 // failure wraps wire.ErrTimeout, wire.ErrMismatch, a mad.Status, or the transport's refusal to send.
-func failure(request *mad.MAD, at device, err error) error {
+func (m *Mux) failure(request *mad.MAD, at device, err error) error {
 	e := &wire.RequestError{Set: request.Method() == mad.Set, Err: err}
 	verb := "Get"
 	if e.Set {
 		verb = "Set"
 	}
-	if at.isGSI() {
+	switch {
+	case at.isGSI():
 		e.Request = fmt.Sprintf("%s %s at LID %d", verb, request.AttributeName(), at.lid)
-	} else {
+	case m.framing != nil:
+		e.Request = fmt.Sprintf("%s %s at route %v", verb, m.framing.Describe(request), at.path)
+	default:
 		e.Request = fmt.Sprintf("%s %s[%d] at route %v", verb, request.AttributeName(), request.Modifier()&^mad.ExtendedSpeeds, at.path)
 	}
 	if status, refused := errors.AsType[mad.Status](err); refused {

@@ -19,8 +19,9 @@ const inboxSize = 1024
 
 // A Mux multiplexes requests over one transport.
 type Mux struct {
-	port  transport.Transport
-	inbox chan *Request
+	port    transport.Transport
+	framing Framing // nil for InfiniBand
+	inbox   chan *Request
 
 	failed chan struct{} // closed when Run returns
 	err    error         // set before that
@@ -32,7 +33,7 @@ type Mux struct {
 }
 
 // A Request is a subnet management packet that came unasked: a trap, or another
-// manager's SMInfo.
+// manager's SMInfo. In any format, those fit the first 256 bytes.
 type Request struct {
 	From transport.Address
 	MAD  mad.MAD
@@ -67,7 +68,7 @@ func (m *Mux) Run(administer func(*transport.Packet)) error {
 		case p.Lost && d.Method().IsResponse():
 			// An answer of ours went astray, under a transaction id that is not ours.
 		case p.Lost, d.Method().IsResponse():
-			m.land(&d, p.Lost)
+			m.land(&d, p.MAD, p.Lost)
 		case d.Class().IsSMP():
 			select {
 			case m.inbox <- &Request{p.Address, d}:
@@ -78,7 +79,7 @@ func (m *Mux) Run(administer func(*transport.Packet)) error {
 }
 
 // land hands a reply, or the news that there will be none, to the batch that asked.
-func (m *Mux) land(reply *mad.MAD, lost bool) {
+func (m *Mux) land(reply *mad.MAD, whole []byte, lost bool) {
 	if !lost && reply.Status() == mad.StatusBusy {
 		return // the retry that follows the timeout is the pause that it asks for
 	}
@@ -89,6 +90,9 @@ func (m *Mux) land(reply *mad.MAD, lost bool) {
 		return
 	}
 	f.reply, f.lost = *reply, lost
+	if f.long != nil {
+		f.long.reply = append(f.long.reply[:0], whole...)
+	}
 	b := f.batch
 	asleep := b.turn.TryLock()
 	if !asleep {

@@ -33,6 +33,7 @@ type flight struct {
 	queue *queue
 	job   *Job
 	index int
+	long  *longFlight // nil on a Mux with no Framing
 
 	awaited  bool
 	tid      uint32 // of its first attempt

@@ -34,6 +34,7 @@ func (p *Port) makeView() fabric.Port {
 	}
 	if p.IsAddressable() {
 		view.GUID, view.PKeys = p.GUID, p.pkeys
+		view.ManagementAllowed = cmp.Or(p.Peer, p).info.ManagementAllowed // a host's own word does not count
 		if info.Settings.LID.IsUnicast() {
 			view.LID, view.LMC = info.Settings.LID, info.Settings.LMC
 		}

@@ -18,6 +18,8 @@ type Case struct {
 	Observed *subnet.Observed
 	// Plan is what its own Intent would make of the fabric. Only Doubt, Witness and CountDiffering need it.
 	Plan *plan.Plan
+	// Defaults says that the Plan's partitions are just those that the fabric has unless it is given others.
+	Defaults bool
 	// OwnLID is the one that it last had as master, if its port has since lost it.
 	OwnLID fabric.LID
 	// Unwritten says that its partitions have changed since it last saw them all in the ports.
@@ -51,7 +53,7 @@ func (c *Case) Witness() Predecessor {
 
 // Doubt returns why the Intent cannot be shown to be current, or nothing if it can.
 func (c *Case) Doubt() string {
-	differing, stated := c.CountDiffering(), c.Plan.Enforces()
+	differing, stated := c.CountDiffering(), c.Plan.Enforces() && !c.Defaults
 	another := c.AnotherWasMaster()
 	switch {
 	case differing == 0 && c.Predecessor == Differed && !c.hasOrdinaryHosts():

@@ -77,6 +77,9 @@ func selectorsOf(t *fabric.Topology, id fabric.PortID) []fabric.Member {
 	case fabric.Router:
 		selectors = append(selectors, fabric.Member{Set: fabric.AllRouters})
 	}
+	if n.Ports[id.Number].ManagementAllowed {
+		selectors = append(selectors, fabric.Member{Set: fabric.ManagementPorts})
+	}
 	if id == t.Origin() {
 		selectors = append(selectors, fabric.Member{Set: fabric.ManagerPort})
 	}

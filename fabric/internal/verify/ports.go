@@ -33,7 +33,7 @@ func (v *Verified) checkPort(n *plan.Node, number uint8) error {
 		if n.Observed.PKeyCapacity(number) > 0 && port.PKeys == nil {
 			return errors.New("would keep whatever P_Keys it has")
 		}
-		return v.grants.check(t, view.PortID(number), port.PKeys)
+		return v.checkKeys(n, view.PortID(number), port.PKeys)
 	case peer.IsZero() && port.State == fabric.Active:
 		return errors.New("would be Active with no known neighbour")
 	case v.grants.open || n.Observed.Switch == nil:
@@ -49,7 +49,25 @@ func (v *Verified) checkPort(n *plan.Node, number uint8) error {
 	if sw := n.Observed.Switch; sw.PKeyCapacity > 0 && sw.EnforcesInbound && (!port.Settings.EnforceInbound || port.PKeys == nil) {
 		return errors.New("would not hold its host to its partitions")
 	}
-	return v.grants.check(t, peer, port.PKeys)
+	if sw := n.Observed.Switch; sw.ChecksSourceLIDs && port.Settings.LID != v.plan.Port(peer).Settings.LID {
+		return errors.New("would not hold its host to its LID")
+	}
+	return v.checkKeys(n, peer, port.PKeys)
+}
+
+// checkKeys judges a table of n that is for an addressable port: its own, or its host's.
+func (v *Verified) checkKeys(n *plan.Node, holder fabric.PortID, keys []fabric.PKey) error {
+	t := v.plan.Observed.Topology
+	if aside := n.Observed.Info.ManagementKeys; aside.Limited != 0 && len(keys) > 0 {
+		manages := slices.Contains(keys, fabric.DefaultPartition|fabric.FullMember)
+		if slices.Index(keys, fabric.DefaultPartition) != int(aside.Limited) && (!manages || !aside.OneAtATime) {
+			return errors.New("would lose its limited management key")
+		}
+		if manages && !t.Port(holder).ManagementAllowed && holder != t.Origin() {
+			return fmt.Errorf("would hold the full management key, which its switch does not allow %s", t.PortName(holder))
+		}
+	}
+	return v.grants.check(t, holder, keys)
 }
 
 func (v *Verified) checkDisabledPorts() error {

@@ -37,6 +37,7 @@ type CounterReading struct {
 	Counts fabric.Counts
 	// Limits holds the value at which each counter stops, or zero if it never does.
 	Limits    fabric.Counts
+	Health    *fabric.LinkHealth // nil if the port does not rate its link
 	Abilities Abilities
 	// WaitTick is a tick of XmitWait, as the bytes that one lane could send in it. Zero is unknown, and counts as the least.
 	WaitTick uint16

@@ -11,10 +11,20 @@ type NodeInfo struct {
 	Type                   fabric.NodeType
 	Ports                  uint8 // not counting a switch's port 0
 	ArrivalPort            uint8
-	VendorID               uint32
-	DeviceID               uint16
-	PKeyCapacity           int // of an end port, or of a switch's port 0
-	Raw                    Raw
+	// DividesBuffers says that its ports divide their neighbours' buffers among the VLs in use, so that each idle one costs the others.
+	DividesBuffers bool
+	VendorID       uint32
+	DeviceID       uint16
+	ManagementKeys KeyIndexes
+	PKeyCapacity   int // of an end port, or of a switch's port 0
+	Raw            Raw
+}
+
+// KeyIndexes are where every P_Key table of a node keeps the two keys of the default partition, if that
+// is for management alone. The limited key's is the lower. With the zero value, it is a partition like any other.
+type KeyIndexes struct {
+	Limited, Full uint8
+	OneAtATime    bool // a table with the full key goes without the limited one
 }
 
 // SwitchInfo is what concerns a switch as a whole.
@@ -23,6 +33,8 @@ type SwitchInfo struct {
 	PKeyCapacity                      int // of each external port
 	EnforcesInbound, EnforcesOutbound bool
 	EnhancedPort0                     bool
+	// ChecksSourceLIDs says that a port which faces a host passes only packets from the LID and LMC in its own settings.
+	ChecksSourceLIDs bool
 	// PortStateChange says that a link went down or came up since it was cleared.
 	PortStateChange bool
 	Settings        SwitchSettings

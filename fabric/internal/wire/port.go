@@ -37,6 +37,13 @@ type PortInfo struct {
 	// Capabilities. A switch shows its own on port 0.
 	IsSM, CanReregister, CanMapSLs, HasMFTTop bool
 
+	// ManagementAllowed says that the switch lets the host on this link manage the fabric. Its own port 0 always may.
+	ManagementAllowed bool
+	// Who is at the far end of its link, if its hardware says so. A node cannot forge that as it can its NodeInfo.
+	NeighbourType fabric.NodeType
+	NeighbourPort uint8
+	NeighbourGUID fabric.GUID
+
 	Settings PortSettings
 	Raw      Raw
 }

@@ -18,6 +18,10 @@ type Conn interface {
 	// Receive reads from the port until it is closed or lost, and returns why. It passes
 	// the SA's packets to administer, which must neither block nor keep them.
 	Receive(administer func(*transport.Packet)) error
+	// SendAdministration sends one of the SA's packets.
+	SendAdministration(*transport.Packet) error
+	// DefaultPartitions returns those that the fabric has unless it is given others. None means the default partition, open to all.
+	DefaultPartitions() []fabric.Partition
 	// Respond answers traps and other SMs, until ctx ends.
 	Respond(ctx context.Context, r Responder)
 	NewBatch(Client) Batch
@@ -85,6 +89,9 @@ type Writer interface {
 	// WriteSwitch with clearChange set also clears PortStateChange. The reply never shows that bit.
 	WriteSwitch(to Target, held *SwitchInfo, want SwitchSettings, clearChange bool, reply func(*SwitchInfo, error))
 	WritePort(p Port, change PortChange, reply func(*PortInfo, error))
+	// PrepareLink gives a configured port in Init what it needs to be armed, if its node DividesBuffers. The neighbour is nil
+	// for a switch's port 0. Tables that are not planned get values with which every SL works.
+	PrepareLink(p Port, neighbour *PortInfo, planned *VLTables, reply func(error))
 	// WritePKeys fails with ErrNotStored if the port shows other keys afterwards.
 	WritePKeys(p Port, capacity int, held, want []fabric.PKey, reply func(error))
 	// WriteAliases takes the port's own GUID too, and fails with ErrNotStored if the port shows others afterwards.

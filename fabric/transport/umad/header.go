@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -73,7 +74,7 @@ func isLostResponse(read []byte) bool {
 
 func decode(read []byte, p *transport.Packet) {
 	*p = transport.Packet{MAD: append(p.MAD[:0], read[headerSize:]...), Lost: isLost(read)}
-	if length := len(p.MAD); length < mad.Size {
+	if length := len(p.MAD); length < mad.Size && (p.Lost || !opa.Is(p.MAD)) {
 		p.MAD = append(p.MAD, make([]byte, mad.Size-length)...)
 		if !p.Lost && (*mad.MAD)(p.MAD).IsSegmented() {
 			p.MAD = p.MAD[:length]

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -42,10 +43,11 @@ type queuePair struct {
 	agents map[agentKey]uint32
 }
 
-// Each class has an agent for our own requests, and after Claim one for those of others.
+// Each version of a class has an agent for our own requests, and after Claim one for those of others.
 type agentKey struct {
-	class  mad.Class
-	server bool
+	class   mad.Class
+	version uint8
+	server  bool
 }
 
 func (k kernel) openQueuePair(p port, number uint32, classes ...mad.Class) (*queuePair, error) {
@@ -62,15 +64,35 @@ func (k kernel) openQueuePair(p port, number uint32, classes ...mad.Class) (*que
 	return q, nil
 }
 
-// register adds an agent that serves methods. With none it hears only replies.
+// versions returns those of a class that the port speaks. On Omni-Path, hosts ask the SA in InfiniBand's too.
+func (p port) versions(class mad.Class) []uint8 {
+	switch {
+	case !p.omniPath:
+		return []uint8{class.Version()}
+	case class == mad.ClassSubnAdm:
+		return []uint8{class.Version(), opa.Version}
+	}
+	return []uint8{opa.Version}
+}
+
+// register adds the agents that serve a class's methods. With none they hear only replies.
 func (q *queuePair) register(class mad.Class, methods []mad.Method) error {
+	for _, version := range q.port.versions(class) {
+		if err := q.registerVersion(class, version, methods); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queuePair) registerVersion(class mad.Class, version uint8, methods []mad.Method) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	key := agentKey{class, len(methods) > 0}
+	key := agentKey{class, version, len(methods) > 0}
 	if _, done := q.agents[key]; done {
 		return nil
 	}
-	r := registration{qp: q.number, class: uint8(class), version: class.Version()}
+	r := registration{qp: q.number, class: uint8(class), version: version}
 	if class == mad.ClassSubnAdm {
 		r.rmppVersion = 1
 	}
@@ -89,12 +111,15 @@ func (q *queuePair) write(p *transport.Packet) error {
 	defer q.mu.Unlock()
 	// A response must leave by the agent that its request came to: the kernel
 	// hands that agent the acknowledgements of a segmented one.
-	class := classOf(p.MAD)
-	agent, ok := q.agents[agentKey{class, methodOf(p.MAD).IsResponse()}]
+	class, version := classOf(p.MAD), p.MAD[2]
+	if !q.port.omniPath {
+		version = class.Version()
+	}
+	agent, ok := q.agents[agentKey{class, version, methodOf(p.MAD).IsResponse()}]
 	if !ok {
-		agent, ok = q.agents[agentKey{class, false}]
+		agent, ok = q.agents[agentKey{class, version, false}]
 		if !ok {
-			return fmt.Errorf("no agent speaks class 0x%02x", class)
+			return fmt.Errorf("no agent speaks class 0x%02x in version %d", class, version)
 		}
 	}
 	q.out = encode(q.out[:0], agent, p)
@@ -105,7 +130,10 @@ func (q *queuePair) write(p *transport.Packet) error {
 // read leaves in q.in the next message that is worth passing on. Any error means
 // that the device is lost: after the first EIO, Go's poller gives errors of its own.
 func (q *queuePair) read() error {
-	const usual = headerSize + mad.Size
+	usual := headerSize + mad.Size
+	if q.port.omniPath {
+		usual = headerSize + opa.Size // with less room than one MAD has, the read fails and says nothing of its length
+	}
 	for size := usual; ; {
 		if cap(q.in) != size { // which also lets go of the room for a long message
 			q.in = make([]byte, size)

@@ -30,6 +30,7 @@ type port struct {
 	index      int // the N of umadN and issmN
 	guid       fabric.GUID
 	infiniBand bool // RoCE ports have umad files too
+	omniPath   bool // its link layer is InfiniBand too
 	smDisabled bool
 	linkUp     bool
 }
@@ -160,6 +161,8 @@ func readPort(sysfs fs.FS, umad string) (_ port, ok bool) {
 	directory := path.Join(devicesDirectory, p.device, "ports", strconv.Itoa(number))
 	linkLayer := attribute(sysfs, directory, "link_layer")
 	p.infiniBand = linkLayer == "InfiniBand"
+	_, noSCs := fs.Stat(sysfs, path.Join(directory, "sc2vl")) // hfi1 alone has it, under whatever name udev gives the device
+	p.omniPath = noSCs == nil
 	p.linkUp = strings.HasPrefix(attribute(sysfs, directory, "phys_state"), physLinkUp)
 	if mask, err := strconv.ParseUint(attribute(sysfs, directory, "cap_mask"), 0, 32); err == nil {
 		p.smDisabled = mask&capIsSMDisabled != 0

@@ -1,4 +1,4 @@
-// Package umad reaches an InfiniBand port through Linux's ib_umad devices,
+// Package umad reaches an InfiniBand or Omni-Path port through Linux's ib_umad devices,
 // without cgo or libibumad.
 package umad
 
@@ -71,7 +71,11 @@ func (k kernel) openPort(p portPair) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.qp[1], err = k.openQueuePair(p.gsi, 1, mad.ClassSubnAdm, mad.ClassPerformance, mad.ClassCongestion)
+	general := []mad.Class{mad.ClassSubnAdm, mad.ClassPerformance}
+	if !p.gsi.omniPath {
+		general = append(general, mad.ClassCongestion)
+	}
+	c.qp[1], err = k.openQueuePair(p.gsi, 1, general...)
 	if err != nil {
 		return nil, errors.Join(err, c.qp[0].device.Close())
 	}
@@ -79,6 +83,13 @@ func (k kernel) openPort(p portPair) (*conn, error) {
 		c.readers.Go(func() { c.readFrom(q) })
 	}
 	return c, nil
+}
+
+func (c *conn) Kind() transport.Kind {
+	if c.qp[0].port.omniPath {
+		return transport.OmniPath
+	}
+	return transport.InfiniBand
 }
 
 // readFrom lends each packet to Receive, so that the only queue is the kernel's.
@@ -191,7 +202,7 @@ func (c *conn) explainClaim(q *queuePair, err error) error {
 	case errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ENXIO):
 		return c.lose(q, err)
 	case errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.EAGAIN):
-		return fmt.Errorf("another subnet manager holds %s (%w): stop it (often `systemctl stop opensm`), choose another port, or observe with --read-only", c.name, err)
+		return fmt.Errorf("another subnet manager holds %s (%w): stop it (often `systemctl stop opensm`, or opafm), choose another port, or observe with --read-only", c.name, err)
 	}
 	return explain(q.port, err)
 }

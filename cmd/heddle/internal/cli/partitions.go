@@ -17,7 +17,7 @@ import (
 )
 
 const memberHelp = "\nA MEMBER is a host name, a hostlist such as 'node[01-08,12]', a GUID, or one of all, all_adapters,\n" +
-	"all_switches, all_routers and self. It is a full member unless it ends in =limited.\n" +
+	"all_switches, all_routers, management_allowed and self. It is a full member unless it ends in =limited.\n" +
 	"The exit status is 1 if a port lacks the change. A member that matches no port is only a warning."
 
 func partitionsCommand() *cobra.Command {
@@ -67,7 +67,7 @@ func parseMember(text string) (*pb.Member, error) {
 	const guidDigits = 16
 	_, notGUID := fabric.ParseGUID(name)
 	switch {
-	case slices.Contains([]fabric.PortSet{fabric.AllPorts, fabric.AllAdapters, fabric.AllSwitches, fabric.AllRouters, fabric.ManagerPort}, fabric.PortSet(lower)):
+	case slices.Contains([]fabric.PortSet{fabric.AllPorts, fabric.AllAdapters, fabric.AllSwitches, fabric.AllRouters, fabric.ManagerPort, fabric.ManagementPorts}, fabric.PortSet(lower)):
 		m.Set = lower
 	case strings.HasPrefix(lower, "0x"), strings.Contains(name, ":"), notGUID == nil && len(name) == guidDigits:
 		m.Guid = name

@@ -77,8 +77,8 @@ func serveCommand() *cobra.Command {
 
 func processFlags(f *pflag.FlagSet, o *daemon.Options, level *slog.Level) {
 	f.Var(parsedFlag(&o.Fabric, daemon.ParseFabric, "string", "umad"), "fabric",
-		"where the port is: umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE")
-	f.Var(parsedFlag(&o.SimSocket, parseSocketName, "string", ""), "sim-socket", "let programs under ibsim-run use the embedded simulator, with this `NAME` as IBSIM_SOCKNAME")
+		"where the port is: umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE, or for Omni-Path opasim in place of sim")
+	f.Var(parsedFlag(&o.SimSocket, parseSocketName, "string", ""), "sim-socket", "let other programs use the embedded simulator at this `NAME`: ibsim-run's IBSIM_SOCKNAME, or with opasim that of test/omnipath/run")
 	f.String(settings.FileFlag, "", "read settings from this YAML `FILE`")
 	f.StringVar(&o.DataDir, "data-dir", "", "keep the databases in this `DIR` (default: one for each fabric, printed at the start)")
 	f.Var(parsedFlag(&o.HTTPListen, parseListen, "string", "127.0.0.1:7420"), "http-listen", "serve REST on this `ADDRESS`; any but loopback needs TLS, and port 0 picks a free one")

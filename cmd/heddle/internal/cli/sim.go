@@ -31,7 +31,7 @@ func simCommand() *cobra.Command {
 		return nil
 	}
 
-	cmd := parent("sim", "Stage a fault, on a server that runs with --fabric sim", unplug, replug, slow, corrupt, mend)
+	cmd := parent("sim", "Stage a fault, on a server that runs with --fabric sim or opasim", unplug, replug, slow, corrupt, mend)
 	cmd.Example = "  heddle sim corrupt leaf0002/8\n  heddle looptest run --yes --duration 2s"
 	return cmd
 }

@@ -115,7 +115,7 @@ func shortfall(s fabric.Status) error {
 }
 
 func leavesNodeOut(kind fabric.ProblemKind) bool {
-	return slices.Contains([]fabric.ProblemKind{fabric.SilentNode, fabric.FaultyNode, fabric.TooFar, fabric.DuplicateGUID, fabric.OutOfLIDs}, kind)
+	return slices.Contains([]fabric.ProblemKind{fabric.SilentNode, fabric.FaultyNode, fabric.TooFar, fabric.DuplicateGUID, fabric.FalseIdentity, fabric.OutOfLIDs}, kind)
 }
 
 func list(problems []fabric.Problem) string {

@@ -19,7 +19,6 @@ import (
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/view"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/engine"
-	"github.com/heddle-sm/heddle/fabric/sim/socket"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/fabric/transport/capture"
 	"github.com/heddle-sm/heddle/server"
@@ -57,8 +56,8 @@ func (o *Options) Validate() error {
 	switch {
 	case o.Once && o.ReadOnly:
 		return errors.New("once brings the fabric up, which read-only forbids: choose one")
-	case o.SimSocket != "" && o.Fabric.kind != "sim":
-		return errors.New("sim-socket serves the embedded simulator: it needs a fabric of sim, sim:FILE or sim:SHAPE")
+	case o.SimSocket != "" && !o.Fabric.isEmbedded():
+		return errors.New("sim-socket serves the embedded simulator: it needs a fabric of sim, sim:FILE or sim:SHAPE, or opasim likewise")
 	case o.Retention.MaxAge < time.Minute:
 		return fmt.Errorf("history-age is %v: want at least 1m", o.Retention.MaxAge)
 	}
@@ -94,7 +93,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 		defer simulation.Close()
 	}
 	if o.SimSocket != "" {
-		guests, err := socket.Listen(o.SimSocket, simulation.Fabric, simulation.Plan, o.Log)
+		guests, err := serveGuests(o.SimSocket, simulation, o.Log)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,8 @@ import (
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/sim"
+	"github.com/heddle-sm/heddle/fabric/sim/socket"
+	"github.com/heddle-sm/heddle/fabric/sim/umadsocket"
 	"github.com/heddle-sm/heddle/fabric/transport"
 	"github.com/heddle-sm/heddle/fabric/transport/capture"
 	"github.com/heddle-sm/heddle/fabric/transport/ibsim"
@@ -24,18 +27,20 @@ type Fabric struct {
 	kind, argument string
 }
 
-// ParseFabric reads umad[:PORT], ibsim:NAME[/NODE] or sim[:FILE|:SHAPE].
+// ParseFabric reads umad[:PORT], ibsim:NAME[/NODE], sim[:FILE|:SHAPE] or opasim[:FILE|:SHAPE].
 func ParseFabric(text string) (Fabric, error) {
 	kind, argument, _ := strings.Cut(text, ":")
 	kind = strings.ToLower(kind)
 	switch {
-	case kind == "sim":
+	case Fabric{kind: kind}.isEmbedded():
 		return Fabric{kind, cmp.Or(argument, sim.Demo)}, nil
 	case kind == "umad", kind == "ibsim" && argument != "":
 		return Fabric{kind, argument}, nil
 	}
-	return Fabric{}, fmt.Errorf("%q is not a fabric: want umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE", text)
+	return Fabric{}, fmt.Errorf("%q is not a fabric: want umad, umad:DEVICE/PORT, umad:PORTGUID, ibsim:NAME[/NODE], sim, sim:FILE or sim:SHAPE, or for Omni-Path opasim in place of sim", text)
 }
+
+func (f Fabric) isEmbedded() bool { return f.kind == "sim" || f.kind == "opasim" }
 
 // An opener opens the port, which after the first time is known by its GUID.
 type opener func(fabric.GUID) (transport.Transport, error)
@@ -56,12 +61,9 @@ func (open opener) capturedIn(ring *capture.Ring) opener {
 func (f Fabric) attach() (opener, *server.Simulation, error) {
 	switch f.kind {
 	case "sim":
-		topology, err := input.Topology(f.argument)
-		if err != nil {
-			return nil, nil, err
-		}
-		simulator := sim.New(topology, 1)
-		return func(fabric.GUID) (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, &server.Simulation{Fabric: simulator, Plan: topology}, nil
+		return f.simulate(input.Topology, sim.New)
+	case "opasim":
+		return f.simulate(input.OmniPathTopology, sim.NewOmniPath)
 	case "ibsim":
 		name, node, _ := strings.Cut(f.argument, "/")
 		return func(fabric.GUID) (transport.Transport, error) { return ibsim.Open(name, node) }, nil, nil
@@ -72,6 +74,23 @@ func (f Fabric) attach() (opener, *server.Simulation, error) {
 		}
 		return umad.Open(f.argument)
 	}, nil, nil
+}
+
+func (f Fabric) simulate(read func(string) (*fabric.Topology, error), powerUp func(*fabric.Topology, uint64) *sim.Fabric) (opener, *server.Simulation, error) {
+	topology, err := read(f.argument)
+	if err != nil {
+		return nil, nil, err
+	}
+	simulator := powerUp(topology, 1)
+	return func(fabric.GUID) (transport.Transport, error) { return simulator.Open(fabric.PortID{}) }, &server.Simulation{Fabric: simulator, Plan: topology}, nil
+}
+
+// serveGuests lets other programs use the simulator, in the way that those for its kind of fabric can.
+func serveGuests(name string, s *server.Simulation, log *slog.Logger) (interface{ Close() }, error) {
+	if s.IsOmniPath() {
+		return umadsocket.Listen(name, s.Fabric, s.Plan, log)
+	}
+	return socket.Listen(name, s.Fabric, s.Plan, log)
 }
 
 // DefaultDataDir returns the data folder of a real fabric.
@@ -94,7 +113,7 @@ func (f Fabric) defaultDataDir() (string, error) {
 		return filepath.Join(base, "heddle", "umad"), nil
 	}
 	identity := f.argument
-	if f.kind == "sim" && !sim.IsShape(identity) {
+	if f.isEmbedded() && !sim.IsShape(identity) {
 		var err error
 		identity, err = filepath.Abs(identity)
 		if err != nil {

@@ -25,6 +25,14 @@ func Topology(name string) (*fabric.Topology, error) {
 	return read(name, files.ReadLocalTopology)
 }
 
+// OmniPathTopology reads a snapshot of opareport, or generates a shape.
+func OmniPathTopology(name string) (*fabric.Topology, error) {
+	if sim.IsShape(name) {
+		return sim.OmniPathShape(name)
+	}
+	return read(name, files.ReadOmniPathSnapshot)
+}
+
 // NodeList reads a list of GUIDs, which may name the port groups of another file. Here and below, the empty path is an empty file.
 func NodeList(path, groupsPath string) (files.NodeList, error) {
 	groups, err := PortGroups(groupsPath)

@@ -87,6 +87,8 @@ const (
 	AttrPortStateInfo mad.Attribute = 0x0087
 	AttrBufferControl mad.Attribute = 0x008A
 	AttrCongestion    mad.Attribute = 0x008B
+	// The settings and logs of congestion control follow that, up to this.
+	AttrCongestionTable mad.Attribute = 0x0091
 )
 
 var attributeNames = map[mad.Attribute]string{

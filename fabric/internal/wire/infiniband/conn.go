@@ -17,14 +17,19 @@ import (
 )
 
 type conn struct {
+	port        transport.Transport
 	mux         *smp.Mux
 	loopPackets atomic.Uint64
 }
 
 // New returns a Conn that works once Receive is called. The caller still owns port.
-func New(port transport.Transport) wire.Conn { return &conn{mux: smp.New(port)} }
+func New(port transport.Transport) wire.Conn { return &conn{port: port, mux: smp.New(port)} }
 
 func (c *conn) Receive(administer func(*transport.Packet)) error { return c.mux.Run(administer) }
+
+func (c *conn) SendAdministration(p *transport.Packet) error { return c.port.Send(p) }
+
+func (c *conn) DefaultPartitions() []fabric.Partition { return nil }
 
 func (c *conn) Counts() fabric.PacketCounts { return c.mux.Counts() }
 

@@ -55,6 +55,11 @@ func (b *batch) WriteVLArbitration(p wire.Port, want *wire.VLTables, reply func(
 	b.addAll(p.To, len(blocks), ask, check, reply)
 }
 
+// PrepareLink has nothing to do: a port's buffers are fixed.
+func (b *batch) PrepareLink(_ wire.Port, _ *wire.PortInfo, _ *wire.VLTables, reply func(error)) {
+	reply(nil)
+}
+
 // usedTurns returns a block up to its last entry with a weight. Beyond its capacity a port may show anything.
 func usedTurns(block *mad.Data) []byte { return bytes.TrimRight(block[:], "\x00") }
 
