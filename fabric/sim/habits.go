@@ -11,6 +11,8 @@ import (
 type Habits struct {
 	// AnswerTime is how long its agent takes over each SMP. Others queue meanwhile.
 	AnswerTime time.Duration
+	// HopTime is added to an AnswerTime for each hop of a directed route, there and back. It keeps no agent busy.
+	HopTime time.Duration
 
 	// AcceptsBlocksAboveTop has a switch store LFT blocks that lie above its LinearFDBTop.
 	AcceptsBlocksAboveTop bool

@@ -18,6 +18,9 @@ func (f *Fabric) serveSlowly(at *port, request *message, timeout time.Duration) 
 		return
 	}
 	n.busyUntil = now.Add(wait)
+	if m.Class() == mad.ClassDirectedRoute {
+		wait += 2 * time.Duration(m.HopCount()) * n.habits.HopTime
+	}
 	time.AfterFunc(wait, func() {
 		var onSet func()
 		f.locked(func() {

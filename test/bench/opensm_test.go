@@ -33,27 +33,34 @@ func opensm(args ...string) contender {
 	}}
 }
 
-// A lap is one SM's seconds for bring-up, a cut cable and a lost spine, and its peak megabytes.
-type lap [4]float64
+// A lap is one SM's figure for each of the measures.
+type lap [len(measures)]float64
+
+var measures = [...]string{"Cold bring-up, s", "One cut cable, s", "The worst cable, s", "One lost spine, s", "Peak memory, MB"}
 
 // BenchmarkAgainstOpenSM gives OpenSM the best figure of its fastest settings on each line.
 func BenchmarkAgainstOpenSM(b *testing.B) {
 	for _, shape := range []string{"fattree:24", "fattree:36"} {
-		b.Run(shape, func(b *testing.B) {
-			plan := shapeOf(b, shape)
-			ours, theirs := race(b, plan, heddle()), race(b, plan, opensm("-R", "minhop"))
-			for i, figure := range race(b, plan, opensm("-R", "ftree,minhop", "--ucast_cache")) {
-				theirs[i] = min(theirs[i], figure)
-			}
-			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-			fmt.Fprintf(table, "\n%s\tHeddle\tOpenSM\tOpenSM / Heddle\n", shape)
-			for i, line := range []string{"Cold bring-up, s", "One cut cable, s", "One lost spine, s", "Peak memory, MB"} {
-				fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.1f\n", line, ours[i], theirs[i], theirs[i]/ours[i])
-			}
-			table.Flush()
-			b.ReportMetric(0, "ns/op")
-		})
+		b.Run(shape, func(b *testing.B) { compare(b, shape, startIBSim) })
 	}
+}
+
+// BenchmarkOnSlowFirmware is the same on agents and hops that take time.
+func BenchmarkOnSlowFirmware(b *testing.B) { compare(b, "fattree:24", startSlowFabric) }
+
+func compare(b *testing.B, shape string, start func(*testing.B, *fabric.Topology) site) {
+	plan := shapeOf(b, shape)
+	ours, theirs := race(b, plan, start(b, plan), heddle()), race(b, plan, start(b, plan), opensm("-R", "minhop"))
+	for i, figure := range race(b, plan, start(b, plan), opensm("-R", "ftree,minhop", "--ucast_cache")) {
+		theirs[i] = min(theirs[i], figure)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\n%s\tHeddle\tOpenSM\tOpenSM / Heddle\n", shape)
+	for i, measure := range measures {
+		fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.1f\n", measure, ours[i], theirs[i], theirs[i]/ours[i])
+	}
+	table.Flush()
+	b.ReportMetric(0, "ns/op")
 }
 
 func shapeOf(t testing.TB, spec string) *fabric.Topology {
@@ -72,25 +79,29 @@ func find(t testing.TB, plan *fabric.Topology, name string) *fabric.Node {
 	return n
 }
 
-func race(b *testing.B, plan *fabric.Topology, c contender) (l lap) {
-	site := peers.StartIBSim(b, plan)
-	defer site.Kill()
+func race(b *testing.B, plan *fabric.Topology, s site, c contender) (l lap) {
+	defer s.stop()
 	start := time.Now()
-	manager := c.start(b, site.Host)
+	manager := c.start(b, s.host)
 	defer manager.Kill()
 	l[0] = awaitLine(b, manager, c.up, 0, start)
 
-	leaf := find(b, plan, "leaf0100")
-	for i, what := range []string{fmt.Sprintf("%q[%d]", peers.ID(leaf), len(leaf.Ports)-1), fmt.Sprintf("%q", peers.ID(find(b, plan, "spine0200")))} {
+	for i, fault := range []func(){
+		func() { s.unplug(lastPort(find(b, plan, "leaf0100"))) },
+		func() { s.unplug(lastPort(find(b, plan, "leaf0000"))) }, // where routes between spines turn
+		func() { s.lose(find(b, plan, "spine0200")) },
+	} {
 		awaitIdle(b, manager)
 		lines, start := strings.Count(manager.Log(), c.done), time.Now()
-		site.Console(b, "Unlink %s", what)
+		fault()
 		l[1+i] = awaitLine(b, manager, c.done, lines, start)
 	}
 	awaitIdle(b, manager)
-	l[3] = manager.PeakMegabytes(b)
+	l[4] = manager.PeakMegabytes(b)
 	return l
 }
+
+func lastPort(n *fabric.Node) fabric.PortID { return n.PortID(uint8(len(n.Ports) - 1)) }
 
 // awaitLine returns the seconds from start until the log has the text more often than before.
 func awaitLine(t testing.TB, p *peers.Process, text string, before int, start time.Time) float64 {

@@ -16,13 +16,13 @@ func TestKeys(t *testing.T) {
 	}
 	shadowed := []fabric.Partition{{Key: 0x10, Members: []fabric.Member{{Set: fabric.AllPorts, Full: true}}}}
 	policy := NewPolicy(Effective(file, shadowed))
-	for port, want := range map[Port]keys{
+	for port, want := range map[*Port]keys{
 		{GUID: 0xA1, Node: 0xA0, Type: fabric.Adapter, HostName: "ALPHA"}: {0x8010, 0x20, 0x7FFF},
 		{GUID: 0xB2, Node: 0xB0, Type: fabric.Adapter}:                    {0x10, 0x20, 0x7FFF},
 		{GUID: 0xC1, Node: 0xC0, Type: fabric.Adapter, Manager: true}:     {0x8020, 0xFFFF},
 		{GUID: 0xD0, Node: 0xD0, Type: fabric.Switch}:                     {0x7FFF},
 	} {
-		if got := policy.Keys(port); !slices.Equal(got, want) {
+		if got := policy.Keys(*port); !slices.Equal(got, want) {
 			t.Errorf("%+v has %v, want %v", port, got, want)
 		}
 	}
@@ -45,7 +45,7 @@ func TestAFilesPortGUIDAdmitsNoOtherPortOfItsNode(t *testing.T) {
 	named := []fabric.Member{{GUID: 0xA0}}
 	policy := NewPolicy([]fabric.Partition{{Key: 1, Ordered: true, Members: named}, {Key: 2, Members: named}})
 	for guid, want := range map[fabric.GUID]keys{0xA0: {1, 2, 0x7FFF}, 0xA1: {2, 0x7FFF}} {
-		if got := policy.Keys(Port{GUID: guid, Node: 0xA0, NodeIsPort: true, Type: fabric.Adapter}); !slices.Equal(got, want) {
+		if got := policy.Keys(Port{GUID: guid, Node: 0xA0, NodeIsPort: func() bool { return true }, Type: fabric.Adapter}); !slices.Equal(got, want) {
 			t.Errorf("%v has %v, want %v", guid, got, want)
 		}
 	}

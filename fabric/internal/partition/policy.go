@@ -72,14 +72,18 @@ type Port struct {
 	HostName          string
 	Manager           bool
 	ManagementAllowed bool
-	// NodeIsPort says that one of the node's ports has the node's GUID. An ordered partition means that port alone by it.
-	NodeIsPort bool
+	// NodeIsPort reports whether a port has the node's GUID. An ordered partition means that port alone by it.
+	// It is asked only then, because the answer needs an index of the whole topology.
+	NodeIsPort func() bool
 }
 
 // PortOf describes an addressable port of the topology.
 func PortOf(t *fabric.Topology, id fabric.PortID) Port {
 	n := t.Node(id.Node)
-	_, nodeIsPort := t.ByPortGUID(n.GUID)
+	nodeIsPort := func() bool {
+		_, found := t.ByPortGUID(n.GUID)
+		return found
+	}
 	return Port{
 		GUID: n.Ports[id.Number].GUID, Node: n.GUID, Type: n.Type, HostName: fabric.HostName(n.OwnDescription()),
 		Manager: id == t.Origin(), ManagementAllowed: n.Ports[id.Number].ManagementAllowed, NodeIsPort: nodeIsPort,
@@ -118,7 +122,7 @@ func (p *Policy) grantsOf(port Port) []grant {
 		grants = append(grants, p.grants[selector]...)
 	}
 	for _, g := range p.grants[fabric.Member{GUID: port.Node}] {
-		if !g.ordered || !port.NodeIsPort {
+		if !g.ordered || !port.NodeIsPort() {
 			grants = append(grants, g)
 		}
 	}

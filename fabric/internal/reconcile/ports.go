@@ -68,10 +68,11 @@ func (w *pass) noteConfigured(p port) error {
 	return nil
 }
 
-// isTunedByArming reports whether a port lacks only timers and thresholds, which the Set that arms it can carry.
+// isTunedByArming reports whether a port lacks only timers, thresholds and limits for its next training, which the Set that arms it can carry.
 // Addresses, keys, the MTU and the VLs get a Set of their own, since nothing shows that firmware takes those with a new state.
 func (p port) isTunedByArming() bool {
-	const tuning = wire.FieldHOQLife | wire.FieldVLStallCount | wire.FieldPhyErrorThreshold | wire.FieldOverrunThreshold
+	const tuning = wire.FieldHOQLife | wire.FieldVLStallCount | wire.FieldPhyErrorThreshold | wire.FieldOverrunThreshold |
+		wire.FieldEnabledWidths | wire.FieldEnabledSpeeds
 	return !p.is.Acks.Configured && p.unsetFields()&^tuning == 0 && !p.is.IsAddressable() && p.want.State == fabric.Active && p.is.State() == fabric.Init
 }
 

@@ -102,5 +102,9 @@ func (s *Subnet) Beyond(p *Port) wire.Path { return s.Target(p).Path.Extend(p.Nu
 
 // WirePort names a reachable port to the wire format.
 func (s *Subnet) WirePort(p *Port) wire.Port {
-	return wire.Port{To: s.Target(p), Number: p.Number, Node: p.Node.info, Switch: p.switchInfo(), Info: p.info, Management: p.Management().info}
+	port := wire.Port{To: s.Target(p), Number: p.Number, Node: p.Node.info, Switch: p.switchInfo(), Info: p.info, Management: p.Management().info}
+	if p.Peer != nil {
+		port.Far = p.Peer.info
+	}
+	return port
 }

@@ -49,11 +49,12 @@ func newGrants(partitions []fabric.Partition) *grants {
 func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey) error {
 	ofPort := selectorsOf(t, id)
 	withNode := append(slices.Clip(ofPort), fabric.Member{GUID: id.Node})
-	_, nodeIsPort := t.ByPortGUID(id.Node)
 	for _, key := range keys {
 		selectors := withNode
-		if nodeIsPort && g.ordered[key.Partition()] {
-			selectors = ofPort
+		if g.ordered[key.Partition()] {
+			if _, nodeIsPort := t.ByPortGUID(id.Node); nodeIsPort {
+				selectors = ofPort
+			}
 		}
 		var given, limited int
 		for _, m := range selectors {

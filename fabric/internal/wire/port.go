@@ -15,6 +15,8 @@ type Port struct {
 	// Info is its last answer, and Management that of the port whose capabilities hold
 	// for it: a switch's port 0, or else itself. Both are zero values until they are read.
 	Info, Management *PortInfo
+	// Far is the last answer of the other end of its link, or nil.
+	Far *PortInfo
 }
 
 // PortInfo is a port's answer about itself. Values that make no sense are zero.

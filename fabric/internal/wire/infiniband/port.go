@@ -24,7 +24,7 @@ func (b *batch) ReadPorts(ports []wire.Port, reply func(int, *wire.PortInfo, err
 			p := &ports[i]
 			info := decodePort(p, (*mad.PortInfo)(data))
 			switch {
-			case p.Switch == nil && hasExtendedSpeeds(info) && !hasExtendedSpeeds(p.Management):
+			case p.Switch == nil && hasExtendedSpeeds(info) && !takesExtendedSpeeds(p):
 				// Only now is it known that the question needs the bit for extended speeds.
 				again := *p
 				again.Management = info
@@ -68,8 +68,17 @@ func hasExtendedSpeeds(management *wire.PortInfo) bool {
 	return info.CapabilityMask()&mad.CapExtendedSpeeds != 0
 }
 
+// takesExtendedSpeeds reports whether a port is known to understand that bit of the modifier.
+// One that has not been read must, if its link runs at such a speed.
+func takesExtendedSpeeds(p *wire.Port) bool {
+	if p.Switch == nil && p.Management.State == 0 && p.Far != nil {
+		return p.Far.Speed >= fabric.FDR
+	}
+	return hasExtendedSpeeds(p.Management)
+}
+
 func portModifier(p *wire.Port) uint32 {
-	if hasExtendedSpeeds(p.Management) {
+	if takesExtendedSpeeds(p) {
 		return uint32(p.Number) | mad.ExtendedSpeeds
 	}
 	return uint32(p.Number)
