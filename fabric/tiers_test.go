@@ -26,8 +26,12 @@ func TestTiersNeedNoLIDs(t *testing.T) {
 		}
 		tiers := topology.Tiers(fabric.Classes{}, nil)
 		for n := range topology.Switches() {
-			if tiers[n.GUID] != want[n.Description[:4]] {
-				t.Errorf("%s: %s is on tier %d", spec, n.Description, tiers[n.GUID])
+			n.System = n.GUID
+		}
+		byCablesAlone := topology.Tiers(fabric.Classes{}, nil)
+		for n := range topology.Switches() {
+			if tier := want[n.Description[:4]]; tiers[n.GUID] != tier || byCablesAlone[n.GUID] != tier {
+				t.Errorf("%s: %s is on tier %d, and by its cables alone on %d", spec, n.Description, tiers[n.GUID], byCablesAlone[n.GUID])
 			}
 		}
 	}

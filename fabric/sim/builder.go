@@ -18,10 +18,11 @@ const (
 
 // A builder links the nodes of a shape. Each link takes the next free port at either end.
 type builder struct {
-	random *rand.Rand
-	nodes  []*fabric.Node
-	hosts  []*fabric.Node
-	links  [][2]*fabric.Node
+	chassis [][]*fabric.Node // the chips of each share a system image GUID
+	random  *rand.Rand
+	nodes   []*fabric.Node
+	hosts   []*fabric.Node
+	links   [][2]*fabric.Node
 }
 
 func (b *builder) fatTree(n []int) {
@@ -92,6 +93,7 @@ func (b *builder) directors(n []int) {
 	perChassis := max(1, len(b.hosts)/(chassis*slots))
 	for c, spines := range slices.Collect(slices.Chunk(b.switches("spine", chassis*perChassis, 0), perChassis)) {
 		b.mesh(cards[c], spines, 1)
+		b.chassis = append(b.chassis, slices.Concat(spines, cards[c]))
 	}
 	plugged := map[*fabric.Node]int{}
 	for l := range leaves {
@@ -157,6 +159,11 @@ func (b *builder) topology() (*fabric.Topology, error) {
 		n.System = n.GUID
 		if n.Type == fabric.Switch {
 			n.Ports[0] = fabric.Port{GUID: n.GUID, State: fabric.Active}
+		}
+	}
+	for _, chips := range b.chassis {
+		for _, chip := range chips {
+			chip.System = chips[0].GUID
 		}
 	}
 	for _, ends := range b.links {
