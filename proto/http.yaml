@@ -118,3 +118,11 @@ http:
       get: /v1/job
     - selector: heddle.v1.JobService.GetCrossings
       get: /v1/crossings
+    - selector: heddle.v1.MapService.GetMap
+      get: /v1/map
+    - selector: heddle.v1.MapService.GetHeat
+      get: /v1/map/heat
+    - selector: heddle.v1.SearchService.SearchNodes
+      get: /v1/search
+    - selector: heddle.v1.SearchService.SearchRoutes
+      get: /v1/switches/{switch=**}/routes

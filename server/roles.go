@@ -44,6 +44,8 @@ func roles() map[string]store.Role {
 		pb.LoopTestService_GetLoopTest_FullMethodName, pb.LoopTestService_ListLoops_FullMethodName,
 		pb.PartitionService_ListPartitions_FullMethodName, pb.PartitionService_GetPartition_FullMethodName,
 		pb.DrainService_ListDrains_FullMethodName,
+		pb.MapService_GetMap_FullMethodName, pb.MapService_GetHeat_FullMethodName,
+		pb.SearchService_SearchNodes_FullMethodName, pb.SearchService_SearchRoutes_FullMethodName,
 		pb.MulticastService_ListMulticastGroups_FullMethodName, pb.MulticastService_GetMft_FullMethodName,
 		pb.CablingService_CheckCabling_FullMethodName, pb.CablingService_Export_FullMethodName,
 	)

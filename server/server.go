@@ -140,11 +140,13 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
 	changes := changer{from, c.Intents, newTurn()}
-	statuses := &statusService{source: from, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil}
+	statuses := &statusService{source: from, intender: c.Intents, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil}
 	pb.RegisterStatusServiceServer(s, statuses)
 	pb.RegisterSupportServiceServer(s, &supportService{source: from, Support: c.Support, status: statuses, turn: newTurn()})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
 	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, tiers: newTierCache(c)})
+	pb.RegisterMapServiceServer(s, newMapService(from, newTierCache(c)))
+	pb.RegisterSearchServiceServer(s, &searchService{source: from})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
 	pb.RegisterRoutingServiceServer(s, &routingService{changer: changes, orders: c.Manager.HostOrder, rerouter: c.Routes, classes: c.Classes, options: c.Routing})

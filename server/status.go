@@ -7,17 +7,20 @@ import (
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/store"
 )
 
 type statusService struct {
 	pb.UnimplementedStatusServiceServer
 	source
+	intender         Intender
 	version, dataDir string
 	simulated        bool
 }
 
 func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (*pb.Status, error) {
 	now := s.manager.Status()
+	health := healthOf(&now)
 	if !isLatest(r) {
 		then, err := s.snapshot(ctx, r)
 		if err != nil {
@@ -27,7 +30,12 @@ func (s *statusService) GetStatus(ctx context.Context, r *pb.GetStatusRequest) (
 	}
 	reply := &pb.Status{
 		Role: role(now.Self.Role), RoleReason: now.RoleReason, Self: manager(now.Self), Up: now.Up, Packets: packets(now.Packets),
-		Simulated: s.simulated, Version: s.version,
+		Simulated: s.simulated, Version: s.version, Health: health, Master: masterOf(&now),
+		Caller: &pb.Caller{Name: fabric.Printable(callerOf(ctx).name), Operator: callerOf(ctx).role == store.Operator},
+	}
+	reply.LastSequence, _ = s.history.LastEvent()
+	if s.intender != nil {
+		reply.IntentRevision = s.intender.Intent().Revision
 	}
 	if callerOf(ctx).local {
 		reply.DataDir = s.dataDir

@@ -22,6 +22,67 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a status comes to.
+type Condition int32
+
+const (
+	// Not known.
+	Condition_CONDITION_UNSPECIFIED Condition = 0
+	// The fabric is up, and no problem asks anything of anyone.
+	Condition_CONDITION_GOOD Condition = 1
+	// No such problem is known, but this SM is not master, or is still bringing the fabric up.
+	Condition_CONDITION_UNCONFIRMED Condition = 2
+	// The worst problem is a warning.
+	Condition_CONDITION_WARNING Condition = 3
+	// A problem is critical, or this SM is master and could not bring the fabric up.
+	Condition_CONDITION_CRITICAL Condition = 4
+)
+
+// Enum value maps for Condition.
+var (
+	Condition_name = map[int32]string{
+		0: "CONDITION_UNSPECIFIED",
+		1: "CONDITION_GOOD",
+		2: "CONDITION_UNCONFIRMED",
+		3: "CONDITION_WARNING",
+		4: "CONDITION_CRITICAL",
+	}
+	Condition_value = map[string]int32{
+		"CONDITION_UNSPECIFIED": 0,
+		"CONDITION_GOOD":        1,
+		"CONDITION_UNCONFIRMED": 2,
+		"CONDITION_WARNING":     3,
+		"CONDITION_CRITICAL":    4,
+	}
+)
+
+func (x Condition) Enum() *Condition {
+	p := new(Condition)
+	*p = x
+	return p
+}
+
+func (x Condition) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Condition) Descriptor() protoreflect.EnumDescriptor {
+	return file_heddle_v1_status_proto_enumTypes[0].Descriptor()
+}
+
+func (Condition) Type() protoreflect.EnumType {
+	return &file_heddle_v1_status_proto_enumTypes[0]
+}
+
+func (x Condition) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Condition.Descriptor instead.
+func (Condition) EnumDescriptor() ([]byte, []int) {
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{0}
+}
+
 // A subnet manager's part in the fabric.
 type Role int32
 
@@ -71,11 +132,11 @@ func (x Role) String() string {
 }
 
 func (Role) Descriptor() protoreflect.EnumDescriptor {
-	return file_heddle_v1_status_proto_enumTypes[0].Descriptor()
+	return file_heddle_v1_status_proto_enumTypes[1].Descriptor()
 }
 
 func (Role) Type() protoreflect.EnumType {
-	return &file_heddle_v1_status_proto_enumTypes[0]
+	return &file_heddle_v1_status_proto_enumTypes[1]
 }
 
 func (x Role) Number() protoreflect.EnumNumber {
@@ -84,7 +145,7 @@ func (x Role) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Role.Descriptor instead.
 func (Role) EnumDescriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{0}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{1}
 }
 
 // How soon somebody should act on a problem.
@@ -128,11 +189,11 @@ func (x Severity) String() string {
 }
 
 func (Severity) Descriptor() protoreflect.EnumDescriptor {
-	return file_heddle_v1_status_proto_enumTypes[1].Descriptor()
+	return file_heddle_v1_status_proto_enumTypes[2].Descriptor()
 }
 
 func (Severity) Type() protoreflect.EnumType {
-	return &file_heddle_v1_status_proto_enumTypes[1]
+	return &file_heddle_v1_status_proto_enumTypes[2]
 }
 
 func (x Severity) Number() protoreflect.EnumNumber {
@@ -141,7 +202,7 @@ func (x Severity) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Severity.Descriptor instead.
 func (Severity) EnumDescriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{1}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{2}
 }
 
 // The request of GetStatus.
@@ -236,7 +297,17 @@ type Status struct {
 	// The server's data folder, which holds operator.token. Only callers on loopback are told.
 	DataDir string `protobuf:"bytes,16,opt,name=data_dir,json=dataDir,proto3" json:"data_dir,omitempty"`
 	// True on the embedded simulator, where SimulatorService is served.
-	Simulated     bool `protobuf:"varint,17,opt,name=simulated,proto3" json:"simulated,omitempty"`
+	Simulated bool `protobuf:"varint,17,opt,name=simulated,proto3" json:"simulated,omitempty"`
+	// All this in a few words.
+	Health *Health `protobuf:"bytes,18,opt,name=health,proto3" json:"health,omitempty"`
+	// The master, which may be this SM. Absent if none is known.
+	Master *Manager `protobuf:"bytes,19,opt,name=master,proto3" json:"master,omitempty"`
+	// Who asked.
+	Caller *Caller `protobuf:"bytes,20,opt,name=caller,proto3" json:"caller,omitempty"`
+	// The revision of the Intent. It changes when the drains or the API's partitions do.
+	IntentRevision uint64 `protobuf:"varint,21,opt,name=intent_revision,json=intentRevision,proto3" json:"intent_revision,omitempty"`
+	// No event so far has a higher number.
+	LastSequence  uint64 `protobuf:"varint,22,opt,name=last_sequence,json=lastSequence,proto3" json:"last_sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +461,151 @@ func (x *Status) GetSimulated() bool {
 	return false
 }
 
+func (x *Status) GetHealth() *Health {
+	if x != nil {
+		return x.Health
+	}
+	return nil
+}
+
+func (x *Status) GetMaster() *Manager {
+	if x != nil {
+		return x.Master
+	}
+	return nil
+}
+
+func (x *Status) GetCaller() *Caller {
+	if x != nil {
+		return x.Caller
+	}
+	return nil
+}
+
+func (x *Status) GetIntentRevision() uint64 {
+	if x != nil {
+		return x.IntentRevision
+	}
+	return 0
+}
+
+func (x *Status) GetLastSequence() uint64 {
+	if x != nil {
+		return x.LastSequence
+	}
+	return 0
+}
+
+// How the fabric stands, in a few words.
+type Health struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it comes to.
+	Condition Condition `protobuf:"varint,1,opt,name=condition,proto3,enum=heddle.v1.Condition" json:"condition,omitempty"`
+	// For people. It names the worst problem, and counts the host adapters that are missing.
+	Headline      string `protobuf:"bytes,2,opt,name=headline,proto3" json:"headline,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Health) Reset() {
+	*x = Health{}
+	mi := &file_heddle_v1_status_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Health) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Health) ProtoMessage() {}
+
+func (x *Health) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_status_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Health.ProtoReflect.Descriptor instead.
+func (*Health) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Health) GetCondition() Condition {
+	if x != nil {
+		return x.Condition
+	}
+	return Condition_CONDITION_UNSPECIFIED
+}
+
+func (x *Health) GetHeadline() string {
+	if x != nil {
+		return x.Headline
+	}
+	return ""
+}
+
+// Who sent a request.
+type Caller struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As audit events give it, such as `token ops`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// True for an operator, and false for a viewer.
+	Operator      bool `protobuf:"varint,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Caller) Reset() {
+	*x = Caller{}
+	mi := &file_heddle_v1_status_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Caller) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Caller) ProtoMessage() {}
+
+func (x *Caller) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_status_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Caller.ProtoReflect.Descriptor instead.
+func (*Caller) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Caller) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Caller) GetOperator() bool {
+	if x != nil {
+		return x.Operator
+	}
+	return false
+}
+
 // A subnet manager.
 type Manager struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -407,7 +623,7 @@ type Manager struct {
 
 func (x *Manager) Reset() {
 	*x = Manager{}
-	mi := &file_heddle_v1_status_proto_msgTypes[2]
+	mi := &file_heddle_v1_status_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -419,7 +635,7 @@ func (x *Manager) String() string {
 func (*Manager) ProtoMessage() {}
 
 func (x *Manager) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_status_proto_msgTypes[2]
+	mi := &file_heddle_v1_status_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -432,7 +648,7 @@ func (x *Manager) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manager.ProtoReflect.Descriptor instead.
 func (*Manager) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{2}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Manager) GetGuid() string {
@@ -486,7 +702,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_heddle_v1_status_proto_msgTypes[3]
+	mi := &file_heddle_v1_status_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +714,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_status_proto_msgTypes[3]
+	mi := &file_heddle_v1_status_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +727,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{3}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Problem) GetKind() string {
@@ -588,7 +804,7 @@ type FabricSummary struct {
 
 func (x *FabricSummary) Reset() {
 	*x = FabricSummary{}
-	mi := &file_heddle_v1_status_proto_msgTypes[4]
+	mi := &file_heddle_v1_status_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +816,7 @@ func (x *FabricSummary) String() string {
 func (*FabricSummary) ProtoMessage() {}
 
 func (x *FabricSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_status_proto_msgTypes[4]
+	mi := &file_heddle_v1_status_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +829,7 @@ func (x *FabricSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FabricSummary.ProtoReflect.Descriptor instead.
 func (*FabricSummary) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{4}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FabricSummary) GetSwitches() uint32 {
@@ -687,7 +903,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_heddle_v1_status_proto_msgTypes[5]
+	mi := &file_heddle_v1_status_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +915,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_status_proto_msgTypes[5]
+	mi := &file_heddle_v1_status_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +928,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_status_proto_rawDescGZIP(), []int{5}
+	return file_heddle_v1_status_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Progress) GetPhase() string {
@@ -745,7 +961,7 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xbc\x05\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x8c\a\n" +
 	"\x06Status\x12#\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0f.heddle.v1.RoleR\x04role\x12\x1f\n" +
 	"\vrole_reason\x18\x02 \x01(\tR\n" +
@@ -768,7 +984,18 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\apackets\x18\x0e \x01(\v2\x17.heddle.v1.PacketCountsR\apackets\x12\x18\n" +
 	"\aversion\x18\x0f \x01(\tR\aversion\x12\x19\n" +
 	"\bdata_dir\x18\x10 \x01(\tR\adataDir\x12\x1c\n" +
-	"\tsimulated\x18\x11 \x01(\bR\tsimulated\"r\n" +
+	"\tsimulated\x18\x11 \x01(\bR\tsimulated\x12)\n" +
+	"\x06health\x18\x12 \x01(\v2\x11.heddle.v1.HealthR\x06health\x12*\n" +
+	"\x06master\x18\x13 \x01(\v2\x12.heddle.v1.ManagerR\x06master\x12)\n" +
+	"\x06caller\x18\x14 \x01(\v2\x11.heddle.v1.CallerR\x06caller\x12'\n" +
+	"\x0fintent_revision\x18\x15 \x01(\x04R\x0eintentRevision\x12#\n" +
+	"\rlast_sequence\x18\x16 \x01(\x04R\flastSequence\"X\n" +
+	"\x06Health\x122\n" +
+	"\tcondition\x18\x01 \x01(\x0e2\x14.heddle.v1.ConditionR\tcondition\x12\x1a\n" +
+	"\bheadline\x18\x02 \x01(\tR\bheadline\"8\n" +
+	"\x06Caller\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\bR\boperator\"r\n" +
 	"\aManager\x12\x12\n" +
 	"\x04guid\x18\x01 \x01(\tR\x04guid\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -795,7 +1022,13 @@ const file_heddle_v1_status_proto_rawDesc = "" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12\x14\n" +
-	"\x05total\x18\x03 \x01(\rR\x05total*}\n" +
+	"\x05total\x18\x03 \x01(\rR\x05total*\x84\x01\n" +
+	"\tCondition\x12\x19\n" +
+	"\x15CONDITION_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eCONDITION_GOOD\x10\x01\x12\x19\n" +
+	"\x15CONDITION_UNCONFIRMED\x10\x02\x12\x15\n" +
+	"\x11CONDITION_WARNING\x10\x03\x12\x16\n" +
+	"\x12CONDITION_CRITICAL\x10\x04*}\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fROLE_NOT_ACTIVE\x10\x01\x12\x14\n" +
@@ -823,46 +1056,53 @@ func file_heddle_v1_status_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_status_proto_rawDescData
 }
 
-var file_heddle_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_heddle_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_heddle_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_heddle_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_heddle_v1_status_proto_goTypes = []any{
-	(Role)(0),                     // 0: heddle.v1.Role
-	(Severity)(0),                 // 1: heddle.v1.Severity
-	(*GetStatusRequest)(nil),      // 2: heddle.v1.GetStatusRequest
-	(*Status)(nil),                // 3: heddle.v1.Status
-	(*Manager)(nil),               // 4: heddle.v1.Manager
-	(*Problem)(nil),               // 5: heddle.v1.Problem
-	(*FabricSummary)(nil),         // 6: heddle.v1.FabricSummary
-	(*Progress)(nil),              // 7: heddle.v1.Progress
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Sweep)(nil),                 // 9: heddle.v1.Sweep
-	(*PacketCounts)(nil),          // 10: heddle.v1.PacketCounts
-	(*PortRef)(nil),               // 11: heddle.v1.PortRef
+	(Condition)(0),                // 0: heddle.v1.Condition
+	(Role)(0),                     // 1: heddle.v1.Role
+	(Severity)(0),                 // 2: heddle.v1.Severity
+	(*GetStatusRequest)(nil),      // 3: heddle.v1.GetStatusRequest
+	(*Status)(nil),                // 4: heddle.v1.Status
+	(*Health)(nil),                // 5: heddle.v1.Health
+	(*Caller)(nil),                // 6: heddle.v1.Caller
+	(*Manager)(nil),               // 7: heddle.v1.Manager
+	(*Problem)(nil),               // 8: heddle.v1.Problem
+	(*FabricSummary)(nil),         // 9: heddle.v1.FabricSummary
+	(*Progress)(nil),              // 10: heddle.v1.Progress
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*Sweep)(nil),                 // 12: heddle.v1.Sweep
+	(*PacketCounts)(nil),          // 13: heddle.v1.PacketCounts
+	(*PortRef)(nil),               // 14: heddle.v1.PortRef
 }
 var file_heddle_v1_status_proto_depIdxs = []int32{
-	8,  // 0: heddle.v1.GetStatusRequest.at:type_name -> google.protobuf.Timestamp
-	0,  // 1: heddle.v1.Status.role:type_name -> heddle.v1.Role
-	4,  // 2: heddle.v1.Status.self:type_name -> heddle.v1.Manager
-	4,  // 3: heddle.v1.Status.other_managers:type_name -> heddle.v1.Manager
-	8,  // 4: heddle.v1.Status.snapshot_time:type_name -> google.protobuf.Timestamp
-	5,  // 5: heddle.v1.Status.problems:type_name -> heddle.v1.Problem
-	6,  // 6: heddle.v1.Status.summary:type_name -> heddle.v1.FabricSummary
-	7,  // 7: heddle.v1.Status.progress:type_name -> heddle.v1.Progress
-	9,  // 8: heddle.v1.Status.last_sweep:type_name -> heddle.v1.Sweep
-	10, // 9: heddle.v1.Status.packets:type_name -> heddle.v1.PacketCounts
-	0,  // 10: heddle.v1.Manager.role:type_name -> heddle.v1.Role
-	11, // 11: heddle.v1.Problem.port:type_name -> heddle.v1.PortRef
-	8,  // 12: heddle.v1.Problem.start_time:type_name -> google.protobuf.Timestamp
-	1,  // 13: heddle.v1.Problem.severity:type_name -> heddle.v1.Severity
-	11, // 14: heddle.v1.Problem.peer:type_name -> heddle.v1.PortRef
-	8,  // 15: heddle.v1.Problem.last_seen_time:type_name -> google.protobuf.Timestamp
-	2,  // 16: heddle.v1.StatusService.GetStatus:input_type -> heddle.v1.GetStatusRequest
-	3,  // 17: heddle.v1.StatusService.GetStatus:output_type -> heddle.v1.Status
-	17, // [17:18] is the sub-list for method output_type
-	16, // [16:17] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	11, // 0: heddle.v1.GetStatusRequest.at:type_name -> google.protobuf.Timestamp
+	1,  // 1: heddle.v1.Status.role:type_name -> heddle.v1.Role
+	7,  // 2: heddle.v1.Status.self:type_name -> heddle.v1.Manager
+	7,  // 3: heddle.v1.Status.other_managers:type_name -> heddle.v1.Manager
+	11, // 4: heddle.v1.Status.snapshot_time:type_name -> google.protobuf.Timestamp
+	8,  // 5: heddle.v1.Status.problems:type_name -> heddle.v1.Problem
+	9,  // 6: heddle.v1.Status.summary:type_name -> heddle.v1.FabricSummary
+	10, // 7: heddle.v1.Status.progress:type_name -> heddle.v1.Progress
+	12, // 8: heddle.v1.Status.last_sweep:type_name -> heddle.v1.Sweep
+	13, // 9: heddle.v1.Status.packets:type_name -> heddle.v1.PacketCounts
+	5,  // 10: heddle.v1.Status.health:type_name -> heddle.v1.Health
+	7,  // 11: heddle.v1.Status.master:type_name -> heddle.v1.Manager
+	6,  // 12: heddle.v1.Status.caller:type_name -> heddle.v1.Caller
+	0,  // 13: heddle.v1.Health.condition:type_name -> heddle.v1.Condition
+	1,  // 14: heddle.v1.Manager.role:type_name -> heddle.v1.Role
+	14, // 15: heddle.v1.Problem.port:type_name -> heddle.v1.PortRef
+	11, // 16: heddle.v1.Problem.start_time:type_name -> google.protobuf.Timestamp
+	2,  // 17: heddle.v1.Problem.severity:type_name -> heddle.v1.Severity
+	14, // 18: heddle.v1.Problem.peer:type_name -> heddle.v1.PortRef
+	11, // 19: heddle.v1.Problem.last_seen_time:type_name -> google.protobuf.Timestamp
+	3,  // 20: heddle.v1.StatusService.GetStatus:input_type -> heddle.v1.GetStatusRequest
+	4,  // 21: heddle.v1.StatusService.GetStatus:output_type -> heddle.v1.Status
+	21, // [21:22] is the sub-list for method output_type
+	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_status_proto_init() }
@@ -877,8 +1117,8 @@ func file_heddle_v1_status_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_status_proto_rawDesc), len(file_heddle_v1_status_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   6,
+			NumEnums:      3,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
