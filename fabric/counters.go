@@ -68,6 +68,8 @@ type PortCounters struct {
 	Read     time.Time // zero until the port has answered
 	// Shown is what the port itself showed then.
 	Shown Counts
+	// Cleared is the errors that this manager's resets have taken off Shown since anybody else's, or nil. It is never changed.
+	Cleared *Counts
 	// WaitShare is the share of Interval in which the port was congested.
 	WaitShare float64
 	// These parts of the totals of XmitDiscards and RcvSwitchRelayErrors were counted during loop tests. Recent is without them.
@@ -101,6 +103,15 @@ func (p *PortCounters) Errors() Counts {
 	counts := p.Totals.Errors()
 	counts[XmitDiscards] -= p.LoopDiscards
 	counts[RcvSwitchRelayErrors] -= p.LoopRelayErrors
+	return counts
+}
+
+// Uncleared returns what the port would show if this manager reset no error counter.
+func (p *PortCounters) Uncleared() Counts {
+	counts := p.Shown
+	for c := 0; p.Cleared != nil && c < len(counts); c++ {
+		counts[c] += p.Cleared[c]
+	}
 	return counts
 }
 

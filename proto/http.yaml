@@ -126,3 +126,15 @@ http:
       get: /v1/search
     - selector: heddle.v1.SearchService.SearchRoutes
       get: /v1/switches/{switch=**}/routes
+    - selector: heddle.v1.InventoryService.ListDevices
+      get: /v1/inventory
+    - selector: heddle.v1.CheckService.CreateCheck
+      post: /v1/checks
+      body: "*"
+    - selector: heddle.v1.CheckService.GetCheck
+      get: /v1/checks/{id}
+    - selector: heddle.v1.CheckService.ExportCheck
+      get: /v1/checks/{id}/{format}
+    - selector: heddle.v1.SimulatedDeviceService.SetFirmware
+      post: /v1/simulator:setFirmware
+      body: "*"

@@ -3,17 +3,13 @@ package server
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
@@ -22,10 +18,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric/files"
 )
 
-const (
-	planTimeout = time.Minute
-	chunkSize   = 64 << 10
-)
+const chunkSize = 64 << 10
 
 type cablingService struct {
 	pb.UnimplementedCablingServiceServer
@@ -75,18 +68,11 @@ func (p point) GetGeneration() uint64         { return p.generation }
 func (p point) GetAt() *timestamppb.Timestamp { return p.at }
 
 func (s *cablingService) plan(ctx context.Context, first *pb.CheckCablingRequest, stream planStream) (cabling.Plan, error) {
-	// Recv has no deadline of its own. It fails, and so the goroutine ends, when this call returns.
-	text, sender := io.Pipe()
-	defer text.Close()
-	go func() { sender.CloseWithError(receivePlan(first, stream, sender)) }()
-	late := time.AfterFunc(planTimeout, func() {
-		sender.CloseWithError(status.Errorf(codes.DeadlineExceeded, "the plan did not arrive within %v", planTimeout))
-	})
-	defer late.Stop()
-
+	text, done := openPlan(first, stream.Recv)
+	defer done()
 	earlier := point{first.GetPlanGeneration(), first.GetPlanAt()}
 	if isLatest(earlier) {
-		plan, err := cabling.ReadPlan(fabric.Printable(cmp.Or(first.GetPlanName(), "plan")), text)
+		plan, err := cabling.ReadPlan(planName(first.GetPlanName()), text)
 		return plan, withCode(err, codes.InvalidArgument)
 	}
 	_, err := text.Read(make([]byte, 1))
@@ -100,32 +86,6 @@ func (s *cablingService) plan(ctx context.Context, first *pb.CheckCablingRequest
 		return cabling.Plan{}, err
 	}
 	return cabling.PlanOf(snapshot.Topology), nil
-}
-
-// receivePlan writes the plan's pieces, and returns io.EOF after the last.
-func receivePlan(first *pb.CheckCablingRequest, stream planStream, text io.Writer) (err error) {
-	for piece := first; err == nil; piece, err = stream.Recv() {
-		if name, ok := changedField(first, piece); ok {
-			return invalid("%s differs from that of the first message, which is the one that counts", name)
-		}
-		if len(piece.GetPlan()) == 0 {
-			continue
-		}
-		if _, err := text.Write(piece.GetPlan()); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-// changedField returns a field other than the plan that a later message sets to something new.
-func changedField(first, later *pb.CheckCablingRequest) (name protoreflect.Name, ok bool) {
-	for field, value := range later.ProtoReflect().Range {
-		if field.Name() != "plan" && !value.Equal(first.ProtoReflect().Get(field)) {
-			return field.Name(), true
-		}
-	}
-	return "", false
 }
 
 func findingCables(links []cabling.Link) (ends []*pb.CableEnds) {

@@ -67,12 +67,17 @@ type fileDecoder struct {
 }
 
 func (d fileDecoder) Decode(v any) (err error) {
-	piece, ok := v.(*pb.CheckCablingRequest)
-	if !ok {
+	var plan *[]byte
+	switch piece := v.(type) {
+	case *pb.CheckCablingRequest:
+		plan = &piece.Plan
+	case *pb.CreateCheckRequest:
+		plan = &piece.Plan
+	default:
 		return d.DecoderWrapper.Decode(v)
 	}
-	piece.Plan, err = io.ReadAll(io.LimitReader(d.body, chunkSize))
-	if err == nil && len(piece.GetPlan()) == 0 {
+	*plan, err = io.ReadAll(io.LimitReader(d.body, chunkSize))
+	if err == nil && len(*plan) == 0 {
 		return io.EOF
 	}
 	return err

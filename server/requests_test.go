@@ -10,7 +10,7 @@ import (
 
 func TestNoRouteIgnoresABodyOrAParameter(t *testing.T) {
 	r := start(t, line(1))
-	fill := strings.NewReplacer("{node}", "leaf", "{switch}", "leaf", "{pkey}", "0x10", "{target}", "leaf/2", "{format}", "slurm", "{guids}", "0x1")
+	fill := strings.NewReplacer("{node}", "leaf", "{switch}", "leaf", "{pkey}", "0x10", "{target}", "leaf/2", "{format}", "slurm", "{guids}", "0x1", "{id}", "latest")
 	routes := regexp.MustCompile(`(?m)^([A-Z]+) +(\S+)`).FindAllStringSubmatch(string(must(os.ReadFile("../proto/routes.txt"))), -1)
 	if len(routes) < 50 {
 		t.Fatalf("only %d routes were read", len(routes))
@@ -32,7 +32,7 @@ func TestNoRouteIgnoresABodyOrAParameter(t *testing.T) {
 		}
 		for extra, cause := range refusals {
 			for _, contentType := range []string{"application/json", "application/x-www-form-urlencoded", fileType} {
-				if path == "/v1/cabling:check" && contentType == fileType && extra[0] == ' ' {
+				if (path == "/v1/cabling:check" || path == "/v1/checks") && contentType == fileType && extra[0] == ' ' {
 					cause = "" // the body is then a plan, and no good one
 				}
 				code, reply := r.call(verb+" "+path+extra, "Content-Type", contentType)

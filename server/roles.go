@@ -40,6 +40,8 @@ func roles() map[string]store.Role {
 		pb.SnapshotService_ListSnapshots_FullMethodName, pb.SnapshotService_DiffSnapshots_FullMethodName,
 		pb.EventService_ListEvents_FullMethodName, pb.EventService_WatchEvents_FullMethodName,
 		pb.CounterService_ListPortCounters_FullMethodName, pb.CounterHistoryService_GetPortHistory_FullMethodName,
+		pb.InventoryService_ListDevices_FullMethodName,
+		pb.CheckService_CreateCheck_FullMethodName, pb.CheckService_GetCheck_FullMethodName, pb.CheckService_ExportCheck_FullMethodName,
 		pb.JobService_GetJobReport_FullMethodName, pb.JobService_GetCrossings_FullMethodName,
 		pb.LoopTestService_GetLoopTest_FullMethodName, pb.LoopTestService_ListLoops_FullMethodName,
 		pb.PartitionService_ListPartitions_FullMethodName, pb.PartitionService_GetPartition_FullMethodName,
@@ -58,7 +60,7 @@ func roles() map[string]store.Role {
 		pb.HoldService_AdoptPartitions_FullMethodName, pb.HoldService_ReplacePartitions_FullMethodName,
 		pb.PartitionService_AddMembers_FullMethodName, pb.PartitionService_RemoveMembers_FullMethodName,
 		pb.DrainService_CreateDrain_FullMethodName, pb.DrainService_DeleteDrain_FullMethodName, pb.DrainService_EnablePort_FullMethodName,
-		pb.SimulatorService_ChangeCable_FullMethodName,
+		pb.SimulatorService_ChangeCable_FullMethodName, pb.SimulatedDeviceService_SetFirmware_FullMethodName,
 	)
 	return declared
 }

@@ -58,6 +58,7 @@ type Config struct {
 	Manager          Manager
 	LoopTests        LoopTester
 	Counters         CounterReader
+	Devices          DeviceReader
 	Simulation       *Simulation // nil on any other fabric
 	Intents          Intender
 	Expected         Forgetter
@@ -139,13 +140,13 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 		grpc.ConnectionTimeout(readTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout}),
 	)
-	changes := changer{from, c.Intents, newTurn()}
+	changes, tiers := changer{from, c.Intents, newTurn()}, newTierCache(c)
 	statuses := &statusService{source: from, intender: c.Intents, version: c.Version, dataDir: c.DataDir, simulated: c.Simulation != nil}
 	pb.RegisterStatusServiceServer(s, statuses)
 	pb.RegisterSupportServiceServer(s, &supportService{source: from, Support: c.Support, status: statuses, turn: newTurn()})
 	pb.RegisterSweepServiceServer(s, &sweepService{source: from})
-	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, tiers: newTierCache(c)})
-	pb.RegisterMapServiceServer(s, newMapService(from, newTierCache(c)))
+	pb.RegisterTopologyServiceServer(s, &topologyService{source: from, tiers: tiers})
+	pb.RegisterMapServiceServer(s, newMapService(from, tiers))
 	pb.RegisterSearchServiceServer(s, &searchService{source: from})
 	pb.RegisterForwardingServiceServer(s, &forwardingService{source: from})
 	pb.RegisterTraceServiceServer(s, &traceService{source: from})
@@ -154,6 +155,8 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterEventServiceServer(s, &eventService{source: from, stopping: stopping})
 	pb.RegisterCounterServiceServer(s, &counterService{source: from, reader: c.Counters})
 	pb.RegisterCounterHistoryServiceServer(s, &counterHistoryService{source: from})
+	pb.RegisterInventoryServiceServer(s, &inventoryService{source: from, reader: c.Devices})
+	pb.RegisterCheckServiceServer(s, newCheckService(from, c, tiers))
 	pb.RegisterJobServiceServer(s, &jobService{source: from, reader: c.Counters, turn: newTurn()})
 	pb.RegisterLoopTestServiceServer(s, &loopTestService{source: from, tester: c.LoopTests})
 	pb.RegisterPartitionServiceServer(s, &partitionService{changer: changes})
@@ -165,6 +168,7 @@ func newGRPCServer(c Config, open *connections, stopping <-chan struct{}) *grpc.
 	pb.RegisterCablingServiceServer(s, &cablingService{source: from, turn: newTurn()})
 	if c.Simulation != nil {
 		pb.RegisterSimulatorServiceServer(s, &simulatorService{source: from, Simulation: c.Simulation})
+		pb.RegisterSimulatedDeviceServiceServer(s, &simulatedDeviceService{source: from, simulation: c.Simulation})
 	}
 	grpc_health_v1.RegisterHealthServer(s, healthService{health.NewServer(), c.Manager})
 	reflection.Register(s)

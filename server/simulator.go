@@ -35,8 +35,8 @@ func (s *simulatorService) ChangeCable(_ context.Context, r *pb.ChangeCableReque
 	switch {
 	case action != pb.CableAction_CABLE_ACTION_SLOW && (r.GetSpeed() != "" || r.GetWidth() != 0):
 		err = invalid("speed and width are only for CABLE_ACTION_SLOW")
-	case action != pb.CableAction_CABLE_ACTION_CORRUPT && r.GetBitErrorRate() != 0:
-		err = invalid("bit_error_rate is only for CABLE_ACTION_CORRUPT")
+	case action != pb.CableAction_CABLE_ACTION_CORRUPT && action != pb.CableAction_CABLE_ACTION_STRAIN && r.GetBitErrorRate() != 0:
+		err = invalid("bit_error_rate is only for CABLE_ACTION_CORRUPT and _STRAIN")
 	case action == pb.CableAction_CABLE_ACTION_UNPLUG:
 		s.Unplug(port)
 	case action == pb.CableAction_CABLE_ACTION_REPLUG:
@@ -44,13 +44,17 @@ func (s *simulatorService) ChangeCable(_ context.Context, r *pb.ChangeCableReque
 	case action == pb.CableAction_CABLE_ACTION_SLOW:
 		err = s.slow(port, r.GetSpeed(), r.GetWidth())
 	case action == pb.CableAction_CABLE_ACTION_CORRUPT:
-		err = s.corrupt(port, cmp.Or(r.GetBitErrorRate(), usualBitErrorRate))
+		err = damage(s.Corrupt, port, cmp.Or(r.GetBitErrorRate(), usualBitErrorRate))
+	case action == pb.CableAction_CABLE_ACTION_STRAIN:
+		err = damage(s.Strain, port, cmp.Or(r.GetBitErrorRate(), usualBitErrorRate))
 	case action == pb.CableAction_CABLE_ACTION_MEND:
 		s.Corrupt(port, 0)
 		s.Corrupt(peer, 0)
+		s.Strain(port, 0)
+		s.Strain(peer, 0)
 		s.Retrain(port, 0, 0)
 	default:
-		err = invalid("action is %v: want CABLE_ACTION_UNPLUG, _REPLUG, _SLOW, _CORRUPT or _MEND", action)
+		err = invalid("action is %v: want CABLE_ACTION_UNPLUG, _REPLUG, _SLOW, _CORRUPT, _STRAIN or _MEND", action)
 	}
 	return reply, err
 }
@@ -92,9 +96,9 @@ func (s *simulatorService) slow(port fabric.PortID, name string, width uint32) e
 	return nil
 }
 
-func (s *simulatorService) corrupt(port fabric.PortID, rate float64) error {
+func damage(stage func(fabric.PortID, float64), port fabric.PortID, rate float64) error {
 	if rate > 0 && rate <= 1 {
-		s.Corrupt(port, rate)
+		stage(port, rate)
 		return nil
 	}
 	return invalid("the bit error rate is %v: want above 0, and up to 1", rate)

@@ -88,7 +88,7 @@ func (s *site) holding(serve http.Handler) http.HandlerFunc {
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	limit := int64(maxRequestSize)
-	if r.URL.Path == "/v1/cabling:check" {
+	if r.URL.Path == "/v1/cabling:check" || r.URL.Path == "/v1/checks" {
 		limit *= 2 // base64
 		if isFile(r.Header.Get("Content-Type")) {
 			limit = cabling.MaxPlanBytes // it is passed on in pieces

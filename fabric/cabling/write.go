@@ -22,7 +22,7 @@ func WriteCSV(w io.Writer, t *fabric.Topology) error {
 			rate = strconv.FormatFloat(c.Rate, 'f', -1, 64)
 		}
 		rows = append(rows, []string{
-			inert(c.A.Name), strconv.Itoa(int(c.A.Port)), inert(c.B.Name), strconv.Itoa(int(c.B.Port)), rate, c.A.GUID.String(), c.B.GUID.String(),
+			Inert(c.A.Name), strconv.Itoa(int(c.A.Port)), Inert(c.B.Name), strconv.Itoa(int(c.B.Port)), rate, c.A.GUID.String(), c.B.GUID.String(),
 		})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
@@ -31,5 +31,5 @@ func WriteCSV(w io.Writer, t *fabric.Topology) error {
 // A spreadsheet that expects another separator starts a cell there too, whatever the quotes say.
 var formulaStart = regexp.MustCompile(`((?:^|[;,|])[\s"]*)([-=+@－＝＋＠])`)
 
-// inert marks as text whatever a spreadsheet could take for a formula.
-func inert(name string) string { return formulaStart.ReplaceAllString(name, "$1'$2") }
+// Inert marks as text whatever a spreadsheet could take for a formula.
+func Inert(name string) string { return formulaStart.ReplaceAllString(name, "$1'$2") }

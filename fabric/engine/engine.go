@@ -15,6 +15,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
+	"github.com/heddle-sm/heddle/fabric/internal/inventory"
 )
 
 // ErrUnavailable is wrapped by errors that mean that the same request may succeed later.
@@ -41,6 +42,7 @@ type Engine struct {
 	publisher *publisher
 	loopTests *loopTests
 	counters  *counters.Book
+	devices   *inventory.Cache
 	drift     driftMeter
 
 	session atomic.Pointer[session] // nil while the port is closed
@@ -51,7 +53,7 @@ func New(config Config) (_ *Engine, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork()}
+	e := &Engine{logQueue: new(logQueue), progress: new(progress), pending: newPendingWork(), devices: inventory.NewCache()}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}

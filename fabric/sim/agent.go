@@ -29,6 +29,8 @@ func (f *Fabric) transmit(c *client, m *message, p *transport.Packet) (applied b
 		f.servePerformance(at, m)
 	case m.Class() == mad.ClassCongestion:
 		f.serveCongestion(at, m)
+	case m.Class() == mad.ClassMellanox:
+		f.serveVendor(at, m)
 	default:
 		f.offerToSM(at.agent, m)
 	}

@@ -59,6 +59,8 @@ func (f *Fabric) dispatch(attribute mad.Attribute, r request) mad.Status {
 	case r.set: // the rest can only be read
 	case attribute == mad.AttrNodeInfo:
 		return nodeInfo(r)
+	case attribute == mad.AttrPortInfoExtended:
+		return portInfoExtended(r)
 	case attribute == mad.AttrNodeDescription:
 		(*mad.NodeDescription)(r.data).SetText(n.description)
 		return 0

@@ -26,6 +26,7 @@ const (
 	// These it can only lack.
 	Description
 	FECCounters
+	GeneralInfo // it ignores the vendor's class
 )
 
 func (f Features) has(some Features) bool { return f&some != 0 }

@@ -38,6 +38,8 @@ type Habits struct {
 	// CounterSL and CounterQP, unless zero, are where its performance agent redirects requests to. Only QP 1 can be reached.
 	CounterSL uint8
 	CounterQP uint32
+	// Tick is the value in its ports' PortSamplesControl.
+	Tick uint8
 }
 
 // SetHabits replaces a node's habits.

@@ -109,7 +109,7 @@ func (p *port) advertiseCapabilities() {
 		mask2 |= mad.Cap2ExtendedSpeeds2 | mad.Cap2XDR
 	}
 	p.info.SetCapabilityMask(mask | mad.CapCapabilityMask2)
-	p.info.SetCapabilityMask2(mask2 | mad.Cap2Width2x)
+	p.info.SetCapabilityMask2(mask2 | mad.Cap2Width2x | mad.Cap2PortInfoExtended)
 }
 
 func (p *port) show(l link, state fabric.PortState, physical uint8) {

@@ -30,6 +30,7 @@ type node struct {
 	guid        fabric.GUID  // the one it answers with
 	description string
 	ports       []port // by number
+	firmware    fabric.Firmware
 
 	habits                         Habits
 	off, silent, garbled, refusing bool

@@ -98,6 +98,8 @@ func (f *Fabric) servePerformance(at *port, m *message) {
 		f.garble(m.Data()[:])
 	case m.Attribute() == mad.AttrFECCounters:
 		status = serveFEC(at, &m.MAD)
+	case m.Attribute() == mad.AttrPortSamplesControl, m.Attribute() == mad.AttrPortCountersExtended && at.node.hasWideErrors():
+		status = serveWide(at, &m.MAD)
 	default:
 		status = performance(request{at: at, set: set, data: m.Data()}, m.Attribute())
 	}
@@ -123,12 +125,15 @@ func redirect(own *port, m *mad.MAD) mad.Status {
 func performance(r request, attribute mad.Attribute) mad.Status {
 	n := r.at.node
 	if attribute == mad.AttrPerformanceInfo && !r.set {
-		mask := uint16(mad.CapXmitWait)
+		mask := uint16(mad.CapXmitWait | mad.CapReedSolomonCounters)
 		if !n.narrowOnly {
 			mask |= mad.CapExtendedCountersNoIETF
 		}
 		*r.data = mad.Data{1, 1}
 		(*mad.PerformanceInfo)(r.data).SetCapabilityMask(mask)
+		if n.hasWideErrors() {
+			(*mad.PerformanceInfo)(r.data).SetCapabilityMask2(mad.Cap2AdditionalCounters)
+		}
 		return 0
 	}
 	if attribute != mad.AttrPortCounters && (attribute != mad.AttrPortCountersExtended || n.narrowOnly) {

@@ -109,7 +109,7 @@ func TestEveryRouteAndRPCNeedsItsRoleAndTellsNoSecret(t *testing.T) {
 	h := peers.StartHeddle(t, "--fabric", "sim", "--m-key", key, "--sm-key", key, "--sa-key", key, "--log-level", "debug")
 	h.AwaitUp(t)
 	tokens := map[string]string{"nobody": "heddle_NOTATOKENATALL", "viewer": addToken(t, h, "viewer"), "operator": addToken(t, h, "operator")}
-	fill := strings.NewReplacer("{node}", "leaf0001", "{switch}", "leaf0001", "{pkey}", "0x7fff", "{target}", "leaf0001/8", "{format}", "slurm", "{guids}", "0x1")
+	fill := strings.NewReplacer("{node}", "leaf0001", "{switch}", "leaf0001", "{pkey}", "0x7fff", "{target}", "leaf0001/8", "{format}", "slurm", "{guids}", "0x1", "{id}", "latest")
 	var seen strings.Builder
 	for _, r := range promisedRoutes(t) {
 		for who, token := range tokens {

@@ -35,8 +35,10 @@ const (
 	CableAction_CABLE_ACTION_SLOW CableAction = 3
 	// Damage what the named port receives, at `bit_error_rate`.
 	CableAction_CABLE_ACTION_CORRUPT CableAction = 4
-	// End its corruption both ways, and retrain it at its full rate.
+	// End its corruption and strain both ways, and retrain it at its full rate.
 	CableAction_CABLE_ACTION_MEND CableAction = 5
+	// Have the named port's FEC correct errors at `bit_error_rate`. No packet is lost.
+	CableAction_CABLE_ACTION_STRAIN CableAction = 6
 )
 
 // Enum value maps for CableAction.
@@ -48,6 +50,7 @@ var (
 		3: "CABLE_ACTION_SLOW",
 		4: "CABLE_ACTION_CORRUPT",
 		5: "CABLE_ACTION_MEND",
+		6: "CABLE_ACTION_STRAIN",
 	}
 	CableAction_value = map[string]int32{
 		"CABLE_ACTION_UNSPECIFIED": 0,
@@ -56,6 +59,7 @@ var (
 		"CABLE_ACTION_SLOW":        3,
 		"CABLE_ACTION_CORRUPT":     4,
 		"CABLE_ACTION_MEND":        5,
+		"CABLE_ACTION_STRAIN":      6,
 	}
 )
 
@@ -86,6 +90,116 @@ func (CableAction) EnumDescriptor() ([]byte, []int) {
 	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{0}
 }
 
+// The request of SetFirmware.
+type SetFirmwareRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node.
+	Target string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	// Three numbers, such as 16.35.1012.
+	Firmware string `protobuf:"bytes,2,opt,name=firmware,proto3" json:"firmware,omitempty"`
+	// Up to 16 characters. Empty keeps the node's own.
+	Psid          string `protobuf:"bytes,3,opt,name=psid,proto3" json:"psid,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetFirmwareRequest) Reset() {
+	*x = SetFirmwareRequest{}
+	mi := &file_heddle_v1_simulator_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetFirmwareRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetFirmwareRequest) ProtoMessage() {}
+
+func (x *SetFirmwareRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_simulator_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetFirmwareRequest.ProtoReflect.Descriptor instead.
+func (*SetFirmwareRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *SetFirmwareRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *SetFirmwareRequest) GetFirmware() string {
+	if x != nil {
+		return x.Firmware
+	}
+	return ""
+}
+
+func (x *SetFirmwareRequest) GetPsid() string {
+	if x != nil {
+		return x.Psid
+	}
+	return ""
+}
+
+// The node that was changed.
+type SetFirmwareResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its printable name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetFirmwareResponse) Reset() {
+	*x = SetFirmwareResponse{}
+	mi := &file_heddle_v1_simulator_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetFirmwareResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetFirmwareResponse) ProtoMessage() {}
+
+func (x *SetFirmwareResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_simulator_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetFirmwareResponse.ProtoReflect.Descriptor instead.
+func (*SetFirmwareResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SetFirmwareResponse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 // The request of ChangeCable.
 type ChangeCableRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -105,7 +219,7 @@ type ChangeCableRequest struct {
 
 func (x *ChangeCableRequest) Reset() {
 	*x = ChangeCableRequest{}
-	mi := &file_heddle_v1_simulator_proto_msgTypes[0]
+	mi := &file_heddle_v1_simulator_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -117,7 +231,7 @@ func (x *ChangeCableRequest) String() string {
 func (*ChangeCableRequest) ProtoMessage() {}
 
 func (x *ChangeCableRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_simulator_proto_msgTypes[0]
+	mi := &file_heddle_v1_simulator_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -130,7 +244,7 @@ func (x *ChangeCableRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeCableRequest.ProtoReflect.Descriptor instead.
 func (*ChangeCableRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{0}
+	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ChangeCableRequest) GetPort() string {
@@ -183,7 +297,7 @@ type ChangeCableResponse struct {
 
 func (x *ChangeCableResponse) Reset() {
 	*x = ChangeCableResponse{}
-	mi := &file_heddle_v1_simulator_proto_msgTypes[1]
+	mi := &file_heddle_v1_simulator_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -195,7 +309,7 @@ func (x *ChangeCableResponse) String() string {
 func (*ChangeCableResponse) ProtoMessage() {}
 
 func (x *ChangeCableResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_simulator_proto_msgTypes[1]
+	mi := &file_heddle_v1_simulator_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -208,7 +322,7 @@ func (x *ChangeCableResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeCableResponse.ProtoReflect.Descriptor instead.
 func (*ChangeCableResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{1}
+	return file_heddle_v1_simulator_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ChangeCableResponse) GetGeneration() uint64 {
@@ -236,7 +350,13 @@ var File_heddle_v1_simulator_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_simulator_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/simulator.proto\x12\theddle.v1\x1a\x16heddle/v1/common.proto\"\xaa\x01\n" +
+	"\x19heddle/v1/simulator.proto\x12\theddle.v1\x1a\x16heddle/v1/common.proto\"\\\n" +
+	"\x12SetFirmwareRequest\x12\x16\n" +
+	"\x06target\x18\x01 \x01(\tR\x06target\x12\x1a\n" +
+	"\bfirmware\x18\x02 \x01(\tR\bfirmware\x12\x12\n" +
+	"\x04psid\x18\x03 \x01(\tR\x04psid\")\n" +
+	"\x13SetFirmwareResponse\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\xaa\x01\n" +
 	"\x12ChangeCableRequest\x12\x12\n" +
 	"\x04port\x18\x01 \x01(\tR\x04port\x12.\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x16.heddle.v1.CableActionR\x06action\x12\x14\n" +
@@ -248,16 +368,19 @@ const file_heddle_v1_simulator_proto_rawDesc = "" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12&\n" +
 	"\x04port\x18\x02 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
-	"\x04peer\x18\x03 \x01(\v2\x12.heddle.v1.PortRefR\x04peer*\xa5\x01\n" +
+	"\x04peer\x18\x03 \x01(\v2\x12.heddle.v1.PortRefR\x04peer*\xbe\x01\n" +
 	"\vCableAction\x12\x1c\n" +
 	"\x18CABLE_ACTION_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13CABLE_ACTION_UNPLUG\x10\x01\x12\x17\n" +
 	"\x13CABLE_ACTION_REPLUG\x10\x02\x12\x15\n" +
 	"\x11CABLE_ACTION_SLOW\x10\x03\x12\x18\n" +
 	"\x14CABLE_ACTION_CORRUPT\x10\x04\x12\x15\n" +
-	"\x11CABLE_ACTION_MEND\x10\x052`\n" +
+	"\x11CABLE_ACTION_MEND\x10\x05\x12\x17\n" +
+	"\x13CABLE_ACTION_STRAIN\x10\x062`\n" +
 	"\x10SimulatorService\x12L\n" +
-	"\vChangeCable\x12\x1d.heddle.v1.ChangeCableRequest\x1a\x1e.heddle.v1.ChangeCableResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
+	"\vChangeCable\x12\x1d.heddle.v1.ChangeCableRequest\x1a\x1e.heddle.v1.ChangeCableResponse2f\n" +
+	"\x16SimulatedDeviceService\x12L\n" +
+	"\vSetFirmware\x12\x1d.heddle.v1.SetFirmwareRequest\x1a\x1e.heddle.v1.SetFirmwareResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_simulator_proto_rawDescOnce sync.Once
@@ -272,21 +395,25 @@ func file_heddle_v1_simulator_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_simulator_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_heddle_v1_simulator_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_heddle_v1_simulator_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_heddle_v1_simulator_proto_goTypes = []any{
 	(CableAction)(0),            // 0: heddle.v1.CableAction
-	(*ChangeCableRequest)(nil),  // 1: heddle.v1.ChangeCableRequest
-	(*ChangeCableResponse)(nil), // 2: heddle.v1.ChangeCableResponse
-	(*PortRef)(nil),             // 3: heddle.v1.PortRef
+	(*SetFirmwareRequest)(nil),  // 1: heddle.v1.SetFirmwareRequest
+	(*SetFirmwareResponse)(nil), // 2: heddle.v1.SetFirmwareResponse
+	(*ChangeCableRequest)(nil),  // 3: heddle.v1.ChangeCableRequest
+	(*ChangeCableResponse)(nil), // 4: heddle.v1.ChangeCableResponse
+	(*PortRef)(nil),             // 5: heddle.v1.PortRef
 }
 var file_heddle_v1_simulator_proto_depIdxs = []int32{
 	0, // 0: heddle.v1.ChangeCableRequest.action:type_name -> heddle.v1.CableAction
-	3, // 1: heddle.v1.ChangeCableResponse.port:type_name -> heddle.v1.PortRef
-	3, // 2: heddle.v1.ChangeCableResponse.peer:type_name -> heddle.v1.PortRef
-	1, // 3: heddle.v1.SimulatorService.ChangeCable:input_type -> heddle.v1.ChangeCableRequest
-	2, // 4: heddle.v1.SimulatorService.ChangeCable:output_type -> heddle.v1.ChangeCableResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
+	5, // 1: heddle.v1.ChangeCableResponse.port:type_name -> heddle.v1.PortRef
+	5, // 2: heddle.v1.ChangeCableResponse.peer:type_name -> heddle.v1.PortRef
+	3, // 3: heddle.v1.SimulatorService.ChangeCable:input_type -> heddle.v1.ChangeCableRequest
+	1, // 4: heddle.v1.SimulatedDeviceService.SetFirmware:input_type -> heddle.v1.SetFirmwareRequest
+	4, // 5: heddle.v1.SimulatorService.ChangeCable:output_type -> heddle.v1.ChangeCableResponse
+	2, // 6: heddle.v1.SimulatedDeviceService.SetFirmware:output_type -> heddle.v1.SetFirmwareResponse
+	5, // [5:7] is the sub-list for method output_type
+	3, // [3:5] is the sub-list for method input_type
 	3, // [3:3] is the sub-list for extension type_name
 	3, // [3:3] is the sub-list for extension extendee
 	0, // [0:3] is the sub-list for field type_name
@@ -304,9 +431,9 @@ func file_heddle_v1_simulator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_simulator_proto_rawDesc), len(file_heddle_v1_simulator_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_heddle_v1_simulator_proto_goTypes,
 		DependencyIndexes: file_heddle_v1_simulator_proto_depIdxs,

@@ -76,6 +76,45 @@ func local_request_SimulatorService_ChangeCable_0(ctx context.Context, marshaler
 	return msg, metadata, err
 }
 
+func request_SimulatedDeviceService_SetFirmware_0(ctx context.Context, marshaler runtime.Marshaler, client SimulatedDeviceServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq SetFirmwareRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.SetFirmware(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_SimulatedDeviceService_SetFirmware_0(ctx context.Context, marshaler runtime.Marshaler, server SimulatedDeviceServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq SetFirmwareRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	msg, err := server.SetFirmware(ctx, &protoReq)
+	return msg, metadata, err
+}
+
 // RegisterSimulatorServiceHandlerServer registers the http handlers for service SimulatorService to "mux".
 // UnaryRPC     :call SimulatorServiceServer directly.
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
@@ -101,6 +140,36 @@ func RegisterSimulatorServiceHandlerServer(ctx context.Context, mux *runtime.Ser
 			return
 		}
 		forward_SimulatorService_ChangeCable_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+
+	return nil
+}
+
+// RegisterSimulatedDeviceServiceHandlerServer registers the http handlers for service SimulatedDeviceService to "mux".
+// UnaryRPC     :call SimulatedDeviceServiceServer directly.
+// StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
+// Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterSimulatedDeviceServiceHandlerFromEndpoint instead.
+// GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
+func RegisterSimulatedDeviceServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server SimulatedDeviceServiceServer) error {
+	mux.Handle(http.MethodPost, pattern_SimulatedDeviceService_SetFirmware_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/heddle.v1.SimulatedDeviceService/SetFirmware", runtime.WithHTTPPathPattern("/v1/simulator:setFirmware"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_SimulatedDeviceService_SetFirmware_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_SimulatedDeviceService_SetFirmware_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 
 	return nil
@@ -168,4 +237,68 @@ var (
 
 var (
 	forward_SimulatorService_ChangeCable_0 = runtime.ForwardResponseMessage
+)
+
+// RegisterSimulatedDeviceServiceHandlerFromEndpoint is same as RegisterSimulatedDeviceServiceHandler but
+// automatically dials to "endpoint" and closes the connection when "ctx" gets done.
+func RegisterSimulatedDeviceServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.ServeMux, endpoint string, opts []grpc.DialOption) (err error) {
+	conn, err := grpc.NewClient(endpoint, opts...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+			return
+		}
+		go func() {
+			<-ctx.Done()
+			if cerr := conn.Close(); cerr != nil {
+				grpclog.Errorf("Failed to close conn to %s: %v", endpoint, cerr)
+			}
+		}()
+	}()
+	return RegisterSimulatedDeviceServiceHandler(ctx, mux, conn)
+}
+
+// RegisterSimulatedDeviceServiceHandler registers the http handlers for service SimulatedDeviceService to "mux".
+// The handlers forward requests to the grpc endpoint over "conn".
+func RegisterSimulatedDeviceServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
+	return RegisterSimulatedDeviceServiceHandlerClient(ctx, mux, NewSimulatedDeviceServiceClient(conn))
+}
+
+// RegisterSimulatedDeviceServiceHandlerClient registers the http handlers for service SimulatedDeviceService
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "SimulatedDeviceServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "SimulatedDeviceServiceClient"
+// doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
+// "SimulatedDeviceServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterSimulatedDeviceServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client SimulatedDeviceServiceClient) error {
+	mux.Handle(http.MethodPost, pattern_SimulatedDeviceService_SetFirmware_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/heddle.v1.SimulatedDeviceService/SetFirmware", runtime.WithHTTPPathPattern("/v1/simulator:setFirmware"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_SimulatedDeviceService_SetFirmware_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_SimulatedDeviceService_SetFirmware_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	return nil
+}
+
+var (
+	pattern_SimulatedDeviceService_SetFirmware_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "simulator"}, "setFirmware"))
+)
+
+var (
+	forward_SimulatedDeviceService_SetFirmware_0 = runtime.ForwardResponseMessage
 )

@@ -125,3 +125,112 @@ var SimulatorService_ServiceDesc = grpc.ServiceDesc{
 	Streams:  []grpc.StreamDesc{},
 	Metadata: "heddle/v1/simulator.proto",
 }
+
+const (
+	SimulatedDeviceService_SetFirmware_FullMethodName = "/heddle.v1.SimulatedDeviceService/SetFirmware"
+)
+
+// SimulatedDeviceServiceClient is the client API for SimulatedDeviceService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Changes simulated devices. It is served only on the embedded simulator.
+type SimulatedDeviceServiceClient interface {
+	// Gives a node other firmware. Nothing restarts.
+	SetFirmware(ctx context.Context, in *SetFirmwareRequest, opts ...grpc.CallOption) (*SetFirmwareResponse, error)
+}
+
+type simulatedDeviceServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewSimulatedDeviceServiceClient(cc grpc.ClientConnInterface) SimulatedDeviceServiceClient {
+	return &simulatedDeviceServiceClient{cc}
+}
+
+func (c *simulatedDeviceServiceClient) SetFirmware(ctx context.Context, in *SetFirmwareRequest, opts ...grpc.CallOption) (*SetFirmwareResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetFirmwareResponse)
+	err := c.cc.Invoke(ctx, SimulatedDeviceService_SetFirmware_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// SimulatedDeviceServiceServer is the server API for SimulatedDeviceService service.
+// All implementations must embed UnimplementedSimulatedDeviceServiceServer
+// for forward compatibility.
+//
+// Changes simulated devices. It is served only on the embedded simulator.
+type SimulatedDeviceServiceServer interface {
+	// Gives a node other firmware. Nothing restarts.
+	SetFirmware(context.Context, *SetFirmwareRequest) (*SetFirmwareResponse, error)
+	mustEmbedUnimplementedSimulatedDeviceServiceServer()
+}
+
+// UnimplementedSimulatedDeviceServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedSimulatedDeviceServiceServer struct{}
+
+func (UnimplementedSimulatedDeviceServiceServer) SetFirmware(context.Context, *SetFirmwareRequest) (*SetFirmwareResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetFirmware not implemented")
+}
+func (UnimplementedSimulatedDeviceServiceServer) mustEmbedUnimplementedSimulatedDeviceServiceServer() {
+}
+func (UnimplementedSimulatedDeviceServiceServer) testEmbeddedByValue() {}
+
+// UnsafeSimulatedDeviceServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to SimulatedDeviceServiceServer will
+// result in compilation errors.
+type UnsafeSimulatedDeviceServiceServer interface {
+	mustEmbedUnimplementedSimulatedDeviceServiceServer()
+}
+
+func RegisterSimulatedDeviceServiceServer(s grpc.ServiceRegistrar, srv SimulatedDeviceServiceServer) {
+	// If the following call panics, it indicates UnimplementedSimulatedDeviceServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&SimulatedDeviceService_ServiceDesc, srv)
+}
+
+func _SimulatedDeviceService_SetFirmware_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetFirmwareRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SimulatedDeviceServiceServer).SetFirmware(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SimulatedDeviceService_SetFirmware_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SimulatedDeviceServiceServer).SetFirmware(ctx, req.(*SetFirmwareRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// SimulatedDeviceService_ServiceDesc is the grpc.ServiceDesc for SimulatedDeviceService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var SimulatedDeviceService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "heddle.v1.SimulatedDeviceService",
+	HandlerType: (*SimulatedDeviceServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "SetFirmware",
+			Handler:    _SimulatedDeviceService_SetFirmware_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "heddle/v1/simulator.proto",
+}

@@ -39,6 +39,9 @@ type Book struct {
 type series struct {
 	fabric.PortCounters
 	asked time.Time
+	// waitTick is what the port said of PortXmitWait, when its link ran at tickSpeed.
+	waitTick  uint16
+	tickSpeed fabric.Speed
 	// In the latest interval, somebody else reset a counter, or this manager did.
 	reset, wasCleared bool
 }
@@ -126,6 +129,7 @@ func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 	}
 	if fell {
 		s.Resets++
+		s.Cleared = nil
 	}
 	if s.Read.IsZero() {
 		s.Recent = fabric.Counts{}
@@ -139,9 +143,14 @@ func (s *series) add(shown, limits fabric.Counts) (filling fabric.CounterSet) {
 func (s *series) cleared(counters fabric.CounterSet) {
 	s.Stuck &^= counters
 	s.wasCleared = true
+	all := s.Uncleared()
 	for c := range s.Shown {
 		if counters.Has(fabric.Counter(c)) {
 			s.Shown[c] = 0
 		}
+		all[c] -= s.Shown[c]
+	}
+	if taken := all.Errors(); taken != (fabric.Counts{}) {
+		s.Cleared = &taken
 	}
 }

@@ -68,7 +68,12 @@ func (r *reading) fail(err error) { r.edit(func(s *series) { s.Failure = err.Err
 
 func (r *reading) start(snapshot *fabric.Snapshot) {
 	err := r.findAgent(snapshot)
-	r.edit(func(s *series) { s.asked, r.to.Abilities = time.Now(), r.book.agents[r.agent] })
+	r.edit(func(s *series) {
+		s.asked, r.to.Abilities = time.Now(), r.book.agents[r.agent]
+		if s.tickSpeed == r.speed {
+			r.to.WaitTick = s.waitTick
+		}
+	})
 	if err != nil {
 		r.fail(err)
 		return
@@ -124,6 +129,7 @@ func (r *reading) record(shown wire.CounterReading, err error) {
 	var filling fabric.CounterSet
 	r.edit(func(s *series) {
 		filling, s.Health = s.add(shown.Counts, shown.Limits), shown.Health
+		s.waitTick, s.tickSpeed = shown.WaitTick, r.speed
 		r.book.noteQuality(s)
 		if r.to.Switch {
 			r.book.setLoopDiscardsAside(s)

@@ -81,13 +81,17 @@ func sum(rises []rise, c fabric.Counter) (total uint64) {
 	return total
 }
 
-// ForgetRises starts the ports' hour again, and returns how many of them had errors in it.
+// ForgetRises starts the ports' hour again, drops the errors that resets took off them, and returns how many had either.
 func (b *Book) ForgetRises(ports []fabric.PortID) (had int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range ports {
-		if b.rises[id] != nil {
+		s := b.ports[id]
+		if b.rises[id] != nil || s != nil && s.Cleared != nil {
 			had++
+		}
+		if s != nil {
+			s.Cleared = nil
 		}
 		delete(b.rises, id)
 	}

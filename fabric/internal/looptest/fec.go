@@ -4,18 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/counters"
 )
-
-// correctionLimit returns the most corrected blocks for each bit of line rate on a cable that passes.
-// From HDR on, lanes have four levels and rely on FEC even when they are sound.
-func correctionLimit(speed fabric.Speed) float64 {
-	if speed >= fabric.HDR {
-		return 1e-5
-	}
-	return 1e-7
-}
 
 // noteFEC takes in the receiver's series, which is nil if it has none. FEC works on idle
 // lanes too, so its errors are set against the line rate and not the test's packets.
@@ -28,7 +18,7 @@ func (t *Test) noteFEC(l *link, series *counters.FECSeries) {
 	topology := t.snapshot.Topology
 	port := topology.Port(l.To)
 	rate := float64(l.FEC.Corrected) / (port.Rate() * 1e9 * max(l.FEC.Interval, shortestInterval).Seconds())
-	switch limit := correctionLimit(port.Speed); {
+	switch limit := port.Speed.CorrectionLimit(); {
 	case l.FEC.Uncorrectable > t.settings.Tolerance:
 		l.signalFault = fmt.Sprintf("FEC could not correct %d blocks at %s", l.FEC.Uncorrectable, topology.PortName(l.To))
 	case rate > limit:

@@ -35,7 +35,7 @@ func blankSMPData(attribute Attribute, data *Data) {
 	case AttrNotice:
 		blankNotice((*Notice)(data))
 	case AttrNodeDescription, AttrNodeInfo, AttrSwitchInfo, AttrGUIDInfo, AttrPKeyTable, AttrSLToVLTable,
-		AttrVLArbitration, AttrLinearTable, AttrMulticastTable, AttrMellanoxPortInfo:
+		AttrVLArbitration, AttrLinearTable, AttrMulticastTable, AttrMellanoxPortInfo, AttrPortInfoExtended:
 	default:
 		clear(data[:])
 	}

@@ -31,7 +31,11 @@ func (m *MAD) AttributeName() string {
 		AttrSwitchInfo: "SwitchInfo", AttrGUIDInfo: "GUIDInfo", AttrPortInfo: "PortInfo",
 		AttrPKeyTable: "P_KeyTable", AttrSLToVLTable: "SLtoVLMappingTable", AttrVLArbitration: "VLArbitrationTable",
 		AttrLinearTable: "LinearForwardingTable", AttrMulticastTable: "MulticastForwardingTable", AttrSMInfo: "SMInfo",
+		AttrPortInfoExtended: "PortInfoExtended",
 	}[m.Attribute()]
+	if m.Class() == ClassMellanox && m.Attribute() == AttrGeneralInfo {
+		return "GeneralInfo"
+	}
 	if !known || !m.Class().IsSMP() {
 		return fmt.Sprintf("attribute 0x%04x", uint16(m.Attribute()))
 	}

@@ -26,6 +26,7 @@ type CounterPort struct {
 	Switch     bool
 	Number     uint8
 	Abilities  Abilities // from the agent's last reading
+	WaitTick   uint16    // from the port's last reading
 	Sent       func()    // called for each MAD
 }
 

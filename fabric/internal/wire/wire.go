@@ -61,6 +61,7 @@ type Batch interface {
 	Writer
 	Elections
 	Counters
+	Inventory
 	// Wait runs until every request has had its reply. It fails only if the batch as
 	// a whole cannot go on; the fate of the requests without a reply is then unknown.
 	Wait(context.Context) error

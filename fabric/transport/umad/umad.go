@@ -73,7 +73,7 @@ func (k kernel) openPort(p portPair) (*conn, error) {
 	}
 	general := []mad.Class{mad.ClassSubnAdm, mad.ClassPerformance}
 	if !p.gsi.omniPath {
-		general = append(general, mad.ClassCongestion)
+		general = append(general, mad.ClassCongestion, mad.ClassMellanox)
 	}
 	c.qp[1], err = k.openQueuePair(p.gsi, 1, general...)
 	if err != nil {

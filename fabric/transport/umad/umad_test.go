@@ -126,6 +126,7 @@ func TestAgentsComeBeforeIsSM(t *testing.T) {
 		"register 0x0 class 0x3 version 2 rmpp 1 on umad0 qp 1",
 		"register 0x0 class 0x4 version 1 rmpp 0 on umad0 qp 1",
 		"register 0x0 class 0x21 version 2 rmpp 0 on umad0 qp 1",
+		"register 0x0 class 0xa version 1 rmpp 0 on umad0 qp 1",
 		"register 0x26 class 0x81 version 1 rmpp 0 on umad0 qp 0",
 		"register 0x26 class 0x1 version 1 rmpp 0 on umad0 qp 0",
 		"register 0x3c0006 class 0x3 version 2 rmpp 1 on umad0 qp 1",
@@ -163,7 +164,7 @@ func TestAReplyGoesBackTheWayItCame(t *testing.T) {
 	must(t, port.Send(&p))
 	written := k.devices[1].written
 	same(t, "address", written[20:64], request[20:64])
-	same(t, "agent, timeout, retries and length", summary(written), "3 0 3 120")
+	same(t, "agent, timeout, retries and length", summary(written), "4 0 3 120")
 
 	must(t, port.Send(&transport.Packet{MAD: message(0, 0x81, 0x01, 256)[64:], Timeout: 1500 * time.Microsecond}))
 	same(t, "those of a request", summary(k.devices[0].written), "1 2 0 320")

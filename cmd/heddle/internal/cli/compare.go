@@ -78,7 +78,7 @@ func cablingCommand() *cobra.Command {
 		path := optionalArgument(args)
 		err = stream.Send(&pb.CheckCablingRequest{PlanName: path, PlanGeneration: earlier.generation, PlanAt: earlier.at, Generation: when.generation, At: when.at})
 		if err == nil && path != "" {
-			err = sendPlan(stream, path)
+			err = sendPlan(path, func(piece []byte) error { return stream.Send(&pb.CheckCablingRequest{Plan: piece}) })
 		}
 		if err != nil && !errors.Is(err, io.EOF) { // EOF means that the server has answered already
 			return err
@@ -92,7 +92,7 @@ func cablingCommand() *cobra.Command {
 	return cmd
 }
 
-func sendPlan(stream grpc.ClientStreamingClient[pb.CheckCablingRequest, pb.CheckCablingResponse], path string) error {
+func sendPlan(path string, send func([]byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func sendPlan(stream grpc.ClientStreamingClient[pb.CheckCablingRequest, pb.Check
 		piece := make([]byte, 64<<10)
 		size, err = file.Read(piece)
 		if err == nil {
-			err = stream.Send(&pb.CheckCablingRequest{Plan: piece[:size]})
+			err = send(piece[:size])
 		}
 	}
 	return err

@@ -77,10 +77,10 @@ func newRoot() *cobra.Command {
 	group("Manage a fabric:", serveCommand())
 	group("Ask a running server:",
 		statusCommand(), nodesCommand(), linksCommand(), topologyCommand(), lftCommand(), traceCommand(), pathCommand(),
-		groupsCommand(), mftCommand(), routingCommand(), countersCommand(), exportCommand())
+		groupsCommand(), mftCommand(), routingCommand(), countersCommand(), inventoryCommand(), exportCommand())
 	group("Change the fabric:", sweepCommand(), rerouteCommand(), partitionsCommand(), drainCommand(), undrainCommand(), drainsCommand(), disableCommand(), enableCommand(), forgetCommand())
 	group("Look back:", jobCommand(), crossingsCommand(), eventsCommand(), snapshotsCommand(), diffCommand(), backupCommand(), supportBundleCommand())
-	group("Test cables:", cablingCommand(), looptestCommand(), simCommand())
+	group("Test the fabric:", checkCommand(), cablingCommand(), looptestCommand(), simCommand())
 	group("Work on files:", routeCommand(), verifyCommand(), importCommand(), restoreCommand(), tokensCommand())
 	root.AddCommand(versionCommand(), manCommand())
 	return root

@@ -22,7 +22,7 @@ func serveAPI(ctx context.Context, o *Options, manager *engine.Engine, d data, s
 	metrics.Administration, metrics.Routes, metrics.Ports = manager.AdministrationCounts, manager, o.PortMetrics
 	defer os.Remove(filepath.Join(d.dir, AddressFile))
 	return server.Serve(ctx, server.Config{
-		Manager: manager, LoopTests: manager, Counters: manager, Intents: manager, Expected: manager, Routes: manager, Multicast: manager, Simulation: simulation,
+		Manager: manager, LoopTests: manager, Counters: manager, Devices: manager, Intents: manager, Expected: manager, Routes: manager, Multicast: manager, Simulation: simulation,
 		History: d.history, Backup: d.backup, Metrics: metrics, Classes: o.Classes, Routing: o.RoutingOptions(),
 		Access:  d.access(simulation != nil),
 		Support: server.Support{Settings: o.Described, WritePcap: packets.WritePcap},

@@ -18,13 +18,59 @@ const (
 	abilitiesKnown wire.Abilities = 1 << iota
 	hasWideCounters
 	hasXmitWait
+	hasWideErrors // and a wide PortXmitWait
 )
 
 func (b *batch) ReadCounters(p wire.CounterPort, reply func(wire.CounterReading, error)) {
-	if p.Abilities&abilitiesKnown == 0 {
-		b.askAbilities(p, reply)
-		return
+	withTick := func(reading wire.CounterReading, err error) {
+		reading.WaitTick = p.WaitTick
+		if err == nil && p.WaitTick == 0 && reading.Counts[fabric.XmitWait] != 0 {
+			b.askTick(p, reading, reply)
+		} else {
+			reply(reading, err)
+		}
 	}
+	switch {
+	case p.Abilities&abilitiesKnown == 0:
+		b.askAbilities(p, reply)
+	case p.Abilities&hasWideErrors != 0:
+		b.readAllWide(p, withTick)
+	default:
+		b.readNarrowCounters(p, withTick)
+	}
+}
+
+// askTick settles for the least tick if the port does not say, so that it is not asked again.
+func (b *batch) askTick(p wire.CounterPort, reading wire.CounterReading, reply func(wire.CounterReading, error)) {
+	b.askPMA(p, mad.Get, mad.AttrPortSamplesControl, 0, func(data *mad.Data, err error) {
+		reading.WaitTick = 1
+		if err == nil {
+			reading.WaitTick += uint16((*mad.PortSamplesControl)(data).Tick())
+		}
+		reply(reading, nil)
+	})
+}
+
+// readAllWide takes every counter from one attribute. None of them stops, so none needs a reset.
+func (b *batch) readAllWide(p wire.CounterPort, reply func(wire.CounterReading, error)) {
+	var request mad.MAD
+	request.Reset(mad.ClassPerformance)
+	request.Ask(mad.Get, mad.AttrPortCountersExtended, 0)
+	b.exchange(p, &request, true, func(m *mad.MAD, err error) {
+		if errors.Is(err, mad.StatusUnsupportedAttribute) { // though it said that it had them
+			p.Abilities &^= hasWideErrors | hasWideCounters
+			b.readNarrowCounters(p, reply)
+			return
+		}
+		reading := wire.CounterReading{Abilities: p.Abilities}
+		for c := range reading.Counts {
+			reading.Counts[c] = m.WideCounters().Counter(uint8(c))
+		}
+		reply(reading, err)
+	})
+}
+
+func (b *batch) readNarrowCounters(p wire.CounterPort, reply func(wire.CounterReading, error)) {
 	b.askPMA(p, mad.Get, mad.AttrPortCounters, 0, func(data *mad.Data, err error) {
 		reading := wire.CounterReading{Counts: decodeCounters(data), Abilities: p.Abilities}
 		for c := range reading.Limits {
@@ -44,6 +90,7 @@ func (b *batch) ReadCounters(p wire.CounterPort, reply func(wire.CounterReading,
 func (b *batch) askAbilities(p wire.CounterPort, reply func(wire.CounterReading, error)) {
 	b.askPMA(p, mad.Get, mad.AttrPerformanceInfo, 0, func(data *mad.Data, err error) {
 		var mask uint16
+		var mask2 uint32
 		switch info := (*mad.PerformanceInfo)(data); {
 		case errors.Is(err, mad.StatusUnsupportedAttribute): // then it has no options
 		case err != nil:
@@ -53,7 +100,7 @@ func (b *batch) askAbilities(p wire.CounterPort, reply func(wire.CounterReading,
 			reply(wire.CounterReading{}, wire.ErrMismatch)
 			return
 		default:
-			mask = info.CapabilityMask()
+			mask, mask2 = info.CapabilityMask(), info.CapabilityMask2()
 		}
 		p.Abilities = abilitiesKnown
 		if mask&mad.CapXmitWait != 0 {
@@ -61,6 +108,9 @@ func (b *batch) askAbilities(p wire.CounterPort, reply func(wire.CounterReading,
 		}
 		if mask&(mad.CapExtendedCounters|mad.CapExtendedCountersNoIETF) != 0 {
 			p.Abilities |= hasWideCounters
+		}
+		if p.Abilities&hasWideCounters != 0 && mask2&mad.Cap2AdditionalCounters != 0 {
+			p.Abilities |= hasWideErrors
 		}
 		b.ReadCounters(p, reply)
 	})
