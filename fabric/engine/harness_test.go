@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -133,6 +134,8 @@ type manager struct {
 	disk *disk
 	stop func()
 
+	killed atomic.Bool
+
 	mu   sync.Mutex
 	port transport.Transport
 }
@@ -152,7 +155,7 @@ func (l *lab) start(options ...option) *manager {
 	for _, o := range options {
 		o(m, &config)
 	}
-	config.State, config.Intents, config.History = m.disk, cmp.Or(config.Intents, IntentStore(m.disk)), m.disk
+	config.State, config.Intents, config.History = m.disk, cmp.Or(config.Intents, IntentStore(m.disk)), history{m.disk, &m.killed}
 	config.Records = m.disk
 	var err error
 	m.Engine, err = New(config)
@@ -200,8 +203,21 @@ func (m *manager) unplug() {
 
 // kill stops the manager as a crash would.
 func (m *manager) kill() {
+	m.killed.Store(true)
 	m.unplug()
 	m.stop()
+}
+
+// A history loses what a killed manager says of its closed port before it stops.
+type history struct {
+	*disk
+	killed *atomic.Bool
+}
+
+func (h history) Log(events ...fabric.Event) {
+	if !h.killed.Load() {
+		h.disk.Log(events...)
+	}
 }
 
 // sound holds when what the manager has published is what the fabric holds, and delivers.

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
@@ -32,6 +34,24 @@ func TestParseTime(t *testing.T) {
 	if got, err := parseTime("01/02/2026", now); err == nil {
 		t.Errorf("an ambiguous date was read as %v", got)
 	}
+}
+
+func TestNoFlagShowsAParsersError(t *testing.T) {
+	var try func(*cobra.Command)
+	try = func(c *cobra.Command) {
+		c.Flags().VisitAll(func(f *pflag.Flag) {
+			for _, value := range []string{"2q!", "99999999999999999999999"} {
+				err := c.Flags().Set(f.Name, value)
+				if text := fmt.Sprint(explainFlag(c, err)); strings.Contains(text, "strconv.") || strings.Contains(text, "time: ") && !strings.Contains(text, "want") {
+					t.Errorf("%s: %s", c.CommandPath(), text)
+				}
+			}
+		})
+		for _, sub := range c.Commands() {
+			try(sub)
+		}
+	}
+	try(newRoot())
 }
 
 func TestCompletionOffersOnlyPlainUniqueNames(t *testing.T) {

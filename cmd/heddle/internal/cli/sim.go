@@ -20,7 +20,14 @@ func simCommand() *cobra.Command {
 
 	slow, limits := cableCommand("slow", "Retrain a cable at a lower rate", "Slowed", pb.CableAction_CABLE_ACTION_SLOW)
 	slow.Flags().StringVar(&limits.Speed, "speed", "", "at most this `SPEED`, such as QDR (default SDR, unless --width is given)")
-	slow.Flags().Uint32Var(&limits.Width, "width", 0, "at most this many `LANES`")
+	lanes := func(text string) (uint32, error) {
+		if text == "0" { // no limit
+			return 0, nil
+		}
+		width, err := parseWidth(text)
+		return uint32(width), err
+	}
+	slow.Flags().Var(parsedFlag(&limits.Width, lanes, "string", ""), "width", "at most this `WIDTH`, such as 2x")
 
 	corrupt := damageCommand("corrupt", "Damage the bits that a port receives", "Corrupted", pb.CableAction_CABLE_ACTION_CORRUPT)
 	strain := damageCommand("strain", "Give a port's FEC errors to correct, and lose no packet", "Strained", pb.CableAction_CABLE_ACTION_STRAIN)

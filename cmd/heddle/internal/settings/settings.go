@@ -128,11 +128,31 @@ func set(f *pflag.Flag, value string) error {
 	return Explain(f, value, f.Value.Set(value))
 }
 
-// Explain rewords the error with which a flag refused a value.
+// accepted says, by pflag's name of a type, what a flag of that type takes.
+var accepted = map[string]string{
+	"bool":     "true or false",
+	"uint8":    "a small whole number",
+	"uint16":   "a whole number up to 65535",
+	"uint":     "a whole number, 0 or more",
+	"uint32":   "a whole number, 0 or more",
+	"uint64":   "a whole number, 0 or more",
+	"int":      "a whole number",
+	"int32":    "a whole number",
+	"int64":    "a whole number",
+	"float32":  "a number, such as 2.5 or 1e-6",
+	"float64":  "a number, such as 2.5 or 1e-6",
+	"duration": "a time with its unit, such as 90s or 10m",
+}
+
+// Explain rewords the error with which a flag refused a value, if it is the number parser's own.
 func Explain(f *pflag.Flag, value string, err error) error {
-	want := map[string]string{"bool": "true or false", "uint8": "a small whole number", "uint16": "a whole number up to 65535", "duration": "a time with its unit, such as 90s or 10m"}
-	if kind := f.Value.Type(); err != nil && want[kind] != "" {
-		return fmt.Errorf("%.64q is not %s", value, want[kind])
+	kind := f.Value.Type()
+	number, fromParser := errors.AsType[*strconv.NumError](err)
+	switch {
+	case fromParser && errors.Is(number, strconv.ErrRange) && kind != "uint8" && kind != "uint16":
+		return fmt.Errorf("%.64q is too large", value)
+	case (fromParser || err != nil && kind == "duration") && accepted[kind] != "":
+		return fmt.Errorf("%.64q is not %s", value, accepted[kind])
 	}
 	return err
 }
