@@ -42,7 +42,7 @@ func TestNoFlagShowsAParsersError(t *testing.T) {
 		c.Flags().VisitAll(func(f *pflag.Flag) {
 			for _, value := range []string{"2q!", "99999999999999999999999"} {
 				err := c.Flags().Set(f.Name, value)
-				if text := fmt.Sprint(explainFlag(c, err)); strings.Contains(text, "strconv.") || strings.Contains(text, "time: ") && !strings.Contains(text, "want") {
+				if text := fmt.Sprint(explainFlag(c, err)); strings.Contains(text, "strconv.") || strings.Contains(text, ": time: ") {
 					t.Errorf("%s: %s", c.CommandPath(), text)
 				}
 			}
