@@ -105,10 +105,10 @@ func (e exposition) writeLinks(s *fabric.Snapshot, all bool) {
 // shows, and a step to that from zero would make all its old errors look new.
 func (e exposition) writePorts(s *fabric.Snapshot, counters CounterReader) {
 	const chunk = 256 // ports whose counters are copied at a time
-	families := portFamilies()
-	var labels []string
-	var values []float64 // for each port, those of every series
-	for ports := range slices.Chunk(s.Topology.CabledPorts(), chunk) {
+	families, cabled := portFamilies(), s.Topology.CabledPorts()
+	perPort := len(appendValues(nil, families, new(fabric.PortCounters)))
+	labels, values := make([]string, 0, len(cabled)), make([]float64, 0, perPort*len(cabled))
+	for ports := range slices.Chunk(cabled, chunk) {
 		read := counters.Counters(ports)
 		for i := range read {
 			if p := &read[i]; !p.Read.IsZero() {
@@ -119,7 +119,7 @@ func (e exposition) writePorts(s *fabric.Snapshot, counters CounterReader) {
 	if len(labels) == 0 {
 		return
 	}
-	first, perPort := 0, len(values)/len(labels)
+	first := 0
 	for _, f := range families {
 		wanted := e.begin(f.name, f.kind, f.help)
 		for port := 0; wanted && port < len(labels); port++ {
