@@ -38,7 +38,7 @@ type checkService struct {
 	devices  DeviceReader
 	tester   LoopTester
 	tiers    *tierCache
-	version  string
+	maker    string // of the reports
 	turn     turn
 
 	mu   sync.Mutex
@@ -51,7 +51,11 @@ type keptCheck struct {
 }
 
 func newCheckService(from source, c Config, tiers *tierCache) *checkService {
-	return &checkService{source: from, counters: c.Counters, devices: c.Devices, tester: c.LoopTests, tiers: tiers, version: c.Version, turn: newTurn()}
+	maker := "Heddle " + c.Version
+	if c.Simulation != nil {
+		maker += ", on a simulated fabric"
+	}
+	return &checkService{source: from, counters: c.Counters, devices: c.Devices, tester: c.LoopTests, tiers: tiers, maker: maker, turn: newTurn()}
 }
 
 func (s *checkService) CreateCheck(stream grpc.ClientStreamingServer[pb.CreateCheckRequest, pb.Check]) error {
@@ -149,7 +153,7 @@ func (s *checkService) GetCheck(_ context.Context, r *pb.GetCheckRequest) (*pb.C
 func (s *checkService) ExportCheck(r *pb.ExportCheckRequest, stream grpc.ServerStreamingServer[pb.Chunk]) error {
 	write := map[string]func(*acceptance.Report, io.Writer) error{
 		"csv":  (*acceptance.Report).WriteCSV,
-		"html": func(report *acceptance.Report, w io.Writer) error { return reportpage.Write(w, report, s.version) },
+		"html": func(report *acceptance.Report, w io.Writer) error { return reportpage.Write(w, report, s.maker) },
 	}[strings.ToLower(r.GetFormat())]
 	if write == nil {
 		return invalid("format is %.20q: want html or csv", r.GetFormat())

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	severalMasters = cause{"several_masters", fabric.Critical, "manager", "each acting as master", "Stop all but one, or give all of them the same SM_Key."}
+	severalMasters = cause{"several_masters", fabric.Critical, "manager", "acting as master", "Stop all but one, or give all of them the same SM_Key."}
 	idleManager    = cause{"idle_manager", fabric.Info, "manager", "neither master nor standby", "It may not take over if the master fails. Restart it, or stop it."}
 )
 

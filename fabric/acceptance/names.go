@@ -9,7 +9,7 @@ import (
 
 var (
 	sharedSwitchName = cause{
-		"duplicate_switch_name", fabric.Warning, "switch", "with no name of its own",
+		"duplicate_switch_name", fabric.Warning, "switch", "with a shared or empty description",
 		"Give each a name, in the switch or in a node name map (`--node-name-map`). Until then, only a GUID tells them apart.",
 	}
 	sharedHostName = cause{

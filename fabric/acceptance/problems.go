@@ -22,7 +22,7 @@ var treatments = map[fabric.ProblemKind]treatment{
 	fabric.HostAbsent:      {"losses", "", "Hosts that were seen are absent", "Power the host on, and check its cable." + ifRemoved},
 	fabric.MostHostsAbsent: {"losses", "", "Most hosts are absent", "Power them on, and check again."},
 
-	fabric.DegradedCable: {"speed", "link", "below the rate that its ends allow or its neighbours have", reseat},
+	fabric.DegradedCable: {"speed", "link", "running below the expected rate", reseat},
 	fabric.FlappingCable: {"errors", "link", "going up and down", reseat},
 	fabric.LinkErrors:    {"errors", "link", "with errors over the threshold in the last hour", reseat + clearErrors},
 

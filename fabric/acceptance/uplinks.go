@@ -13,7 +13,7 @@ import (
 const fewestAlike = 3
 
 var shortOfUplinks = cause{
-	"missing_uplinks", fabric.Warning, "switch", "short of the uplinks that most of its like have",
+	"missing_uplinks", fabric.Warning, "switch", "with fewer uplinks than most of the pod",
 	"Look for cables that are unplugged or do not train. The hosts below have less bandwidth than the others. If that is the design, a cabling plan that has it is judged instead.",
 }
 

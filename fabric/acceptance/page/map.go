@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/acceptance"
@@ -30,7 +29,7 @@ type drawing struct {
 	Height                  float64
 	Rows                    []text
 	Switches, Hosts, Faults []box // Faults is the part of a bar that has findings
-	Labels                  []text
+	Labels, Counts          []text
 	Links                   []string // paths, which are apart so that they darken where they cross
 	FaultyLinks, LostLinks  string
 	Opacity                 float64
@@ -68,14 +67,7 @@ func draw(r *acceptance.Report) *drawing {
 			d.faulty[f.Items[i].Port], d.faulty[f.Items[i].Peer] = true, true
 		}
 	}
-	rows := map[int][]*fabric.Node{}
-	for _, pod := range acceptance.Pods(r.Topology, r.Tiers) {
-		tier := r.Tiers[pod[0].GUID]
-		if len(pod) > 1 && len(rows[tier]) > 0 {
-			rows[tier] = append(rows[tier], nil) // a space between pods
-		}
-		rows[tier] = append(rows[tier], pod...)
-	}
+	rows := rowsOf(r.Topology, r.Tiers)
 	if len(rows) == 0 {
 		return nil
 	}
@@ -91,23 +83,6 @@ func draw(r *acceptance.Report) *drawing {
 	}
 	d.addLinks()
 	return &d.drawing
-}
-
-// labelsOf gives each switch its shortest name that is its alone, cut in the middle if it is long.
-func labelsOf(t *fabric.Topology) map[fabric.GUID]string {
-	switches := slices.Collect(t.Switches())
-	shared, labels := fabric.Namesakes(switches, (*fabric.Node).HostName), map[fabric.GUID]string{}
-	for i, n := range switches {
-		label := []rune(n.Name())
-		if !shared[i] && strings.HasPrefix(n.Description, "MF0;") && n.HostName() != "" {
-			label = []rune(fabric.Printable(n.HostName()))
-		}
-		if len(label) > longestLabel {
-			label = slices.Concat(label[:longestLabel/2-1], []rune{'…'}, label[len(label)-longestLabel/2:])
-		}
-		labels[n.GUID] = string(label)
-	}
-	return labels
 }
 
 func pitchOf(row []*fabric.Node) float64 { return (mapWidth - margin) / float64(len(row)) }
@@ -131,7 +106,7 @@ func (d *drawer) labelRoom(row []*fabric.Node) float64 {
 }
 
 // addRow labels the lowest row below its hosts, and the others above. A crowded row names the
-// switches that have findings, or if it has none, a few that are evenly spread.
+// switches that have findings, or if it has none, the first of each pod, or a few that are evenly spread.
 func (d *drawer) addRow(tier int, row []*fabric.Node, y float64, lowest bool) {
 	pitch, turned := pitchOf(row), d.longest(row) > pitchOf(row)
 	width, crowded := min(pitch*0.8, widestBox), pitch < lineHeight
@@ -143,7 +118,7 @@ func (d *drawer) addRow(tier int, row []*fabric.Node, y float64, lowest bool) {
 			mostHosts, switches = max(mostHosts, all), switches+1
 		}
 	}
-	d.Rows = append(d.Rows, text{Y: round(y), Text: fmt.Sprintf("Tier %d", tier), Subtext: fmt.Sprint(switches)})
+	d.Rows = append(d.Rows, text{Y: round(y), Text: fmt.Sprintf("Tier %d", tier), Subtext: fmt.Sprint(switches, " in all")})
 	for i, n := range row {
 		if n == nil {
 			continue
@@ -153,11 +128,14 @@ func (d *drawer) addRow(tier int, row []*fabric.Node, y float64, lowest bool) {
 		shape := box{X: round(x - width/2), Y: round(y - boxHeight/2), Width: round(width), Height: boxHeight, Title: n.Name(), Faulty: d.faulty[n.PortID(0)]}
 		d.Switches = append(d.Switches, shape)
 		d.addHosts(n, shape, mostHosts)
-		if crowded && (anyFaulty && (!d.concerns(n) || x-lastLabel < lineHeight) || !anyFaulty && (x-lastLabel < 3*lineHeight || i > 0 && row[i-1] != nil && len(row) > switches)) {
-			continue
+		wanted, room := d.concerns(n), lineHeight
+		if !anyFaulty {
+			wanted, room = len(row) == switches || i == 0 || row[i-1] == nil, 3*lineHeight
 		}
-		lastLabel = x
-		d.addLabel(n, point{x, y}, turned, lowest)
+		if !crowded || wanted && x-lastLabel >= room {
+			lastLabel = x
+			d.addLabel(n, point{x, y}, turned, lowest)
+		}
 	}
 }
 
@@ -207,6 +185,9 @@ func (d *drawer) addHosts(n *fabric.Node, under box, most int) {
 	bar := under
 	bar.Y, bar.Height, bar.Title = under.Y+boxHeight+2, round(hostsHeight*float64(all)/float64(most)), fmt.Sprintf("%s: %d host ports, %d with a finding", n.Name(), all, faulty)
 	d.Hosts = append(d.Hosts, bar)
+	if bar.Width > 3*letterWidth && bar.Height-hostsHeight*float64(faulty)/float64(most) > lineHeight {
+		d.Counts = append(d.Counts, text{X: round(bar.X + bar.Width/2), Y: round(bar.Y + bar.Height - 3), Text: fmt.Sprint(all)})
+	}
 	if faulty > 0 {
 		bar.Height = round(max(hostsHeight*float64(faulty)/float64(most), 3))
 		d.Faults = append(d.Faults, bar)

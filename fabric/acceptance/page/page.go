@@ -34,14 +34,14 @@ var page = template.Must(template.New("page").Funcs(template.FuncMap{
 	"share":  share,
 }).Parse(source))
 
-// Write prints the report, as made by that version of Heddle.
-func Write(w io.Writer, r *acceptance.Report, version string) error {
+// Write prints the report, and names its maker.
+func Write(w io.Writer, r *acceptance.Report, maker string) error {
 	return page.Execute(w, struct {
 		*acceptance.Report
-		Version string
-		Size    size
-		Map     *drawing
-	}{r, version, sizeOf(r.Topology), draw(r)})
+		Maker string
+		Size  size
+		Map   *drawing
+	}{r, maker, sizeOf(r.Topology), draw(r)})
 }
 
 type size struct{ Switches, Adapters, Links int }

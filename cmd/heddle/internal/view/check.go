@@ -17,15 +17,15 @@ func (p *Page) Check(c *pb.Check) {
 	}
 	p.row()
 	for i, f := range c.GetFindings() {
-		p.row(fmt.Sprintf("%d. %s (%s, %s)", i+1, f.GetMessage(), word(f.GetSeverity(), "SEVERITY_"), f.GetKind()))
+		p.row(fmt.Sprintf("[%d] %s (%s, %s)", i+1, f.GetMessage(), word(f.GetSeverity(), "SEVERITY_"), f.GetKind()))
 		items := f.GetItems()[:min(len(f.GetItems()), shownItems)]
 		for _, item := range items {
-			p.row("     " + item.GetMessage())
+			p.row("      " + item.GetMessage())
 		}
 		if more := int(f.GetItemCount()) - len(items); more > 0 {
-			p.row(fmt.Sprintf("     and %d more, which -o csv lists", more))
+			p.row(fmt.Sprintf("      and %d more, which -o csv lists", more))
 		}
-		p.row("   What to do: " + f.GetAdvice())
+		p.row("    What to do: " + f.GetAdvice())
 		p.row()
 	}
 	for _, s := range c.GetSubjects() {
