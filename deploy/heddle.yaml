@@ -28,6 +28,9 @@
 # How often a master or a read-only SM reads every port's counters. With 0 they are read only on request.
 #counter-interval: 1m
 
+# Have the inventory read each cable's part, serial number and temperature. This is unproved.
+#cable-info: false
+
 # The rise in an hour that makes a link a problem, such as "SymbolErrorCounter=10,PortRcvErrors=0". With 0 it never does.
 #error-thresholds: ""
 

@@ -74,7 +74,7 @@ type Device struct {
 	Firmware
 	// Unknown is why there is no firmware, if there is none.
 	Unknown string
-	Ports   []PortFEC // those with a link, in order
+	Ports   []DevicePort // those with a link, in order
 }
 
 // Model tells apart the devices that cannot be expected to run the same firmware.
@@ -82,8 +82,8 @@ func (d *Device) Model() string {
 	return cmp.Or(d.PSID, fmt.Sprintf("device %#06x of vendor %#08x", d.Node.DeviceID, d.Node.VendorID))
 }
 
-// PortFEC is the error correction of what one port receives.
-type PortFEC struct {
+// DevicePort is the error correction of what one port receives, and what is plugged into it.
+type DevicePort struct {
 	Number uint8
 	Mode   FECMode
 	// Shown has the port's own counters, whose age nobody knows. It is nil if it showed none.
@@ -91,6 +91,13 @@ type PortFEC struct {
 	// Rise is from one reading to the next. Its Interval is zero if that is unknown, and Unknown then says why.
 	Rise    FECCounts
 	Unknown string
+	Cable   *Cable // nil if it is unknown, or was not asked for
+}
+
+// A Cable is what one end of a cable, or a transceiver, says of itself. Its text is printable.
+type Cable struct {
+	Vendor, Part, Serial string
+	Celsius              float64 // zero if it has no sensor
 }
 
 // BitErrorRates returns the blocks that had errors, and those that were lost, for each bit of a line of that

@@ -77,6 +77,12 @@ func device(t *fabric.Topology, d *fabric.Device) *pb.Device {
 			raw, effective := p.Rise.BitErrorRates(link.Rate())
 			port.Interval, port.RawBitErrorRate, port.EffectiveBitErrorRate = durationpb.New(p.Rise.Interval), &raw, &effective
 		}
+		if c := p.Cable; c != nil {
+			port.Cable = &pb.CableInfo{Vendor: c.Vendor, Part: c.Part, Serial: c.Serial}
+			if c.Celsius != 0 {
+				port.Cable.Celsius = new(c.Celsius)
+			}
+		}
 		out.Ports = append(out.Ports, port)
 	}
 	return out

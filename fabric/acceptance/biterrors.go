@@ -20,7 +20,7 @@ var (
 const noErrors = math.MinInt
 
 func checkBitErrors(e *examination) {
-	readings := map[fabric.PortID]*fabric.PortFEC{}
+	readings := map[fabric.PortID]*fabric.DevicePort{}
 	for _, d := range e.Devices {
 		for i := range d.Ports {
 			readings[d.Node.PortID(d.Ports[i].Number)] = &d.Ports[i]
@@ -50,7 +50,7 @@ func checkBitErrors(e *examination) {
 		e.skip("No link has FEC, so all its errors show in the error counters.")
 		return
 	}
-	e.scope("%s with FEC, each read twice, at least a second apart.", count(total, "port"))
+	e.scope("The FEC counters of %s, over at least a second.", count(total, "port"))
 	e.reportUnknowns(unread, total, "port", "gave no rate")
 	plot(e, "Ports by bit error rate before FEC", "ports", decades, func(d int) string {
 		if d == noErrors {
@@ -68,7 +68,7 @@ func decade(rate float64) int {
 }
 
 // judgeFEC holds old lost blocks to the threshold of PortRcvErrors, since each may have cost a packet.
-func (e *examination) judgeFEC(id fabric.PortID, p *fabric.PortFEC) {
+func (e *examination) judgeFEC(id fabric.PortID, p *fabric.DevicePort) {
 	port, threshold := e.topology.Port(id), e.Thresholds[fabric.RcvErrors]
 	switch raw, effective := p.Rise.BitErrorRates(port.Rate()); {
 	case p.Rise.Uncorrectable > 0:

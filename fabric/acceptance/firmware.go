@@ -49,7 +49,7 @@ func checkFirmware(e *examination) {
 		return cmp.Or(cmp.Compare(b.Type, a.Type), cmp.Compare(a.Name, b.Name), CompareNames(a.Version, b.Version))
 	})
 	slices.SortFunc(e.groups, func(a, b *group) int { return cmp.Compare(a.kind, b.kind) })
-	e.scope("%s of %s, each against the others of its PSID.", count(total-len(unread), "device"), count(len(byModel), "PSID"))
+	e.scope("%s, each against the others of its PSID.", count(total, "device"))
 	e.reportUnknowns(unread, total, "device", "gave no firmware version")
 }
 

@@ -102,7 +102,7 @@ func (s *site) trial(t *testing.T) trial {
 	for _, n := range topology.Nodes() {
 		d := &fabric.Device{Node: n, Firmware: fabric.Firmware{Version: fabric.FirmwareVersion{20, 1, 1}, PSID: n.Type.String()}}
 		for number := 1; number < len(n.Ports); number++ {
-			d.Ports = append(d.Ports, fabric.PortFEC{Number: uint8(number), Mode: fabric.ReedSolomon544, Shown: new(fabric.FECCounts), Rise: fabric.FECCounts{Interval: time.Second}})
+			d.Ports = append(d.Ports, fabric.DevicePort{Number: uint8(number), Mode: fabric.ReedSolomon544, Shown: new(fabric.FECCounts), Rise: fabric.FECCounts{Interval: time.Second}})
 		}
 		e.Devices = append(e.Devices, d)
 	}
@@ -130,7 +130,7 @@ func (t trial) device(name string) *fabric.Device {
 	return t.Devices[slices.Index(t.topology.Nodes(), t.topology.Node(t.port(name+"/1").Node))]
 }
 
-func (t trial) fec(port string) *fabric.PortFEC {
+func (t trial) fec(port string) *fabric.DevicePort {
 	return &t.device(port[:strings.LastIndex(port, "/")]).Ports[t.port(port).Number-1]
 }
 

@@ -54,7 +54,7 @@ func checkUplinks(e *examination) {
 	}
 	e.scope("%s, each against the others below the same switches.", count(compared, "switch"))
 	if compared < len(all) {
-		e.gap("%s had too few like them to be compared.", count(len(all)-compared, "switch"))
+		e.gap("%s had too few like them to be compared. A cabling plan would cover them.", count(len(all)-compared, "switch"))
 	}
 }
 

@@ -18,7 +18,9 @@ func (e *Engine) Inventory(ctx context.Context, nodes []*fabric.Node, since time
 	if err != nil {
 		return nil, err
 	}
-	surveyor := &inventory.Surveyor{Client: s.client, Book: e.counters, Snapshot: e.Snapshot(), Observed: s.observed.Load(), AwaitRest: e.awaitRest}
+	surveyor := &inventory.Surveyor{
+		Client: s.client, Book: e.counters, Snapshot: e.Snapshot(), Observed: s.observed.Load(), Cables: e.config.CableInfo, AwaitRest: e.awaitRest,
+	}
 	devices, err := e.devices.Devices(ctx, surveyor, nodes, since)
 	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)

@@ -50,7 +50,7 @@ func TestAnObserverTakesAnInventory(t *testing.T) {
 		l.Strain(l.port("leaf0000/3"), 2e-6)
 		devices := m.inventory(time.Now())
 
-		if d := devices[l.guid("node00002")]; d.Firmware != own || d.Unknown != "" || d.Ports[0].Mode != fabric.ReedSolomon {
+		if d := devices[l.guid("node00002")]; d.Firmware != own || d.Unknown != "" || d.Ports[0].Mode != fabric.ReedSolomon || d.Ports[0].Cable != nil {
 			l.Errorf("a host: %+v", d)
 		}
 		if d := devices[l.guid("node00004")]; !strings.Contains(d.Unknown, "no way to ask") {
@@ -68,6 +68,24 @@ func TestAnObserverTakesAnInventory(t *testing.T) {
 		m.inventory(time.Now().Add(-time.Minute))
 		if c := l.Counts(); c.CounterReads != reads || c.CounterResets != 0 || len(m.Status().Problems) > 0 {
 			l.Errorf("%d reads of what was cached, %d resets, and %v", c.CounterReads-reads, c.CounterResets, m.Status().Problems)
+		}
+	})
+}
+
+func TestBothEndsOfACableGiveOneSerialNumber(t *testing.T) {
+	inLab(t, "leafspine:2,1,1,1", func(l *lab) {
+		devices := l.up(with(func(c *Config) { c.CableInfo = true })).inventory(time.Now())
+		ends := map[string]int{}
+		for _, d := range devices {
+			for _, p := range d.Ports {
+				if p.Cable == nil || p.Cable.Part != "SIM-EDR" || p.Cable.Celsius != 40.5 {
+					l.Fatalf("%s has %+v", d.Node.PortName(p.Number), p.Cable)
+				}
+				ends[p.Cable.Serial]++
+			}
+		}
+		if len(ends) != 4 {
+			l.Errorf("four cables have %v", ends)
 		}
 	})
 }

@@ -67,6 +67,8 @@ type Settings struct {
 	AllowCreditLoops bool
 	AvoidPorts       []fabric.PortID // are drained, for as long as no host needs them
 
+	CableInfo bool // the inventory reads each cable's part, serial number and temperature
+
 	PollInterval  time.Duration // each switch is asked for missed changes this often
 	AuditInterval time.Duration // each switch and its neighbours are read in full this often
 	// CounterInterval is how often every port's counters are read; zero never does.

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
@@ -37,16 +38,19 @@ func (f *Fabric) serveVendor(at *port, m *message) {
 	if m.Method() != mad.Get && m.Method() != mad.Set || n.habits.Lacks.has(GeneralInfo) {
 		return
 	}
-	clear(m.MAD[mad.HeaderSize:])
 	switch {
 	case m.BaseVersion() != 1 || m.ClassVersion() != 1:
 		status = mad.StatusBadVersion
 	case m.Method() == mad.Get && m.Attribute() == mad.AttrClassPortInfo:
 	case m.Method() == mad.Get && m.Attribute() == mad.AttrGeneralInfo:
 		info, firmware := m.GeneralInfo(), n.shownFirmware()
+		*info = mad.GeneralInfo{}
+		info.SetHasAccessRegister(true)
 		info.SetDeviceID(n.spec.DeviceID)
 		info.SetVersion(firmware.Version)
 		info.SetPSID(firmware.PSID)
+	case m.Method() == mad.Get && m.Attribute() == mad.AttrAccessRegister && m.Modifier() == mad.RegisterPDDR:
+		status = moduleInfo(n, m.ModuleInfo())
 	default:
 		status = mad.StatusUnsupportedAttribute
 	}
@@ -69,5 +73,25 @@ func portInfoExtended(r request) mad.Status {
 	}
 	*r.data = mad.Data{}
 	(*mad.PortInfoExtended)(r.data).SetFECModeActive(uint16(mode - fabric.NoFEC))
+	return 0
+}
+
+// moduleInfo shows an active cable, whose serial number is made from its lesser end.
+func moduleInfo(n *node, info *mad.ModuleInfo) mad.Status {
+	number, ok := info.Selected()
+	p := n.port(uint32(number))
+	switch {
+	case !ok || p == nil || number == 0:
+		return mad.StatusInvalidValue
+	case p.peer == nil:
+		info.SetCableType(mad.CableUnplugged)
+		return 0
+	}
+	end := slices.MinFunc([]fabric.PortID{n.spec.PortID(number), p.peer.node.spec.PortID(p.peer.number)}, fabric.PortID.Compare)
+	info.SetCableType(mad.CableActive)
+	info.SetText(mad.ModuleVendor, "Simulated")
+	info.SetText(mad.ModulePart, "SIM-"+p.best.speed.String())
+	info.SetText(mad.ModuleSerial, fmt.Sprintf("S%010X-%d", uint64(end.Node)&(1<<40-1), end.Number))
+	info.SetCelsius(40.5)
 	return 0
 }

@@ -287,7 +287,7 @@ func (x *Device) GetPorts() []*DevicePort {
 	return nil
 }
 
-// The forward error correction (FEC) of what one port receives.
+// The forward error correction (FEC) of what one port receives, and its cable.
 type DevicePort struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The port.
@@ -308,6 +308,8 @@ type DevicePort struct {
 	EffectiveBitErrorRate *float64 `protobuf:"fixed64,8,opt,name=effective_bit_error_rate,json=effectiveBitErrorRate,proto3,oneof" json:"effective_bit_error_rate,omitempty"`
 	// Why the rates are unknown, if they are.
 	UnknownReason string `protobuf:"bytes,9,opt,name=unknown_reason,json=unknownReason,proto3" json:"unknown_reason,omitempty"`
+	// What is plugged in. Absent if it is unknown, or without the setting `cable-info`.
+	Cable         *CableInfo `protobuf:"bytes,10,opt,name=cable,proto3" json:"cable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +407,86 @@ func (x *DevicePort) GetUnknownReason() string {
 	return ""
 }
 
+func (x *DevicePort) GetCable() *CableInfo {
+	if x != nil {
+		return x.Cable
+	}
+	return nil
+}
+
+// What one end of a cable, or a transceiver, says of itself. How it is read has not been proved.
+type CableInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its maker.
+	Vendor string `protobuf:"bytes,1,opt,name=vendor,proto3" json:"vendor,omitempty"`
+	// Its part number.
+	Part string `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
+	// Its serial number.
+	Serial string `protobuf:"bytes,3,opt,name=serial,proto3" json:"serial,omitempty"`
+	// Its temperature. Absent if it has no sensor.
+	Celsius       *float64 `protobuf:"fixed64,4,opt,name=celsius,proto3,oneof" json:"celsius,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CableInfo) Reset() {
+	*x = CableInfo{}
+	mi := &file_heddle_v1_inventory_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CableInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CableInfo) ProtoMessage() {}
+
+func (x *CableInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_inventory_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CableInfo.ProtoReflect.Descriptor instead.
+func (*CableInfo) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_inventory_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CableInfo) GetVendor() string {
+	if x != nil {
+		return x.Vendor
+	}
+	return ""
+}
+
+func (x *CableInfo) GetPart() string {
+	if x != nil {
+		return x.Part
+	}
+	return ""
+}
+
+func (x *CableInfo) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *CableInfo) GetCelsius() float64 {
+	if x != nil && x.Celsius != nil {
+		return *x.Celsius
+	}
+	return 0
+}
+
 var File_heddle_v1_inventory_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_inventory_proto_rawDesc = "" +
@@ -433,7 +515,7 @@ const file_heddle_v1_inventory_proto_rawDesc = "" +
 	"\x0eunknown_reason\x18\b \x01(\tR\runknownReason\x127\n" +
 	"\tread_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12+\n" +
 	"\x05ports\x18\n" +
-	" \x03(\v2\x15.heddle.v1.DevicePortR\x05ports\"\x8f\x04\n" +
+	" \x03(\v2\x15.heddle.v1.DevicePortR\x05ports\"\xbb\x04\n" +
 	"\n" +
 	"DevicePort\x12&\n" +
 	"\x04port\x18\x01 \x01(\v2\x12.heddle.v1.PortRefR\x04port\x12&\n" +
@@ -444,11 +526,20 @@ const file_heddle_v1_inventory_proto_rawDesc = "" +
 	"\binterval\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\binterval\x120\n" +
 	"\x12raw_bit_error_rate\x18\a \x01(\x01H\x02R\x0frawBitErrorRate\x88\x01\x01\x12<\n" +
 	"\x18effective_bit_error_rate\x18\b \x01(\x01H\x03R\x15effectiveBitErrorRate\x88\x01\x01\x12%\n" +
-	"\x0eunknown_reason\x18\t \x01(\tR\runknownReasonB\x13\n" +
+	"\x0eunknown_reason\x18\t \x01(\tR\runknownReason\x12*\n" +
+	"\x05cable\x18\n" +
+	" \x01(\v2\x14.heddle.v1.CableInfoR\x05cableB\x13\n" +
 	"\x11_corrected_blocksB\x17\n" +
 	"\x15_uncorrectable_blocksB\x15\n" +
 	"\x13_raw_bit_error_rateB\x1b\n" +
-	"\x19_effective_bit_error_rate2`\n" +
+	"\x19_effective_bit_error_rate\"z\n" +
+	"\tCableInfo\x12\x16\n" +
+	"\x06vendor\x18\x01 \x01(\tR\x06vendor\x12\x12\n" +
+	"\x04part\x18\x02 \x01(\tR\x04part\x12\x16\n" +
+	"\x06serial\x18\x03 \x01(\tR\x06serial\x12\x1d\n" +
+	"\acelsius\x18\x04 \x01(\x01H\x00R\acelsius\x88\x01\x01B\n" +
+	"\n" +
+	"\b_celsius2`\n" +
 	"\x10InventoryService\x12L\n" +
 	"\vListDevices\x12\x1d.heddle.v1.ListDevicesRequest\x1a\x1e.heddle.v1.ListDevicesResponseB4Z2github.com/heddle-sm/heddle/api/heddle/v1;heddlev1b\x06proto3"
 
@@ -464,32 +555,34 @@ func file_heddle_v1_inventory_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_inventory_proto_rawDescData
 }
 
-var file_heddle_v1_inventory_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_heddle_v1_inventory_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_heddle_v1_inventory_proto_goTypes = []any{
 	(*ListDevicesRequest)(nil),    // 0: heddle.v1.ListDevicesRequest
 	(*ListDevicesResponse)(nil),   // 1: heddle.v1.ListDevicesResponse
 	(*Device)(nil),                // 2: heddle.v1.Device
 	(*DevicePort)(nil),            // 3: heddle.v1.DevicePort
-	(NodeType)(0),                 // 4: heddle.v1.NodeType
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(*PortRef)(nil),               // 6: heddle.v1.PortRef
-	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
+	(*CableInfo)(nil),             // 4: heddle.v1.CableInfo
+	(NodeType)(0),                 // 5: heddle.v1.NodeType
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*PortRef)(nil),               // 7: heddle.v1.PortRef
+	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
 }
 var file_heddle_v1_inventory_proto_depIdxs = []int32{
 	2, // 0: heddle.v1.ListDevicesResponse.devices:type_name -> heddle.v1.Device
-	4, // 1: heddle.v1.Device.type:type_name -> heddle.v1.NodeType
-	5, // 2: heddle.v1.Device.read_time:type_name -> google.protobuf.Timestamp
+	5, // 1: heddle.v1.Device.type:type_name -> heddle.v1.NodeType
+	6, // 2: heddle.v1.Device.read_time:type_name -> google.protobuf.Timestamp
 	3, // 3: heddle.v1.Device.ports:type_name -> heddle.v1.DevicePort
-	6, // 4: heddle.v1.DevicePort.port:type_name -> heddle.v1.PortRef
-	6, // 5: heddle.v1.DevicePort.peer:type_name -> heddle.v1.PortRef
-	7, // 6: heddle.v1.DevicePort.interval:type_name -> google.protobuf.Duration
-	0, // 7: heddle.v1.InventoryService.ListDevices:input_type -> heddle.v1.ListDevicesRequest
-	1, // 8: heddle.v1.InventoryService.ListDevices:output_type -> heddle.v1.ListDevicesResponse
-	8, // [8:9] is the sub-list for method output_type
-	7, // [7:8] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	7, // 4: heddle.v1.DevicePort.port:type_name -> heddle.v1.PortRef
+	7, // 5: heddle.v1.DevicePort.peer:type_name -> heddle.v1.PortRef
+	8, // 6: heddle.v1.DevicePort.interval:type_name -> google.protobuf.Duration
+	4, // 7: heddle.v1.DevicePort.cable:type_name -> heddle.v1.CableInfo
+	0, // 8: heddle.v1.InventoryService.ListDevices:input_type -> heddle.v1.ListDevicesRequest
+	1, // 9: heddle.v1.InventoryService.ListDevices:output_type -> heddle.v1.ListDevicesResponse
+	9, // [9:10] is the sub-list for method output_type
+	8, // [8:9] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_inventory_proto_init() }
@@ -499,13 +592,14 @@ func file_heddle_v1_inventory_proto_init() {
 	}
 	file_heddle_v1_common_proto_init()
 	file_heddle_v1_inventory_proto_msgTypes[3].OneofWrappers = []any{}
+	file_heddle_v1_inventory_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_inventory_proto_rawDesc), len(file_heddle_v1_inventory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,8 +21,8 @@ type timedReading struct {
 }
 
 func (r *fecReader) readFirst(ctx context.Context, devices []*fabric.Device, note func(*fabric.Device, error)) error {
-	hasFEC := func(_ fabric.PortID, p *fabric.PortFEC) bool { return p.Mode != fabric.NoFEC }
-	return r.read(ctx, devices, note, hasFEC, func(id fabric.PortID, _ *fabric.PortFEC, shown wire.FECReading) {
+	hasFEC := func(_ fabric.PortID, p *fabric.DevicePort) bool { return p.Mode != fabric.NoFEC }
+	return r.read(ctx, devices, note, hasFEC, func(id fabric.PortID, _ *fabric.DevicePort, shown wire.FECReading) {
 		r.first[id] = timedReading{shown, time.Now()}
 	})
 }
@@ -31,8 +31,8 @@ func (r *fecReader) readAgain(ctx context.Context, devices []*fabric.Device, not
 	if err := r.awaitInterval(ctx, devices); err != nil {
 		return err
 	}
-	answered := func(id fabric.PortID, _ *fabric.PortFEC) bool { return !r.first[id].at.IsZero() }
-	return r.read(ctx, devices, note, answered, func(id fabric.PortID, p *fabric.PortFEC, shown wire.FECReading) {
+	answered := func(id fabric.PortID, _ *fabric.DevicePort) bool { return !r.first[id].at.IsZero() }
+	return r.read(ctx, devices, note, answered, func(id fabric.PortID, p *fabric.DevicePort, shown wire.FECReading) {
 		switch first := r.first[id]; {
 		case p.Mode == fabric.NoFEC:
 			p.Unknown = "its link runs without FEC"
@@ -63,7 +63,7 @@ func (r *fecReader) awaitInterval(ctx context.Context, devices []*fabric.Device)
 }
 
 func (r *fecReader) read(ctx context.Context, devices []*fabric.Device, note func(*fabric.Device, error),
-	wanted func(fabric.PortID, *fabric.PortFEC) bool, record func(fabric.PortID, *fabric.PortFEC, wire.FECReading),
+	wanted func(fabric.PortID, *fabric.DevicePort) bool, record func(fabric.PortID, *fabric.DevicePort, wire.FECReading),
 ) error {
 	return r.Book.Borrow(ctx, r.Client, r.Snapshot, func(batch wire.Batch, find counters.AgentFinder) {
 		for _, d := range devices {

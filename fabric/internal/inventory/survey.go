@@ -15,7 +15,7 @@ import (
 const (
 	// burst is how many nodes are asked at a time. It bounds what a sweep that starts meanwhile shares the port with.
 	burst = wire.CounterWindow
-	// passTime bounds each of a survey's four passes over the nodes.
+	// passTime bounds each of a survey's passes over the nodes.
 	passTime = time.Minute
 	// rateInterval is the least time between the two readings of a port's FEC counters.
 	rateInterval = time.Second
@@ -31,6 +31,7 @@ type Surveyor struct {
 	Book     *counters.Book
 	Snapshot *fabric.Snapshot
 	Observed *subnet.Observed
+	Cables   bool // are read too
 	// AwaitRest returns when no sweep is under way.
 	AwaitRest func(context.Context) error
 }
@@ -42,7 +43,11 @@ func (s *Surveyor) survey(ctx context.Context, nodes []*fabric.Node) ([]*fabric.
 	}
 	fec := fecReader{Surveyor: s, first: map[fabric.PortID]timedReading{}}
 	// A request that an agent ignores fails all the others of its batch, so each kind has a pass of its own.
-	for _, read := range []readFunc{fec.readFirst, s.readFirmware, s.readModes, fec.readAgain} {
+	passes := []readFunc{fec.readFirst, s.readFirmware, s.readModes, fec.readAgain}
+	if s.Cables {
+		passes = append(passes, s.readCables)
+	}
+	for _, read := range passes {
 		if err := s.pass(ctx, devices, read); err != nil {
 			return nil, err
 		}
@@ -56,9 +61,9 @@ func unreadDevice(n *fabric.Node) *fabric.Device {
 		switch port := &n.Ports[number]; {
 		case port.Peer.IsZero():
 		case port.Speed != 0 && port.Speed < fabric.FDR10:
-			d.Ports = append(d.Ports, fabric.PortFEC{Number: uint8(number), Mode: fabric.NoFEC, Unknown: port.Speed.String() + " has no FEC"})
+			d.Ports = append(d.Ports, fabric.DevicePort{Number: uint8(number), Mode: fabric.NoFEC, Unknown: port.Speed.String() + " has no FEC"})
 		default:
-			d.Ports = append(d.Ports, fabric.PortFEC{Number: uint8(number), Unknown: notAsked})
+			d.Ports = append(d.Ports, fabric.DevicePort{Number: uint8(number), Unknown: notAsked})
 		}
 	}
 	return d
@@ -109,35 +114,6 @@ func reason(err error) string {
 		return "Heddle knows no way to ask this device"
 	}
 	return err.Error()
-}
-
-func (s *Surveyor) readFirmware(ctx context.Context, devices []*fabric.Device, note func(*fabric.Device, error)) error {
-	return s.Book.Borrow(ctx, s.Client, s.Snapshot, func(batch wire.Batch, find counters.AgentFinder) {
-		for _, d := range devices {
-			state := s.Observed.Node(d.Node.GUID)
-			if state == nil {
-				continue
-			}
-			agent, err := find(addressedPort(d.Node))
-			if err != nil {
-				d.Unknown = reason(err)
-				continue
-			}
-			batch.ReadFirmware(agent, state.Info, func(firmware fabric.Firmware, err error) {
-				note(d, err)
-				if err != nil {
-					d.Unknown = reason(err)
-				} else {
-					d.Firmware, d.Unknown = firmware, ""
-				}
-			})
-		}
-	})
-}
-
-// addressedPort returns a port of the node that has a LID, if any has.
-func addressedPort(n *fabric.Node) fabric.PortID {
-	return n.PortID(uint8(max(0, slices.IndexFunc(n.Ports, func(p fabric.Port) bool { return p.LID != 0 }))))
 }
 
 func (s *Surveyor) readModes(ctx context.Context, devices []*fabric.Device, note func(*fabric.Device, error)) error {

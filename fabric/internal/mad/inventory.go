@@ -73,9 +73,10 @@ func (g *GeneralInfo) SetVersion(v [3]uint32) {
 }
 
 // PSID is valid UTF-8, but untrusted.
-func (g *GeneralInfo) PSID() string {
-	text, _, _ := bytes.Cut(g[generalPSID:][:PSIDSize], []byte{0})
+func (g *GeneralInfo) PSID() string     { return paddedText(g[generalPSID:][:PSIDSize]) }
+func (g *GeneralInfo) SetPSID(v string) { copy(g[generalPSID:][:PSIDSize], v) }
+
+func paddedText(field []byte) string {
+	text, _, _ := bytes.Cut(field, []byte{0})
 	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "\uFFFD")
 }
-
-func (g *GeneralInfo) SetPSID(v string) { copy(g[generalPSID:][:PSIDSize], v) }

@@ -151,6 +151,7 @@ func subnetFlags(f *pflag.FlagSet, s *engine.Settings) *keyFlags {
 	f.DurationVar(&s.PollInterval, "poll-interval", s.PollInterval, "light sweep: ask each switch for missed changes this often")
 	f.DurationVar(&s.AuditInterval, "audit-interval", s.AuditInterval, "read each switch and its neighbours in full this often")
 	f.DurationVar(&s.CounterInterval, "counter-interval", s.CounterInterval, "read every port's counters this often, as master or read-only; 0 reads them only on request")
+	f.BoolVar(&s.CableInfo, "cable-info", false, "have the inventory read each cable's part, serial number and temperature, which is unproved")
 	f.Var(parsedFlag(&s.ErrorThresholds, parseThresholds, "string", ""), "error-thresholds",
 		"`COUNTER=N,…`: the rise in an hour that makes a link a problem; 0 never does (default: 10 for each that blames the link)")
 	return keys

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,6 +32,7 @@ func (p *Page) Inventory(list *pb.ListDevicesResponse, withPorts bool) {
 	if withPorts {
 		p.row()
 		p.inventoryPorts(devices)
+		p.inventoryCables(devices)
 	}
 }
 
@@ -47,6 +49,23 @@ func (p *Page) inventoryPorts(devices []*pb.Device) {
 			p.row(port.GetPort().GetName(), port.GetPeer().GetName(), cmp.Or(port.GetFecMode(), unknown), blocks(port.CorrectedBlocks), blocks(port.UncorrectableBlocks),
 				errorRate(port.RawBitErrorRate), errorRate(port.EffectiveBitErrorRate), port.GetUnknownReason())
 		}
+	}
+}
+
+// inventoryCables shows nothing unless some port has told of its cable.
+func (p *Page) inventoryCables(devices []*pb.Device) {
+	var ports []*pb.DevicePort
+	for _, d := range devices {
+		ports = append(ports, d.GetPorts()...)
+	}
+	if !slices.ContainsFunc(ports, func(port *pb.DevicePort) bool { return port.GetCable() != nil }) {
+		return
+	}
+	p.row()
+	p.row("PORT", "VENDOR", "PART", "SERIAL", "TEMPERATURE")
+	for _, port := range ports {
+		c := port.GetCable()
+		p.row(port.GetPort().GetName(), cmp.Or(c.GetVendor(), unknown), cmp.Or(c.GetPart(), unknown), cmp.Or(c.GetSerial(), unknown), known(math.Round(10*c.GetCelsius())/10, " °C"))
 	}
 }
 
