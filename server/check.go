@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -16,7 +15,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
-	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/acceptance"
 	reportpage "github.com/heddle-sm/heddle/fabric/acceptance/page"
 )
@@ -24,12 +22,7 @@ import (
 const (
 	keptChecks    = 8
 	maxCheckItems = 1000 // of each finding
-	// checkReadTime bounds the reading of the counters. The report names the ports that it did not reach.
-	checkReadTime = 2 * time.Minute
 )
-
-// A thresholder has error thresholds of its own. *engine.Engine is one.
-type thresholder interface{ ErrorThresholds() fabric.Counts }
 
 type checkService struct {
 	pb.UnimplementedCheckServiceServer
@@ -86,42 +79,6 @@ func (s *checkService) CreateCheck(stream grpc.ClientStreamingServer[pb.CreateCh
 	check := keptCheck{strings.ToLower(rand.Text()[:10]), acceptance.Check(evidence)}
 	s.keep(check)
 	return stream.SendAndClose(check.message())
-}
-
-// gather has a manager that is not the master read the fabric again, since it hears of no change.
-func (s *checkService) gather(ctx context.Context, e *acceptance.Evidence) error {
-	if _, err := s.snapshot(ctx, current{}); err != nil {
-		return err
-	}
-	if role := s.manager.Status().Self.Role; role == fabric.Observer || role == fabric.Standby {
-		if _, err := s.manager.Sweep(ctx); err != nil {
-			return err
-		}
-	}
-	e.Time, e.Status = time.Now(), s.manager.Status()
-	t := e.Status.Snapshot.Topology
-	e.Classes, _ = s.tiers.settings()
-	e.Tiers, e.Thresholds = s.tiers.of(t), fabric.DefaultErrorThresholds()
-	if manager, has := s.manager.(thresholder); has {
-		e.Thresholds = manager.ErrorThresholds()
-	}
-	if s.tester != nil {
-		e.LoopTest = s.tester.LoopTest()
-	}
-	var err error
-	if s.devices != nil {
-		e.Devices, err = s.devices.Inventory(ctx, slices.DeleteFunc(slices.Clone(t.Nodes()), (*fabric.Node).IsAggregationNode), e.Time)
-	}
-	if err != nil || s.counters == nil {
-		return err
-	}
-	ports := t.CabledPorts()
-	reading, cancel := context.WithTimeout(ctx, checkReadTime)
-	defer cancel()
-	_ = s.counters.ReadCounters(reading, ports) // the report says which were not
-	e.Counters = s.counters.Counters(ports)
-	e.Rises, err = s.history.SumCounters(ctx, ports, fabric.Span{From: e.Since, To: time.Now()})
-	return err
 }
 
 func (s *checkService) keep(check keptCheck) {

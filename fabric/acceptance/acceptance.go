@@ -38,7 +38,7 @@ var subjects = []struct {
 	check       func(*examination)
 }{
 	{"status", "Manager's status", checkStatus},
-	{"losses", "Lost switches, links and hosts", checkLosses},
+	{"losses", "Losses", checkLosses},
 	{"speed", "Link state and speed", checkSpeed},
 	{"uplinks", "Uplinks", checkUplinks},
 	{"errors", "Error counters", checkErrors},

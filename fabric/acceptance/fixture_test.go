@@ -50,7 +50,7 @@ func (s *site) link(a, b string) *site {
 
 // host takes ADAPTER:LEAF items. A new leaf gets a link to each of two spines.
 func (s *site) host(name, cables string) *site {
-	for _, cable := range strings.Fields(cables) {
+	for cable := range strings.FieldsSeq(cables) {
 		adapter, leaf, _ := strings.Cut(cable, ":")
 		if s.byName[leaf] == nil {
 			s.link(leaf, "spine0").link(leaf, "spine1")

@@ -89,5 +89,5 @@ func checkStatus(e *examination) {
 }
 
 func checkLosses(e *examination) {
-	e.scope("All that this manager has seen and not forgotten. Only a cabling plan can show what it has never seen.")
+	e.scope("Every switch, link and host that this manager has seen and not forgotten. Only a cabling plan can show what it has never seen.")
 }
