@@ -163,6 +163,22 @@ func TestReadOnlySendsNoSet(t *testing.T) {
 	})
 }
 
+func TestAnObserverFindsTheMasterOnItsOwnPort(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		master, observer := l.up(), l.start(with(readOnly))
+		l.await(observer.is(fabric.Observer))
+		l.pass(time.Minute)
+		if s := observer.Status(); len(s.Problems) > 0 || len(s.Others) != 1 || s.Others[0].Role != fabric.Master {
+			l.Errorf("it sees %v, with problems %v", s.Others, s.Problems)
+		}
+		if s := master.Status(); !s.Up || len(s.Others) > 0 {
+			l.Errorf("the master is up: %v, and sees %v", s.Up, s.Others)
+		}
+		master.kill()
+		l.await(observer.has(fabric.NoMaster))
+	})
+}
+
 func TestAnObserverSaysWhenNobodyIsMaster(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		observer := l.start(at(l.port("node00030/1")), with(func(c *Config) { c.ReadOnly = true }))

@@ -66,8 +66,9 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 		Connected: o.isLinked() || o.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
 		First:     !o.surveyed, MayHide: o.mayHide,
 	}
+	mayShare := o.elector.Role() == fabric.Observer // which claims no port, so an SM on its own is another
 	for _, p := range o.subnet.Managers() {
-		if p != local && o.subnet.Answers(p) {
+		if (p != local || mayShare) && o.subnet.Answers(p) {
 			survey.Contacts = append(survey.Contacts, o.contact(p))
 		}
 	}

@@ -100,6 +100,7 @@ func TestOpenSMManagesTheEmbeddedSimulator(t *testing.T) {
 	s.requireAllActive(t)
 	s.requireSound(t)
 	s.requireToolsWork(t)
+	h.Run(t, "check") // on OpenSM's own port
 
 	h.Run(t, "sim", "unplug", "leaf0003/5")
 	peers.Await(t, "OpenSM to hear of the cut", func() bool { return strings.Contains(opensm.Log(), "num:128") })
