@@ -50,7 +50,7 @@ const (
 func EventKinds() []EventKind {
 	return []EventKind{
 		FabricDiscovered, NodeAppeared, NodeVanished, DescriptionChanged, LinkUp, LinkDown, RateChanged, LIDChanged, RoutesChanged,
-		RoleChanged, IntentChanged, OperatorCalled, FilesReloaded, ProblemRaised, ProblemCleared,
+		RoleChanged, IntentChanged, OperatorCalled, FilesReloaded, ProblemRaised, ProblemCleared, LoopTestStarted, LoopTestEnded, CableFailed,
 	}
 }
 

@@ -36,8 +36,10 @@ var measures = map[string]measure{
 			if s.Errors == nil {
 				return 0, s.Watched > 0
 			}
-			for _, n := range s.Errors.Counts.Errors() {
-				sum += float64(n)
+			for c, n := range s.Errors.Counts {
+				if fabric.Counter(c).BlamesCable() { // the rest show on sound links, downstream of a bad one
+					sum += float64(n)
+				}
 			}
 			return sum, true
 		},

@@ -81,7 +81,8 @@ func (rest restRequest) checkParameters(fields protoreflect.FieldDescriptors) er
 	for i := range fields.Len() {
 		f := fields.Get(i)
 		if _, taken := rest.inPath[f.TextName()]; !taken {
-			jsonNames, protoNames = append(jsonNames, f.JSONName()), append(protoNames, f.TextName())
+			jsonNames = append(jsonNames, parameterNames(f, protoreflect.FieldDescriptor.JSONName)...)
+			protoNames = append(protoNames, parameterNames(f, protoreflect.FieldDescriptor.TextName)...)
 		}
 	}
 	for _, name := range rest.parameters {
@@ -90,6 +91,17 @@ func (rest restRequest) checkParameters(fields protoreflect.FieldDescriptors) er
 		}
 	}
 	return nil
+}
+
+// parameterNames gives a field's name, or for one of the API's own messages those of its parts, such as filter.node.
+func parameterNames(f protoreflect.FieldDescriptor, nameOf func(protoreflect.FieldDescriptor) string) (names []string) {
+	if f.Message() == nil || f.IsList() || f.Message().ParentFile().Package() != f.ParentFile().Package() {
+		return []string{nameOf(f)}
+	}
+	for i, parts := 0, f.Message().Fields(); i < parts.Len(); i++ {
+		names = append(names, nameOf(f)+"."+nameOf(parts.Get(i)))
+	}
+	return names
 }
 
 // checkPath refuses a body that names something other than the path does.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/heddle-sm/heddle/fabric"
 )
 
 func TestNoRouteIgnoresABodyOrAParameter(t *testing.T) {
@@ -59,4 +61,11 @@ func TestWhatSaysNothingOrTwoThings(t *testing.T) {
 	r.expect("GET /ufmRest/resources/pkeys?guids_data=true&guids_data=false", 400, "guids_data")
 	r.expect(`POST /ufmRest/resources/pkeys {"pkey":"0x10","PKey":"0x20"}`, 400, "twice")
 	r.expect(`POST /ufmRest/actions/remove_guids_from_pkey {"pkey":"0x10","guids":["0x1"],"index0":true}`, 400, "index0")
+}
+
+func TestEventsCanBeFilteredOverREST(t *testing.T) {
+	r := start(t, line(1))
+	r.history.Log(fabric.Event{Kind: fabric.LinkUp, Time: epoch}, fabric.Event{Kind: fabric.LoopTestEnded, Time: epoch})
+	r.expect("GET /v1/events?filter.kinds=loop_test_ended&filter.since=2026-01-01T00:00:00Z", http.StatusOK, "'events':[{'sequence':'2',")
+	r.expect("GET /v1/events?filter.kind=link_up", http.StatusBadRequest, "filter.kinds")
 }

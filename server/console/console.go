@@ -22,12 +22,12 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 func Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "index.html") })
-	mux.HandleFunc("GET /console/{file}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, r.PathValue("file")) })
+	mux.HandleFunc("GET /console/{file...}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, r.PathValue("file")) })
 	return mux
 }
 
 func serve(w http.ResponseWriter, r *http.Request, name string) {
-	if !fs.ValidPath(name) {
+	if !fs.ValidPath(name) || path.Ext(name) == "" { // or a folder would be listed
 		http.NotFound(w, r)
 		return
 	}

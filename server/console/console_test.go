@@ -16,6 +16,8 @@ func TestHandler(t *testing.T) {
 		{http.MethodGet, "/", http.StatusOK, "text/html"},
 		{http.MethodGet, "/console/main.js", http.StatusOK, "text/javascript"},
 		{http.MethodGet, "/console/page.css", http.StatusOK, "text/css"},
+		{http.MethodGet, "/console/views/trace.js", http.StatusOK, "text/javascript"},
+		{http.MethodGet, "/console/views", http.StatusNotFound, ""},
 		{http.MethodGet, "/console/", http.StatusNotFound, ""},
 		{http.MethodGet, "/console/absent.js", http.StatusNotFound, ""},
 		{http.MethodGet, "/console/..%2Fconsole.go", http.StatusNotFound, ""},

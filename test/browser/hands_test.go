@@ -34,7 +34,7 @@ func (p *page) focus(selector, text string) {
 
 func (p *page) keys(keys string) {
 	p.t.Helper()
-	p.do(chromedp.KeyEvent(keys))
+	p.check(p.browser.keys(keys))
 }
 
 // press works a control by the keyboard.
@@ -50,26 +50,57 @@ func (p *page) enter(selector, keys string) {
 	p.keys(keys)
 }
 
-// find chooses a node through the search box.
+// find chooses a node or a port through the search box.
 func (p *page) find(name string) {
 	p.t.Helper()
-	p.enter("#map", "/")
-	p.await(`document.activeElement.id === "search"`)
-	p.enter("#search", name+kb.Enter)
-	p.see("#node h3", name)
+	p.enter("#panel", "/"+name+kb.Enter)
+	p.see("#title", name)
+}
+
+// visit follows a link to a place, given as the URL's fragment.
+func (p *page) visit(place string) {
+	p.t.Helper()
+	p.await("(location.hash = %q, true)", "#"+place)
+}
+
+func (p *page) tab(name string) {
+	p.t.Helper()
+	p.press("#views a", name)
+	p.see("#views [aria-current]", name)
 }
 
 func (p *page) trace(source, destination string) {
 	p.t.Helper()
-	p.press("[role=tab]", "Trace")
-	p.enter("#trace-source", source+kb.Tab+destination+kb.Enter)
+	p.tab("Trace")
+	p.enter("[name=from]", source+kb.Tab+destination+kb.Enter)
 }
 
 func (p *page) startLoopTest(seconds string) {
 	p.t.Helper()
-	p.press("[role=tab]", "Loop test")
-	p.focus("#loop-start", "") // which waits until the last command has been answered
-	p.enter("#loop-consent", " "+kb.Tab+seconds+kb.Enter)
+	p.tab("Loop test")
+	p.enter("[name=consent]", " "+kb.Tab+seconds+kb.Enter)
+}
+
+// confirm makes the change whose dry run says something, and returns to the page once the fabric has confirmed it.
+func (p *page) confirm(preview, verb string) {
+	p.t.Helper()
+	p.see("#preview", preview)
+	p.press("#action .primary", verb)
+	p.see("#outcome", "The fabric has confirmed it")
+	p.press("#action-close", "")
+	p.count("#action[open]", 0)
+}
+
+// lacks waits until no visible element contains a text.
+func (p *page) lacks(selector, text string) {
+	p.t.Helper()
+	p.await("!%s", finder(selector, text))
+}
+
+// inSight waits until an element is wholly in the window, and nothing clips or covers it.
+func (p *page) inSight(selector, text string) {
+	p.t.Helper()
+	p.await(`(e => e && (r => [r.top + 2, r.bottom - 2].every(y => e.contains(document.elementFromPoint(r.left + 6, y))))(e.getBoundingClientRect()))(%s)`, finder(selector, text))
 }
 
 type point struct{ X, Y float64 }
@@ -103,21 +134,18 @@ func (p *page) prefer(scheme string) {
 	}
 }
 
-// photograph saves the page in light and in dark, if TEST_SCREENSHOTS names a folder.
+func (p *page) resize(size [2]int64) {
+	p.t.Helper()
+	p.do(chromedp.EmulateViewport(size[0], size[1]))
+	p.await("innerWidth === %d", size[0])
+}
+
+// photograph saves the window, if TEST_SCREENSHOTS names a folder.
 func (p *page) photograph(name string) {
 	p.t.Helper()
-	folder := os.Getenv("TEST_SCREENSHOTS")
-	if folder == "" {
-		return
-	}
-	for _, scheme := range []string{"dark", "light"} {
-		p.prefer(scheme)
-		image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-		if err == nil {
-			err = os.WriteFile(filepath.Join(folder, name+"-"+scheme+".png"), image, 0o644)
-		}
-		if err != nil {
-			p.t.Fatal(err)
-		}
+	if folder := os.Getenv("TEST_SCREENSHOTS"); folder != "" {
+		image, err := p.browser.screenshot()
+		p.check(err)
+		p.check(os.WriteFile(filepath.Join(folder, name+".png"), image, 0o644))
 	}
 }

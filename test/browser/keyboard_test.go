@@ -21,27 +21,45 @@ func (p *page) tabTo(selector, text string) {
 
 func TestTheKeyboardAloneWillDo(t *testing.T) {
 	p := simulate(t, "sim")
-	focusIs := func(id string) {
+	use := func(selector, text string) {
 		t.Helper()
-		p.await("document.activeElement.id === %q", id)
+		p.tabTo(selector, text)
+		p.keys(kb.Enter)
 	}
-	p.keys("m" + kb.ArrowRight + kb.ArrowRight)
-	p.see("#node h3", "leaf0001")
-	p.find("node00001")
-	p.see("#node-facts", "LID")
-	p.tabTo("#node button", "Trace from here")
-	p.keys(kb.Enter + "node00020" + kb.Enter)
-	p.tabTo("#trace-result button", "leaf0003")
-
-	// The focus stays in the panel when the control that had it goes.
+	use("#skip", "")
+	p.await(`document.activeElement.id === "panel"`)
+	p.keys("m" + kb.ArrowRight)
+	p.see("#title", "leaf0000")
+	p.keys(kb.ArrowRight)
+	p.see("#title", "leaf0001")
 	p.keys(kb.Enter)
-	p.see("#node h3", "leaf0003")
-	focusIs("node")
-	p.tabTo("#node button", "Close")
+	use("#ports .port", "7")
+	p.see("#title", "leaf0001/7")
+	use("#panel button", "Drain…")
+	p.keys("reseat" + kb.Enter)
+	p.see("#preview", "No host would lose another")
 	p.keys(kb.Enter)
-	p.see("#node h3", "This manager")
-	focusIs("node")
+	p.see("#outcome", "Done")
+	p.keys(kb.Enter)
+	p.count("#action[open]", 0)
+	p.see("#drains", "reseat")
 
-	p.tabTo("#map", "")
-	p.tabTo("#events", "")
+	// The focus stays in the panel when the control that had it goes, and on a control through a redrawing.
+	p.await(`document.activeElement.id === "panel"`)
+	p.tabTo("#panel a", "Events")
+	p.awaitPoll()
+	p.await(`document.activeElement.textContent === "Events"`)
+
+	p.keys("/node00001" + kb.Enter)
+	use("#panel a", "Trace from")
+	p.tabTo("[name=to]", "")
+	p.keys("node00020" + kb.Enter)
+	p.see("#trace-result", "Reachable")
+	use(".segments a", "Errors")
+	p.see("#legend", "1,000 errors")
+	p.tabTo("#time [type=range]", "")
+	p.keys(kb.ArrowLeft + kb.ArrowLeft)
+	p.see("#past", "in generation 1.")
+	use("#live", "")
+	p.count("#past", 0)
 }

@@ -1,9 +1,8 @@
 package browser
 
 import (
+	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -28,7 +27,6 @@ func TestShapes(t *testing.T) {
 	} {
 		t.Run(c.shape, func(t *testing.T) {
 			p := simulate(t, "sim:"+c.shape)
-			p.photograph(strings.ReplaceAll(c.shape, ":", "-"))
 			p.count("#map .switch", c.switches)
 			p.count("#map .area", c.areas)
 			p.see("#map", c.caption)
@@ -47,44 +45,54 @@ func TestDraggingTheMapChoosesNothing(t *testing.T) {
 	if at := p.centre("#map .switch", "spine0001"); math.Abs(at.X-to.X) > 2 {
 		t.Errorf("a switch that was dragged from %v to %v is at %v", from, to, at)
 	}
-	p.see("#node h3", "This manager")
+	p.see("#title", "Fabric")
 	p.mouse(to, down, up)
-	p.see("#node h3", "spine0001")
+	p.see("#title", "spine0001")
 }
 
-func TestASiteOfYourOwn(t *testing.T) {
-	file := os.Getenv("TEST_CONSOLE_TOPOLOGY")
-	if file == "" {
-		t.Skip("set TEST_CONSOLE_TOPOLOGY to a topology file")
+func TestADirectorsChipsAreDrawnTogetherByTier(t *testing.T) {
+	for _, shape := range []string{"directors:3,9,27,9,3", "directors:3,9,54,9,3"} { // in rows, and as cards
+		t.Run(shape, func(t *testing.T) {
+			p := simulate(t, "sim:"+shape)
+			p.see("#map .caption", "Chassis 3")
+			p.await(apart)
+			const box = `(text => [...document.querySelectorAll("#map .switch")].find(e => e.textContent === text).getBoundingClientRect())`
+			p.await(`%[1]s("spine0000").bottom < %[1]s("card0000").top && %[1]s("card0026").bottom < %[1]s("leaf0000").top`, box)
+			// The simulator numbers each chassis' chips in a run.
+			const cardsIn = `[...document.querySelectorAll("#map .area")].slice(0, 3).map(e => e.getBoundingClientRect()).map(area =>
+				[...document.querySelectorAll("#map .switch")].filter(e => (r => r.left > area.left && r.right < area.right && r.top > area.top && r.bottom < area.bottom)(
+					e.getBoundingClientRect()) && e.textContent.startsWith("card")).map(e => Math.floor(e.textContent.slice(4) / 9)).join("")).join()`
+			p.await(`%s === "000000000,111111111,222222222"`, cardsIn)
+
+			var spine struct{ Ports []struct{ Number int } }
+			p.heddle.Get(t, "/v1/nodes/spine0000", &spine)
+			for _, port := range spine.Ports[1:10] {
+				p.heddle.Run(t, "sim", "unplug", fmt.Sprint("spine0000/", port.Number))
+			}
+			p.see("#map .switch.lost", "spine0000")
+			p.count("#map .area", map[bool]int{true: 3, false: 4}[strings.Contains(shape, ",27,")])
+			p.await(`%[1]s("spine0000").right < %[1]s("spine0001").left && %[1]s("spine0000").top === %[1]s("spine0001").top`, box)
+		})
 	}
-	p := simulate(t, "sim:"+file)
-	p.photograph(filepath.Base(file))
-	p.count("#map .switch", p.heddle.AwaitUp(t).Summary.Switches)
-	p.await(apart)
 }
 
-func TestALargeTreeIsDrawnInPodsAndRefreshedInPart(t *testing.T) {
-	p := simulate(t, "sim:fattree:36")
-	p.count("#map .switch", 1620)
-	p.see("#map .caption", "Pod 36")
-	p.count("#map .bundle", 2*36)
+func TestALargeTreeIsDrawnInPodsAndNotAgainForAFault(t *testing.T) {
+	p := simulate(t, "sim:fattree:16")
+	p.count("#map .switch", 320)
+	p.see("#map .caption", "Pod 16")
+	p.count("#map .bundle", 2*16)
 	p.await(apart)
-	p.awaitPoll() // which may list the switches again, if the first sweep ended while it was reading them
-	lists := p.asked("/v1/nodes?")
+	p.await(`window.first = document.querySelector("#map .switch")`)
 
-	p.heddle.Run(t, "sim", "unplug", "leaf0400/20")
-	p.see("#map .callout.bad", "leaf0400")
-	p.heddle.Run(t, "sim", "unplug", "spine0100/30")
-	p.count("#map .cable.bad", 2)
-	p.heddle.Run(t, "drain", "spine0290", "--reason", "new firmware", "--no-wait")
-	p.see("#map .callout", "spine0290 (drained)")
-	p.find("node11000")
-	p.press("#node button", "Trace to here")
-	p.enter("#trace-source", "node03400\r")
-	p.see("#trace-result", "Reachable over 6 cables")
+	p.heddle.Run(t, "sim", "unplug", "leaf0100/12")
+	p.see("#map .callout.bad", "leaf0100")
+	p.heddle.Run(t, "drain", "spine0029", "--reason", "new firmware")
+	p.see("#map .callout", "spine0029 (drained)")
+	p.trace("node00340", "node01000")
+	p.see("#trace-result", "Reachable over 6 links")
 	p.count("#map .cable.chosen", 6)
-	p.photograph("large")
-	if now, switches := p.asked("/v1/nodes?"), p.asked("type=NODE_TYPE_SWITCH"); now != lists || now != switches {
-		t.Errorf("%d pages of nodes were fetched, %d of them at first and %d of switches alone", now, lists, switches)
+	p.await("first.isConnected")
+	if lists := p.asked("/v1/nodes?") + p.asked("/v1/links"); lists > 0 {
+		t.Errorf("%d pages of nodes or links were fetched", lists)
 	}
 }

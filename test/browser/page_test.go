@@ -1,4 +1,4 @@
-// Package browser uses the console as a person would, in headless Chromium.
+// Package browser uses the console as a person would, in headless Chromium and Firefox.
 package browser
 
 import (
@@ -21,17 +21,40 @@ import (
 )
 
 // patience bounds one wait. It is for a slow machine that is bringing up 11,664 hosts.
-const patience = 3 * time.Minute
+const patience = 2 * time.Minute
+
+// The windows that the console is made for.
+var desktop, laptop, phone = [2]int64{1440, 900}, [2]int64{1366, 650}, [2]int64{375, 667}
+
+// A browser is what Chromium and Firefox can both be made to do.
+type browser interface {
+	evaluate(expression string) (json.RawMessage, error)
+	keys(string) error
+	screenshot() ([]byte, error)
+}
+
+type chromium struct{ ctx context.Context }
+
+func (c chromium) evaluate(expression string) (json.RawMessage, error) {
+	return chromedp.Run(c.ctx, chromedp.Evaluate[json.RawMessage](expression, chromedp.EvalAwaitPromise))
+}
+
+func (c chromium) keys(keys string) error { return chromedp.Do(c.ctx, chromedp.KeyEvent(keys)) }
+
+func (c chromium) screenshot() ([]byte, error) {
+	return chromedp.Run(c.ctx, chromedp.CaptureScreenshot())
+}
 
 func TestMain(m *testing.M) { peers.RunWithHeddle(m) }
 
 // A page is a tab that shows one server's console. Its test fails if it logs an
 // error that was not expected, or asks anything of another origin.
 type page struct {
-	t      *testing.T
-	ctx    context.Context
-	heddle *peers.Heddle
-	url    string
+	t       *testing.T
+	browser browser
+	ctx     context.Context // Chromium's
+	heddle  *peers.Heddle
+	url     string
 
 	mu       sync.Mutex
 	requests []string
@@ -42,33 +65,37 @@ type page struct {
 func needChromium(t *testing.T) string { return peers.Need(t, "chromium", "chromium") }
 
 // simulate opens the console of a new server on a simulated fabric.
-func simulate(t *testing.T, fabric string) *page {
+func simulate(t *testing.T, fabric string, args ...string) *page {
 	t.Helper()
+	t.Parallel()
 	needChromium(t)
-	heddle := peers.StartHeddle(t, "--fabric", fabric)
-	p := open(t, heddle, heddle.HTTP)
-	p.see("#health", "Fabric up")
+	heddle := peers.StartHeddle(t, append([]string{"--fabric", fabric}, args...)...)
+	p := open(t, heddle, "http://"+heddle.HTTP)
+	p.see("#summary", "switches")
+	heddle.AwaitUp(t)
 	return p
 }
 
-// open shows the console at an address, which is the server's or a relay's.
-func open(t *testing.T, heddle *peers.Heddle, address string) *page {
+// open shows the console at an origin, which is the server's or a relay's. The browser can look up no name.
+func open(t *testing.T, heddle *peers.Heddle, origin string, more ...chromedp.ExecAllocatorOption) *page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needChromium(t)), chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 3*patience)
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options = append(options, more...)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	p := &page{t: t, ctx: ctx, heddle: heddle, url: "http://" + address + "/"}
+	p := &page{t: t, browser: chromium{ctx}, ctx: ctx, heddle: heddle, url: origin + "/"}
 	if err := chromedp.Listen(ctx, p.record); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.judge)
-	p.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(p.url))
+	p.do(chromedp.EmulateViewport(desktop[0], desktop[1]), chromedp.Navigate(p.url))
 	return p
 }
 
@@ -98,18 +125,22 @@ func (p *page) asked(text string) int {
 	return len(slices.DeleteFunc(slices.Clone(p.requests), func(url string) bool { return !strings.Contains(url, text) }))
 }
 
-func (p *page) judge() {
+func (p *page) explain() {
 	if p.t.Failed() {
-		text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-		p.t.Logf("the page says:\n%.4000s", text)
+		text, _ := p.browser.evaluate("location.hash + ' ' + document.body.innerText")
+		p.t.Logf("the page says:\n%.2500s", text)
 	}
+}
+
+func (p *page) judge() {
+	p.explain()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.requests) == 0 {
 		p.t.Error("no request was recorded")
 	}
 	for _, url := range p.requests {
-		if !strings.HasPrefix(url, p.url) {
+		if !strings.HasPrefix(url, p.url) && !strings.HasPrefix(url, "data:") /* the icon of a date input */ {
 			p.t.Errorf("the page asked for %s", url)
 		}
 	}
@@ -120,18 +151,26 @@ func (p *page) judge() {
 	}
 }
 
-func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
+func (p *page) check(err error) {
 	p.t.Helper()
-	if err := chromedp.Do(p.ctx, steps...); err != nil {
+	if err != nil {
 		p.t.Fatal(err)
 	}
 }
 
-func evaluate[T any](p *page, expression string) T {
+func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression))
+	p.check(chromedp.Do(p.ctx, steps...))
+}
+
+func evaluate[T any](p *page, expression string) (value T) {
+	p.t.Helper()
+	text, err := p.browser.evaluate(expression)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
 	if err != nil {
-		p.t.Fatalf("%s: %v", expression, err)
+		p.t.Fatalf("%.300s: %v", expression, err)
 	}
 	return value
 }

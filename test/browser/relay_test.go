@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/heddle-sm/heddle/test/peers"
 )
@@ -15,39 +16,42 @@ import (
 // A relay stands for the network between the page and a server. Its address
 // outlives the server's, whose port any other process may take.
 type relay struct {
-	address string
+	origin  string
 	server  atomic.Pointer[peers.Heddle] // nil while it cannot be reached
-	remote  atomic.Bool                  // a request with no token is refused, as it is from another machine
-	stalled atomic.Bool                  // a request for one node is never answered
+	stalled atomic.Pointer[string]       // requests for paths that start with this are not answered until it changes
 }
 
 func startRelay(t *testing.T, heddle *peers.Heddle) *relay {
 	r := new(relay)
 	r.server.Store(heddle)
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if r.remote.Load() && request.Header.Get("Authorization") == "" {
-			request.Header.Set("Authorization", "Bearer none")
+		for stalled := r.stalled.Load(); stalled != nil && strings.HasPrefix(request.URL.Path, *stalled); stalled = r.stalled.Load() {
+			select {
+			case <-request.Context().Done():
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
 		}
-		switch server := r.server.Load(); {
-		case server == nil:
+		server := r.server.Load()
+		if server == nil {
 			panic(http.ErrAbortHandler) // which closes the connection
-		case r.stalled.Load() && strings.HasPrefix(request.URL.Path, "/v1/nodes/"):
-			<-request.Context().Done()
-		default:
-			httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.HTTP}).ServeHTTP(w, request)
 		}
+		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.HTTP})
+		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+		proxy.ServeHTTP(w, request)
 	}))
 	t.Cleanup(listener.Close)
-	r.address = listener.Listener.Addr().String()
+	r.origin = listener.URL
 	return r
 }
 
 func simulateBehindRelay(t *testing.T) (*page, *relay) {
 	t.Helper()
+	t.Parallel()
 	needChromium(t)
 	heddle := peers.StartHeddle(t, "--fabric", "sim")
 	r := startRelay(t, heddle)
-	p := open(t, heddle, r.address)
+	p := open(t, heddle, r.origin)
 	p.see("#health", "Fabric up")
 	return p, r
 }
@@ -55,29 +59,39 @@ func simulateBehindRelay(t *testing.T) (*page, *relay) {
 func TestALostServerIsShownUntilAnotherAnswers(t *testing.T) {
 	p, r := simulateBehindRelay(t)
 	p.expect("net::ERR_")
+	p.find("leaf0001/7")
 	r.server.Store(nil)
-	p.see("#lost", "not answering. The console keeps trying. This is the fabric as of")
-	p.see("#health", "State unknown")
+	p.see("#outage", "not answering. The console keeps trying. This is what was known at")
+	p.see("#health", "Not live")
+	p.see("#managers", "Master unknown")
+	p.press("button", "Unplug")
+	p.see("#remark", "did not answer")
+	p.photograph("outage")
 	p.trace("node00000", "node00015")
-	p.see("#trace-result", "not answering")
-	p.photograph("lost")
+	p.see("#trace-result", "did not answer")
 
 	// This one has the generation of the first, and another fabric.
 	other := peers.StartHeddle(t, "--fabric", "sim:fattree:4")
 	other.AwaitUp(t)
 	r.server.Store(other)
 	p.see("#health", "Fabric up")
-	p.count("#lost[hidden]", 1)
 	p.count("#map .switch", 20)
-	p.see("#trace-result", "Reachable over 6 cables")
+	p.see("#trace-result", "Reachable over 6 links")
+	p.lacks("body", "answer")
 }
 
-func TestASlowServerNeverLeavesAnotherNodeShown(t *testing.T) {
+func TestASlowServerLeavesNothingOldLookingCurrent(t *testing.T) {
 	p, r := simulateBehindRelay(t)
 	p.find("leaf0001")
-	r.stalled.Store(true)
+	p.see("#ports", "node00006")
+	r.stalled.Store(new("/v1/nodes/"))
 	p.find("leaf0002")
+	p.count("#ports", 0)
+
+	r.stalled.Store(new("/v1/status"))
+	p.see("#health", "Not live")
+	p.see("#outage", "slow to answer")
+	r.stalled.Store(nil)
+	p.see("#health", "Fabric up")
 	p.see("#ports", "node00012")
-	p.find("node00030")
-	p.count("#ports[hidden]", 1)
 }

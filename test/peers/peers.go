@@ -5,6 +5,7 @@ package peers
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -52,6 +53,12 @@ type Process struct {
 	command *exec.Cmd
 	log     string
 	exited  chan struct{}
+}
+
+// Start runs any other program until the test ends.
+func Start(t testing.TB, command *exec.Cmd) *Process {
+	t.Helper()
+	return start(t, command, filepath.Join(t.TempDir(), "log"))
 }
 
 // start sends the command's errors, and any output that is not spoken for, to log.

@@ -362,7 +362,7 @@ func (x *MapNode) GetAggregationNode() bool {
 // The request of GetHeat.
 type GetHeatRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `traffic`, `congestion` or `errors`.
+	// `traffic`, `congestion`, or `errors`: those that blame the link itself.
 	Measure string `protobuf:"bytes,1,opt,name=measure,proto3" json:"measure,omitempty"`
 	// The generation whose map is graded. Zero for the latest.
 	Generation uint64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`

@@ -1,11 +1,16 @@
-// Calls the REST API.
+// Calls the REST API, with this tab's token.
 
-import { askForToken, forgetToken, token } from "./token.js";
+/** @typedef {Record<string, string | number | boolean | undefined>} Query What is undefined or empty is left out. */
+/** @typedef {{method?: string, query?: Query, body?: object, token?: string, accept?: string, signal?: AbortSignal}} Options */
 
-/** @typedef {Record<string, string | number>} Query */
+const tokenKey = "heddle.token";
+/** The server's own limit on a call. */
+const longestCall = 600_000;
 
-const readTimeout = 15_000;
-const changeTimeout = 600_000;
+export const savedToken = () => sessionStorage.getItem(tokenKey) ?? "";
+
+/** @param {string} token Empty to forget it. */
+export const saveToken = (token) => sessionStorage.setItem(tokenKey, token);
 
 /** The server answered, and said no. */
 export class Refusal extends Error {
@@ -19,67 +24,57 @@ export class Refusal extends Error {
   }
 }
 
-/** Once the user has declined to give a token, polling does not ask again. */
-let declined = false;
+/** @type {(error: unknown, status: number) => boolean} */
+export const refusedWith = (error, status) => error instanceof Refusal && error.status === status;
+
+/** @type {(path: string, query?: Query) => string} */
+export const address = (path, query = {}) =>
+  `v1/${path}?${new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]])))}`;
+
+/** @type {(cause: unknown) => never} */
+function noAnswer(cause) {
+  throw new Error("The server did not answer.", { cause });
+}
+
+/** @type {(path: string, options?: Options) => Promise<Response>} */
+export async function request(path, { method = "GET", query, body, token = savedToken(), accept = "application/json", signal } = {}) {
+  const response = await fetch(address(path, query), {
+    method,
+    body: body && JSON.stringify(body),
+    headers: { Accept: accept, ...(body && { "Content-Type": "application/json" }), ...(token && { Authorization: `Bearer ${token}` }) },
+    cache: "no-store",
+    signal: signal ?? AbortSignal.timeout(longestCall),
+  }).catch(noAnswer);
+  if (response.ok) return response;
+  const reply = await response.json().catch(() => undefined);
+  throw new Refusal(response.status, explain(response.status, reply?.message, Boolean(token)));
+}
 
 /**
- * @param {string} path
- * @param {object} [body] Makes it a POST.
- * @returns {Promise<any>}
+ * The server's advice about tokens is for the command line.
+ * @type {(status: number, message: string | undefined, hadToken: boolean) => string}
  */
-async function call(path, body) {
-  for (;;) {
-    const sent = token();
-    const response = await fetch(`v1/${path}`, {
-      method: body ? "POST" : "GET",
-      body: body && JSON.stringify(body),
-      headers: { ...(body && { "Content-Type": "application/json" }), ...(sent && { Authorization: `Bearer ${sent}` }) },
-      cache: "no-store",
-      signal: AbortSignal.timeout(body ? changeTimeout : readTimeout),
-    }).catch((cause) => {
-      throw new Error("The server is not answering.", { cause });
-    });
-    if (response.ok) return response.json();
-    const { message } = await response.json().catch(() => ({ message: `the server answered with HTTP ${response.status}` }));
-    const refusal = new Refusal(response.status, message);
-    if (response.status !== 401 && response.status !== 403) throw refusal;
-    if (token() && token() !== sent) continue; // one was given in the meantime
-    if (response.status === 401) forgetToken();
-    if (declined && !body && !sent) throw refusal;
-    declined = !(await askForToken(whyRefused(response.status, Boolean(sent))));
-    if (declined) throw refusal;
+function explain(status, message, hadToken) {
+  if (status === 401) return hadToken ? "The server does not know this token." : "This server needs a token.";
+  if (status === 403 && message?.includes("needs an operator")) return "This needs an operator's token.";
+  if (status === 409) return "Someone has changed the partitions or drains in the meantime, so nothing was done.";
+  return message ?? `The server answered with HTTP ${status}.`;
+}
+
+/** @type {(path: string, options?: Options) => Promise<any>} */
+export const call = async (path, options) => (await request(path, options)).json().catch(noAnswer);
+
+/**
+ * Returns the first page of a list, with one field filled from every page.
+ * @type {(path: string, field: string, options?: Options) => Promise<any>}
+ */
+export async function callAll(path, field, options) {
+  /** @param {string} [pageToken] */
+  const page = (pageToken) => call(path, { ...options, query: { ...options?.query, pageSize: 5000, pageToken } });
+  const whole = await page();
+  for (let last = whole; last.nextPageToken;) {
+    last = await page(last.nextPageToken);
+    whole[field].push(...last[field]);
   }
-}
-
-/** @type {(status: number, hadToken: boolean) => string} */
-function whyRefused(status, hadToken) {
-  if (status === 403) return "This needs an operator's token, such as operator.token in the server's data folder.";
-  return hadToken ? "The server does not know that token." : "This server needs a token.";
-}
-
-/** @type {<T>(path: string, query?: Query) => Promise<T>} */
-export const get = (path, query = {}) =>
-  call(`${path}?${new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]))}`);
-
-/** @type {<T>(path: string, body: object) => Promise<T>} */
-export const post = (path, body) => call(path, body);
-
-/**
- * Returns one field of every page of a list.
- * @template T
- * @param {string} path
- * @param {string} field
- * @param {Query} [query]
- * @returns {Promise<T[]>}
- */
-export async function list(path, field, query) {
-  const items = [];
-  let pageToken = "";
-  do {
-    /** @type {Record<string, any>} */
-    const page = await get(path, { ...query, pageSize: 5000, pageToken });
-    items.push(...page[field]);
-    pageToken = page.nextPageToken;
-  } while (pageToken);
-  return items;
+  return whole;
 }

@@ -1,23 +1,39 @@
-// Builds the page. Strings only ever become text nodes or attribute values.
+// Builds the page, and brings it up to date in place. Strings only ever become text nodes or attribute values.
 
 /** @typedef {Node | string | false | undefined} Child */
-/** @typedef {Record<string, string | number | boolean | undefined | (() => unknown)>} Attributes A function is a listener. */
+/** @typedef {(event: any) => unknown} Listener */
+/**
+ * A function is a listener. Across drawings, an element is the same as the one with its data-key, or else the one in its position.
+ * @typedef {Record<string, string | number | boolean | undefined | Listener>} Attributes
+ */
 
-/** @param {Child[]} children */
-const present = (children) => children.filter((child) => child !== false && child !== undefined);
+/** @type {WeakMap<EventTarget, Record<string, Listener>>} */
+const listeners = new WeakMap();
+
+/** @type {(this: EventTarget, event: Event) => void} */
+function dispatch(event) {
+  listeners.get(this)?.[event.type]?.(event);
+}
+
+/** @type {(element: Element, own: Record<string, Listener>) => void} */
+function listen(element, own) {
+  listeners.set(element, own);
+  for (const type of Object.keys(own)) element.addEventListener(type, dispatch);
+}
 
 /**
- * @template {Element} T
- * @param {T} element
- * @param {Attributes} attributes
- * @param {Child[]} children
+ * What is absent still holds its position.
+ * @type {(child: Child) => Node}
  */
+const toNode = (child) => (child instanceof Node ? child : new Text(child || ""));
+
+/** @type {<T extends Element>(element: T, attributes: Attributes, children: Child[]) => T} */
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
-    else if (value !== undefined && value !== false) element.setAttribute(name, String(value));
+    if (typeof value === "function") listen(element, { ...listeners.get(element), [name]: value });
+    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
-  element.append(...present(children));
+  for (const child of children) element.append(toNode(child));
   return element;
 }
 
@@ -28,11 +44,49 @@ export const html = (tag, attributes = {}, ...children) => build(document.create
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** @type {(node: Node, position: number) => string} */
+const identity = (node, position) => `${node.nodeName} ${(node instanceof Element && node.getAttribute("data-key")) || position}`;
+
 /**
- * @template {Element} T
- * @param {string} id
- * @param {new () => T} type
+ * Makes an element's children like these. Those that stay keep their focus, their scrolling, what was typed into them,
+ * and a click that is under way.
+ * @type {(parent: Element, ...children: Child[]) => void}
  */
+export function patch(parent, ...children) {
+  const old = new Map([...parent.childNodes].map((node, i) => [identity(node, i), node]));
+  const wanted = children.map(toNode).map((fresh, i) => {
+    const kept = old.get(identity(fresh, i));
+    old.delete(identity(fresh, i));
+    if (kept) renew(kept, fresh);
+    return kept ?? fresh;
+  });
+  const staying = new Set(wanted);
+  for (const node of [...parent.childNodes]) if (!staying.has(node)) node.remove();
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/** @type {(kept: Node, fresh: Node) => void} */
+function renew(kept, fresh) {
+  if (!(kept instanceof Element && fresh instanceof Element)) {
+    if (kept.nodeValue !== fresh.nodeValue) kept.nodeValue = fresh.nodeValue;
+    return;
+  }
+  const revalued = kept.getAttribute("value") !== fresh.getAttribute("value");
+  for (const name of kept.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") kept.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+  listen(kept, listeners.get(fresh) ?? {});
+  patch(kept, ...fresh.childNodes);
+  if (revalued && (kept instanceof HTMLInputElement || kept instanceof HTMLSelectElement)) {
+    const value = kept.getAttribute("value") ?? "";
+    if (kept.value !== value) kept.value = value;
+  }
+}
+
+/** @type {<T extends Element>(id: string, type: new () => T) => T} */
 export function typed(id, type) {
   const element = document.getElementById(id);
   if (element instanceof type) return element;
@@ -43,54 +97,23 @@ export function typed(id, type) {
 export const byId = (id) => typed(id, HTMLElement);
 
 /**
- * Replaces an element's contents. The focus passes to the new element with the same data-key, or else to the
- * panel, so that a live update does not throw a keyboard user back to the top.
- * @param {Element} parent
- * @param {Child[]} children
+ * Shows a modal dialog with these children, or with none closes it.
+ * @type {(id: string, dismiss: () => void, ...children: Child[]) => void}
  */
-export function fill(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
-  parent.replaceChildren(...present(children));
-  const heir = key && (parent.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? parent.closest("[tabindex]"));
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+export function modal(id, dismiss, ...children) {
+  const dialog = typed(id, HTMLDialogElement);
+  listen(dialog, { close: () => dialog.open || dismiss() });
+  if (!children.length) dialog.close();
+  patch(dialog, ...children);
+  if (children.length && !dialog.open) dialog.showModal();
 }
 
-/**
- * Hides or shows an element. Any focus that it holds passes to the panel around it.
- * @type {(element: HTMLElement, hidden: boolean) => void}
- */
-export function setHidden(element, hidden) {
-  const panel = element.parentElement?.closest("[tabindex]");
-  if (hidden && element.contains(document.activeElement) && panel instanceof HTMLElement) panel.focus({ preventScroll: true });
-  element.hidden = hidden;
-}
-
-/** @type {(key: string, element: HTMLElement | SVGElement) => void} */
-export function focusOnKey(key, element) {
+/** @type {(key: string, id: string) => void} */
+export function focusOnKey(key, id) {
   document.addEventListener("keydown", (event) => {
-    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
     if (event.key !== key || typing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    element.focus();
+    document.getElementById(id)?.focus();
   });
 }
-
-/** @type {(label: string, click: () => unknown, attributes?: Attributes) => HTMLElement} */
-export const button = (label, click, attributes) => html("button", { type: "button", "data-key": label, click, ...attributes }, label);
-
-/** @type {(label: string, click: () => unknown, key?: string) => HTMLElement} */
-export const link = (label, click, key = label) => button(label, click, { class: "link", "data-key": key });
-
-/** @type {(tone: string, text: string) => HTMLElement} */
-export const note = (tone, text) => html("p", { class: tone === "quiet" ? tone : `toned ${tone}` }, text);
-
-/** @param {Record<string, Child>} entries Those without a value are left out. */
-export const facts = (entries) =>
-  html("dl", {}, ...Object.entries(entries).flatMap(([name, value]) => (value ? [html("dt", {}, name), html("dd", {}, value)] : [])));
-
-/** @type {(cells: (Child | Child[])[], attributes?: Attributes) => HTMLElement} */
-export const row = (cells, attributes) => html("tr", attributes, ...cells.map((cell) => html("td", {}, ...[cell].flat())));
-
-/** @type {(headings: string[], rows: HTMLElement[]) => HTMLElement} */
-export const table = (headings, rows) =>
-  html("table", {}, html("thead", {}, html("tr", {}, ...headings.map((text) => html("th", {}, text)))), html("tbody", {}, ...rows));

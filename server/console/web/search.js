@@ -1,95 +1,78 @@
-// Finds a node by part of its name. LIDs, GIDs and port GUIDs are left to the server.
+// Finds a node or a port. The server decides what matches.
 
-import { get } from "./api.js";
-import { byId, fill, focusOnKey, html, typed } from "./dom.js";
-import { newestOnly, select, state } from "./state.js";
-import { compareNames, nodeName, number, ownerName, reason } from "./text.js";
+import { byId, html, patch, typed } from "./dom.js";
+import { go, placeOf, there } from "./place.js";
+import { read } from "./reads.js";
+import { state, update } from "./state.js";
+import { number, reason, sentence } from "./text.js";
 
-/** @import {Vertex} from "./fabric.js" */
-/** @import {FabricNode} from "./types.js" */
+/** @import {Reply} from "./reads.js" */
+/** @import {Match} from "./types.js" */
 
-const mostListed = 10;
-const input = typed("search", HTMLInputElement);
-const begin = newestOnly();
+/** @typedef {Reply<{matches: Match[], totalSize: number}>} Found */
 
-/** @type {Vertex[]} */
-let matches = [];
-let active = 0;
-
-/** @param {string} query */
-function find(query) {
-  if (!query || !state.fabric) return [];
-  const terms = query.toLowerCase().split(/\s+/);
-  /** @param {Vertex} v */
-  const rank = (v) => (v.name.toLowerCase().startsWith(terms[0]) ? 0 : 1);
-  return [...state.fabric.switches.values(), ...state.fabric.hosts.values()]
-    .filter((v) => v.guid === terms[0] || terms.every((term) => v.name.toLowerCase().includes(term)))
-    .sort((a, b) => rank(a) - rank(b) || compareNames(a.name, b.name));
-}
-
-/** @param {string} remark */
-function show(remark = "") {
-  const options = matches.slice(0, mostListed).map((v, i) =>
-    html("li", { id: `match-${i}`, role: "option", "aria-selected": String(i === active), click: () => choose(v.guid, v.name) },
-      html("span", {}, v.name), html("span", { class: "quiet" }, v.node ? "switch" : `on ${ownerName(v.cables[0].a)}`)));
-  const footer = matches.length > mostListed ? `${number(matches.length - mostListed)} more: keep typing.` : remark;
-  fill(byId("matches"), ...options, footer !== "" && html("li", { class: "quiet", role: "status" }, footer));
-  byId("matches").hidden = !options.length && !footer;
-  input.setAttribute("aria-expanded", String(options.length > 0));
-  input.setAttribute("aria-activedescendant", options.length ? `match-${active}` : "");
-}
-
+/** Empties the box, so that the next search starts afresh. */
 function close() {
-  begin();
-  matches = [];
-  show();
+  typed("search", HTMLInputElement).value = "";
+  update({ search: undefined });
 }
 
-/** @type {(guid: string, name: string) => void} */
-function choose(guid, name) {
-  input.value = "";
+/** @param {Match} match */
+function choose({ guid, port }) {
+  go(there(placeOf({ nodeGuid: guid, number: port })));
   close();
-  select(guid, name);
+  byId("panel").focus({ preventScroll: true });
 }
 
-/** @param {string} query */
-async function askServer(query) {
-  const newest = begin();
-  try {
-    /** @type {FabricNode} */
-    const node = await get(`nodes/${encodeURIComponent(query)}`);
-    if (newest()) choose(node.guid, nodeName(node));
-  } catch (error) {
-    if (newest()) show(reason(error));
-  }
-}
-
-function search() {
+/** @param {HTMLInputElement} input */
+function onInput(input) {
+  if (input.value.startsWith("/")) input.value = input.value.slice(1); // the shortcut, pressed with the box already chosen
   const query = input.value.trim();
-  begin();
-  [matches, active] = [find(query), 0];
-  show(query && !matches.length ? "No name has that. Enter looks for a GUID, a GID or lid:N." : "");
+  update({ search: query ? { query, active: 0 } : undefined });
 }
 
-/** @param {KeyboardEvent} event */
-function onKey(event) {
-  const listed = Math.min(matches.length, mostListed);
+/** @type {(event: KeyboardEvent, listed: number) => void} */
+function onKey(event, listed) {
+  const { search } = state;
+  if (!search) return;
+  if (event.key === "Enter") update({ search: { ...search, submitted: true } }); // the reply may not have come
+  if (event.key === "Escape") close();
   if (listed && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
     event.preventDefault();
-    active = (active + (event.key === "ArrowDown" ? 1 : listed - 1)) % listed;
-    show();
-  } else if (event.key === "Enter" && listed) {
-    choose(matches[active].guid, matches[active].name);
-  } else if (event.key === "Enter" && input.value.trim()) {
-    askServer(input.value.trim());
+    update({ search: { ...search, active: (search.active + (event.key === "ArrowDown" ? 1 : listed - 1)) % listed } });
+    document.getElementById(`match-${state.search?.active}`)?.scrollIntoView({ block: "nearest" });
   }
 }
 
-export function startSearch() {
-  input.addEventListener("input", search);
-  input.addEventListener("focus", search);
-  input.addEventListener("blur", close);
-  input.addEventListener("keydown", onKey);
-  byId("matches").addEventListener("mousedown", (event) => event.preventDefault()); // or the list would close before the click
-  focusOnKey("/", input);
+/** @param {Found} found */
+function footer({ data, error }) {
+  if (!data) return error ? sentence(reason(error)) : "Searching…";
+  if (!data.totalSize) return "Nothing has that name, GUID, GID or LID.";
+  return data.totalSize > data.matches.length ? `${number(data.totalSize - data.matches.length)} more: keep typing.` : "";
+}
+
+/** @type {(match: Match, i: number) => HTMLElement} */
+const option = (match, i) =>
+  html("li", { id: `match-${i}`, role: "option", "aria-selected": String(i === state.search?.active), click: () => choose(match) },
+    html("b", {}, match.name), html("span", { class: match.lost ? "toned bad" : "quiet" }, match.detail));
+
+export function drawSearch() {
+  const { search, place } = state;
+  /** @type {Found | undefined} */
+  const found = search && read("search", { query: search.query, at: place.at });
+  const matches = found?.data?.matches ?? [];
+  const active = search && matches[search.active];
+  patch(byId("finder"),
+    html("input", {
+      id: "search", type: "search", role: "combobox", placeholder: "Find a name, LID or GUID  ( / )", autocomplete: "off", autocapitalize: "off", spellcheck: "false",
+      maxlength: 200, "aria-label": "Find a node or a port", "aria-autocomplete": "list", "aria-controls": "matches",
+      "aria-expanded": String(matches.length > 0), "aria-activedescendant": active && `match-${search.active}`,
+      input: ({ target }) => onInput(target),
+      keydown: (event) => onKey(event, matches.length),
+      blur: close,
+    }),
+    html("div", { id: "found", hidden: !found, mousedown: (event) => event.preventDefault() }, // or it would close before the click
+      html("ul", { id: "matches", role: "listbox", "aria-label": "Matches", tabindex: -1, hidden: !matches.length }, ...matches.map(option)),
+      html("p", { class: "quiet", role: "status" }, found && footer(found))));
+  if (active && search.submitted) choose(active);
 }

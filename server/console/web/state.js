@@ -1,64 +1,45 @@
-// What the console knows, and who is told when it changes. A value is replaced, never changed in place.
+// All that the console knows. A value is replaced, never changed in place.
 
-/** @import {Drain, FabricEvent, LoopTest, Status, Trace} from "./types.js" */
-/** @import {Fabric} from "./fabric.js" */
-/** @import {Finding} from "./findings.js" */
+/** @import {Attempt} from "./actions/dialog.js" */
+/** @import {Place} from "./place.js" */
+/** @import {Shown} from "./shown.js" */
+/** @import {SignIn} from "./sign-in.js" */
+/** @import {Status} from "./types.js" */
 
 /**
  * @typedef {object} State
- * @property {Status} [status]
- * @property {string} [generation] The status's, which changes less often.
- * @property {Fabric} [fabric]
- * @property {FabricEvent[]} events Oldest first.
- * @property {Drain[]} drains
- * @property {Finding[]} findings Worst first.
- * @property {LoopTest} [loopTest] With all its cables.
- * @property {Trace} [trace]
- * @property {{guid: string, name: string, port?: number}} [selection] A node, or with a port its cable.
- * @property {string} tab
- * @property {string} [lost] Why the rest is out of date.
+ * @property {Place} place The URL.
+ * @property {Status} [now] The latest status, whatever time is shown.
+ * @property {number} [heard] When the page was last known to be current.
+ * @property {{message: string, needsToken?: boolean}} [outage] Why it no longer is.
+ * @property {Shown} [shown] The fabric at the time that the place names.
+ * @property {string} [unkept] Why that time cannot be shown.
+ * @property {{query: string, active: number, submitted?: boolean}} [search]
+ * @property {string} [eventsRead] The number at which the list of events stops, so that it holds still.
+ * @property {Attempt} [attempt] The change that is being made.
+ * @property {SignIn} [signIn] The open request for a token.
+ * @property {{tone: string, text: string, pending?: boolean}} [remark] What came of the last command in this place.
+ * @property {number} commands How many this page has sent.
  */
 
 /** @type {Readonly<State>} */
-export const state = { events: [], drains: [], findings: [], tab: "node" };
+export const state = { place: {}, commands: 0 };
 
-/** @type {{keys: (keyof State)[], react: () => unknown}[]} */
-const watchers = [];
+let draw = () => {};
+let due = false;
 
-/** @type {(keys: (keyof State)[], react: () => unknown) => void} */
-export function watch(keys, react) {
-  watchers.push({ keys, react });
-  react();
+/** @param {() => void} react Called once for all the updates of one task. */
+export function onUpdate(react) {
+  draw = react;
 }
 
 /** @param {Partial<State>} changes */
-export function update(changes) {
-  const before = { ...state };
+export function update(changes = {}) {
   Object.assign(state, changes);
-  const due = watchers.filter(({ keys }) => keys.some((key) => before[key] !== state[key]));
-  for (const { react } of due) {
-    try {
-      react();
-    } catch (error) {
-      reportError(error); // one panel's failure leaves the others live
-    }
-  }
-}
-
-/**
- * Returns the old value if the new one says the same, so that nothing is redrawn.
- * @type {<T>(old: T | undefined, fresh: T) => T}
- */
-export const keep = (old, fresh) => (old !== undefined && JSON.stringify(old) === JSON.stringify(fresh) ? old : fresh);
-
-/** @type {(guid: string, name: string, port?: number) => void} */
-export const select = (guid, name, port) => update({ selection: { guid, name, port }, tab: "node" });
-
-/** Returns a function that starts a job, and gives it a way to ask whether it is still the newest. */
-export function newestOnly() {
-  let started = 0;
-  return () => {
-    const mine = ++started;
-    return () => mine === started;
-  };
+  if (due) return;
+  due = true;
+  queueMicrotask(() => {
+    due = false;
+    draw();
+  });
 }
