@@ -92,8 +92,11 @@ type LinkHealth struct {
 	Replays, Uncorrectable, ConfigErrors uint64
 }
 
-// The quality of a link that works as intended, and the least that the vendor's thresholds accept.
-const BestLinkQuality, LeastLinkQuality = 5, 4
+// Marks on the scale of LinkHealth.Quality.
+const (
+	BestLinkQuality  = 5 // a link that works as intended
+	LeastLinkQuality = 4 // the least that the vendor's thresholds accept
+)
 
 // IsPoor is false of a port that does not rate its link.
 func (h *LinkHealth) IsPoor() bool { return h != nil && h.Quality != 0 && h.Quality < LeastLinkQuality }

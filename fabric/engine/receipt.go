@@ -92,10 +92,7 @@ func (s partitionScope) covers(port partition.Port) bool {
 
 // entryFor returns a table's entry for a partition, or zero.
 func entryFor(table []fabric.PKey, key fabric.PKey) fabric.PKey {
-	if at := slices.IndexFunc(table, func(entry fabric.PKey) bool { return entry.Partition() == key }); at >= 0 {
-		return table[at]
-	}
-	return 0
+	return fabric.PKeyTable(table).Find(key)
 }
 
 // A linkScope is a link, or a switch, that a change drains or returns to service.
@@ -134,6 +131,10 @@ func (in *inspection) checkPartition(scope partitionScope) {
 			continue
 		}
 		want := entryFor(in.plan.KeysOf(e.ID()), scope.key)
+		if want.IsFull() && entryFor(in.plan.Port(e.ID()).PKeys, scope.key) == scope.key {
+			in.add(e.ID(), fabric.ItemPKeys, fabric.Refused, "%s is only a limited member of %v: its switch does not allow it to manage", t.PortName(e.ID()), scope.key)
+			want = scope.key
+		}
 		in.checkPKey(e.ID(), scope.key, want)
 		if peer := e.Port().Peer; !peer.IsZero() && in.plan.Enforces() && t.Node(peer.Node).Type == fabric.Switch && in.plan.Node(peer.Node).CanEnforce() {
 			in.checkPKey(peer, scope.key, want)

@@ -54,6 +54,7 @@ type Counts struct {
 	BlocksSet                   int // of linear forwarding tables
 	TilesSet                    int // of multicast forwarding tables
 	Reregistrations             int // PortInfo Sets with ClientReregister
+	Activations                 int // Sets that made an Omni-Path port Active
 	Refused                     int // requests that were answered with an error
 	TrapsRepressed              int
 	Overflows                   int // requests dropped because the node's buffer was full

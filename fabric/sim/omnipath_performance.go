@@ -82,6 +82,8 @@ func (f *Fabric) serveOmniPerformance(at *port, m *message) {
 		status = mad.StatusInvalidValue
 	case set && attribute == opa.AttrClearPortStatus:
 		length, status = clearPortStatus(r)
+	case attribute == opa.AttrErrorInfo:
+		length, status = showSelected(r, errorInfo)
 	case set:
 	case attribute == mad.AttrPerformanceInfo:
 		length, status = omniPerformanceInfo(r)
@@ -207,4 +209,10 @@ func dataCounters(status []byte, vls int) []byte {
 func errorCounters(status []byte, vls int) []byte {
 	opa.StatusQuality.Put(status, 0)
 	return append(append(status[:8], status[errorsBegin:]...), make([]byte, 8*vls)...)
+}
+
+// errorInfo would describe the first packet that had each kind of error. The simulator keeps none.
+func errorInfo(status []byte, _ int) []byte {
+	const size = 72
+	return append(status[:1], make([]byte, size-1)...)
 }

@@ -148,6 +148,9 @@ func (f *Fabric) setOmniPortInfo(r omniRequest, p *port) mad.Status {
 	if field, value := p.invalidOmniField(asked); field != "" {
 		return f.invalid(p, "%s %#x in a PortInfo Set", field, value)
 	}
+	if opa.PortOperationalVLs.Of(asked) == 0 {
+		opa.PortOperationalVLs.Copy(asked, held)
+	}
 	plain := p.info.Unchanged()
 	plainPortInfo(&plain, asked)
 	changes := p.changedBy(&plain)
@@ -279,6 +282,7 @@ func (f *Fabric) changeOmniState(r omniRequest, p *port, states []byte) mad.Stat
 		}
 	case asked == fabric.Active && now == fabric.Armed && p.isNeighbourNormal():
 		p.info.SetPortState(uint8(fabric.Active))
+		f.counts.Activations++
 		if p.number != 0 && opa.PortActiveOptimize.Of(p.peer.omni.info[:]) {
 			p.peer.info.SetPortState(uint8(fabric.Active))
 			p.peer.tellDriver()

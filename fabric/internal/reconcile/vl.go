@@ -62,16 +62,15 @@ func (w *pass) writeVLArbitration(b wire.Batch, p port) {
 
 // prepareLinks is the last step before ports are armed, since what it writes lasts only as long as their links.
 func (w *pass) prepareLinks(ctx context.Context) error {
+	if !w.subnet.Local.Node.Info().DividesBuffers {
+		return nil
+	}
 	b := w.sweep.Client.Batch()
 	for _, p := range w.ports {
-		if !p.is.Node.Info().DividesBuffers || p.want.State != fabric.Active || p.is.State() != fabric.Init {
+		if p.want.State != fabric.Active || p.is.State() != fabric.Init {
 			continue
 		}
-		var neighbour *wire.PortInfo
-		if p.is.Peer != nil {
-			neighbour = p.is.Peer.Info()
-		}
-		b.PrepareLink(w.subnet.WirePort(p.is), neighbour, p.is.VLTables(), func(err error) {
+		b.PrepareLink(w.subnet.WirePort(p.is), p.is.VLTables(), func(err error) {
 			if err != nil {
 				w.fail(p.is, fabric.ItemPortState, err)
 			}

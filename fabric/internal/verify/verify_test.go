@@ -96,6 +96,12 @@ func (s *specimen) verdict() error {
 	return err
 }
 
+// setKeysAside gives a host a table in which indexes 1 and 2 are for management.
+func (s *specimen) setKeysAside(host string, keys ...fabric.PKey) {
+	s.Observed.Node(s.host(host).Node).Info.ManagementKeys = wire.KeyIndexes{Limited: 1, Full: 2}
+	s.Port(s.host(host)).PKeys = keys
+}
+
 func TestAGoodPlanPassesWithOrWithoutALoopTest(t *testing.T) {
 	s := newSpecimen(t)
 	if err := s.verdict(); err != nil {
@@ -122,6 +128,9 @@ func TestASpoiltPlanIsRefused(t *testing.T) {
 		{"a limited member made full", "no partition gives node00003", func(s *specimen) { s.Port(s.host("node00003")).PKeys = []fabric.PKey{0xffff, 0x8010} }},
 		{"P_Keys left as found", "whatever P_Keys it has", func(s *specimen) { s.Port(s.host("node00004")).PKeys = nil }},
 		{"no enforcement", "would not hold its host", func(s *specimen) { s.Port(s.facing("node00004")).Settings.EnforceInbound = false }},
+		{"a host that may send from any LID", "would not hold its host to its LID", func(s *specimen) { s.Observed.Node(s.leaf()).Switch.ChecksSourceLIDs = true }},
+		{"a management key lost", "would lose its limited management key", func(s *specimen) { s.setKeysAside("node00004", 0xffff) }},
+		{"a management key that the switch forbids", "does not allow node00004", func(s *specimen) { s.setKeysAside("node00004", 0, 0x7fff, 0xffff) }},
 		{"a routed port disabled", "disabled while it is routed", func(s *specimen) { s.Drains.Physical[s.facing("node00004")] = wire.Disable }},
 		{"a credit loop", "credit loop", func(s *specimen) {
 			s.in.Settings.Routing.Engine = routing.MinHop

@@ -90,9 +90,9 @@ type Writer interface {
 	// WriteSwitch with clearChange set also clears PortStateChange. The reply never shows that bit.
 	WriteSwitch(to Target, held *SwitchInfo, want SwitchSettings, clearChange bool, reply func(*SwitchInfo, error))
 	WritePort(p Port, change PortChange, reply func(*PortInfo, error))
-	// PrepareLink gives a configured port in Init what it needs to be armed, if its node DividesBuffers. The neighbour is nil
-	// for a switch's port 0. Tables that are not planned get values with which every SL works.
-	PrepareLink(p Port, neighbour *PortInfo, planned *VLTables, reply func(error))
+	// PrepareLink gives a configured port in Init what it needs to be armed, if its node DividesBuffers.
+	// Tables that are not planned get values with which every SL works.
+	PrepareLink(p Port, planned *VLTables, reply func(error))
 	// WritePKeys fails with ErrNotStored if the port shows other keys afterwards.
 	WritePKeys(p Port, capacity int, held, want []fabric.PKey, reply func(error))
 	// WriteAliases takes the port's own GUID too, and fails with ErrNotStored if the port shows others afterwards.

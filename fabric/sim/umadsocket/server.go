@@ -167,18 +167,18 @@ func (s *Server) serve(conn *net.UnixConn) {
 	_ = conn.SetReadDeadline(time.Time{})
 	if c.Op == opRegister || c.Op == opUnregister {
 		id, err := s.changeAgents(&c)
-		answer(conn, reply{ID: id}, err)
+		s.answer(conn, reply{ID: id}, err)
 		return
 	}
 	name, _, _ := bytes.Cut(c.Host[:], []byte{0})
 	at, err := s.find(string(name))
 	if err != nil {
-		answer(conn, reply{}, fmt.Errorf("SIM_HOST: %w", err))
+		s.answer(conn, reply{}, fmt.Errorf("SIM_HOST: %w", err))
 		return
 	}
 	port, err := s.fabric.OpenGuest(at)
 	if err != nil {
-		answer(conn, reply{}, err)
+		s.answer(conn, reply{}, err)
 		return
 	}
 	defer port.Close()
@@ -192,26 +192,26 @@ func (s *Server) serve(conn *net.UnixConn) {
 func (s *Server) servePort(conn *net.UnixConn, op uint32, at fabric.PortID, port *sim.Guest) {
 	switch op {
 	case opStatus:
-		answer(conn, describe(port.Status()), nil)
+		s.answer(conn, describe(port.Status()), nil)
 	case opOpen:
 		f := newFile(conn, s.fabric, at)
 		id := s.addFile(f)
 		defer s.removeFile(id)
-		answer(conn, reply{ID: id}, nil)
+		s.answer(conn, reply{ID: id}, nil)
 		f.run()
 	case opClaim:
 		if err := port.ShowSM(); err != nil {
-			answer(conn, reply{}, fmt.Errorf("%w: choose another host with SIM_HOST, or serve with --read-only", err))
+			s.answer(conn, reply{}, fmt.Errorf("%w: choose another host with SIM_HOST, or serve with --read-only", err))
 			return
 		}
-		answer(conn, reply{}, nil)
+		s.answer(conn, reply{}, nil)
 		awaitEnd(conn)
 	case opWatch:
 		changed := port.Watch()
-		answer(conn, reply{}, nil)
+		s.answer(conn, reply{}, nil)
 		relayChanges(conn, changed)
 	default:
-		answer(conn, reply{}, fmt.Errorf("there is no call %d", op))
+		s.answer(conn, reply{}, fmt.Errorf("there is no call %d", op))
 	}
 }
 
@@ -233,8 +233,9 @@ func relayChanges(conn *net.UnixConn, changed <-chan struct{}) {
 	}
 }
 
-func answer(conn *net.UnixConn, r reply, err error) {
+func (s *Server) answer(conn *net.UnixConn, r reply, err error) {
 	if err != nil {
+		s.log.Warn("the simulator's socket refused a program", "error", err) // a daemon has nowhere to print it
 		r = reply{Errno: uint32(syscall.EINVAL)}
 		copy(r.Reason[:len(r.Reason)-1], fabric.Printable(err.Error()))
 	}

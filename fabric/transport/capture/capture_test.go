@@ -94,3 +94,33 @@ func TestBlanksEveryKeyAndKeepsTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestBlanksEveryKeyOfOmniPath(t *testing.T) {
+	const key, kept = "\xde\xad\xbe\xef\x61\x62\x63\x64", 0x77
+	for name, c := range map[string]struct {
+		class, attribute byte
+		keys             []int
+		keptAt           int
+	}{
+		"PortInfo by LID":   {0x01, 0x15, []int{24, 32 + 112, 32 + 248 + 112}, 32 + 3},
+		"directed PortInfo": {0x81, 0x15, []int{24, 176 + 112}, 41},
+		"directed SMInfo":   {0x81, 0x20, []int{24, 176 + 8}, 176},
+		"SMInfo by LID":     {0x01, 0x20, []int{24, 32 + 8}, 32},
+		"trap 256":          {0x01, 0x02, []int{24, 32 + 48}, 32 + 11},
+		"Aggregate":         {0x01, 0x80, []int{24, 32 + 8 + 112, 32 + 8 + 8}, 23},
+		"PortInfoRecord":    {0x03, 0x12, []int{36, 56 + 8 + 112, 2040}, 48},
+		"SMInfoRecord":      {0x03, 0x18, []int{36, 56 + 8 + 8}, 48},
+		"a vendor's class":  {0x32, 0x01, []int{24, 40}, 20},
+	} {
+		m := make([]byte, 2048)
+		m[0], m[1], m[2], m[17], m[c.keptAt] = 0x80, c.class, 0x80, c.attribute, kept
+		for _, offset := range c.keys {
+			copy(m[offset:], key)
+		}
+		ring := new(capture.Ring)
+		_ = ring.Wrap(wire{}).Send(&transport.Packet{MAD: m})
+		if got := captured(t, ring)[0]; bytes.ContainsAny(got, key[4:]) || bytes.IndexByte(got, key[0]) >= 0 || got[c.keptAt] != kept {
+			t.Errorf("%s: % x", name, got)
+		}
+	}
+}

@@ -80,6 +80,9 @@ func (d *fakeDevice) Read(buffer []byte) (int, error) {
 		return 0, syscall.EIO
 	}
 	binary.NativeEndian.PutUint32(d.head[16:], uint32(len(d.head)))
+	if d.head[64] == 0x80 && len(buffer) < min(len(d.head), 64+2048) { // Linux wants room for the first MAD
+		return 0, syscall.EINVAL
+	}
 	n := copy(buffer, d.head)
 	if n < len(d.head) {
 		return 0, syscall.ENOSPC

@@ -204,3 +204,41 @@ func TestOnlyALostDeviceIsFinal(t *testing.T) {
 		same(t, "ErrDeviceLost", errors.Is(err, transport.ErrDeviceLost), true)
 	}
 }
+
+func TestOmniPathHasItsOwnVersionsAndLengths(t *testing.T) {
+	tree, k := sysfs("opap1s0/1 InfiniBand 5:LinkUp 0x0 0001"), &fakeKernel{}
+	tree[devicesDirectory+"/opap1s0/ports/1/sc2vl/0"] = &fstest.MapFile{}
+	port, err := kernel{tree, k.open}.connect("")
+	must(t, err)
+	defer port.Close()
+	must(t, port.Claim())
+	same(t, "its kind", transport.KindOf(port), transport.OmniPath)
+	same(t, "calls", k.calls, []string{
+		"open umad0",
+		"register 0x0 class 0x1 version 128 rmpp 0 on umad0 qp 0",
+		"register 0x0 class 0x81 version 128 rmpp 0 on umad0 qp 0",
+		"open umad0",
+		"register 0x0 class 0x3 version 2 rmpp 1 on umad0 qp 1",
+		"register 0x0 class 0x3 version 128 rmpp 1 on umad0 qp 1",
+		"register 0x0 class 0x4 version 128 rmpp 0 on umad0 qp 1",
+		"register 0x26 class 0x81 version 128 rmpp 0 on umad0 qp 0",
+		"register 0x26 class 0x1 version 128 rmpp 0 on umad0 qp 0",
+		"register 0x3c0006 class 0x3 version 2 rmpp 1 on umad0 qp 1",
+		"register 0x3c0006 class 0x3 version 128 rmpp 1 on umad0 qp 1",
+		"open issm0",
+	})
+	for _, length := range []int{48, 2048, 5000} {
+		m := message(0, 0x03, 0x01, length)
+		m[64] = 0x80
+		k.devices[1].incoming <- m
+		var p transport.Packet
+		must(t, port.Receive(&p))
+		same(t, "the length of what is received", len(p.MAD), length)
+	}
+	for version, agent := range map[byte]uint32{2: 3, 0x80: 4} {
+		reply := message(0, 0x03, 0x81, 256)[64:]
+		reply[2] = version
+		must(t, port.Send(&transport.Packet{MAD: reply}))
+		same(t, "the agent that a reply leaves by", binary.NativeEndian.Uint32(k.devices[1].written), agent)
+	}
+}

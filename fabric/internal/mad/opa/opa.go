@@ -68,8 +68,13 @@ func SetPath(m []byte, p mad.Path) {
 	copy(InitialPath(m)[1:], p)
 }
 
-func InitialPath(m []byte) *[mad.MaxHops + 1]uint8 { return (*[mad.MaxHops + 1]uint8)(m[initialPath:]) }
-func ReturnPath(m []byte) *[mad.MaxHops + 1]uint8  { return (*[mad.MaxHops + 1]uint8)(m[returnPath:]) }
+func InitialPath(m []byte) *[mad.MaxHops + 1]uint8 {
+	return (*[mad.MaxHops + 1]uint8)(m[initialPath:])
+}
+
+func ReturnPath(m []byte) *[mad.MaxHops + 1]uint8 {
+	return (*[mad.MaxHops + 1]uint8)(m[returnPath:])
+}
 
 // Padded rounds a length up to the eight bytes that datagrams and their parts are counted in.
 func Padded(length int) int { return (length + 7) &^ 7 }

@@ -8,6 +8,7 @@ const (
 	AttrClearPortStatus mad.Attribute = 0x0041
 	AttrDataCounters    mad.Attribute = 0x0042
 	AttrErrorCounters   mad.Attribute = 0x0043
+	AttrErrorInfo       mad.Attribute = 0x0044
 )
 
 // The statuses of performance management.

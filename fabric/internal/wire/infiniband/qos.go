@@ -56,7 +56,7 @@ func (b *batch) WriteVLArbitration(p wire.Port, want *wire.VLTables, reply func(
 }
 
 // PrepareLink has nothing to do: a port's buffers are fixed.
-func (b *batch) PrepareLink(_ wire.Port, _ *wire.PortInfo, _ *wire.VLTables, reply func(error)) {
+func (b *batch) PrepareLink(_ wire.Port, _ *wire.VLTables, reply func(error)) {
 	reply(nil)
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // A host maps an SL to the SC with its VL's number, a switch keeps a packet's SC, and every port
-// sends SC n on VL n. So only hosts map SLs, and no table that an armed link forbids to change ever need.
+// sends SC n on VL n. So only hosts map SLs, and the tables that an armed link cannot change never have to.
 
 // mostTurns is the length of the seam's arbitration tables.
 const mostTurns = uint8(len(wire.VLTables{}.Low))
@@ -30,17 +30,17 @@ func (b *batch) WriteVLArbitration(p wire.Port, want *wire.VLTables, reply func(
 }
 
 // PrepareLink marks the port first. If its link restarts, the mark goes with what follows it, and the port refuses to be armed.
-func (b *batch) PrepareLink(p wire.Port, neighbour *wire.PortInfo, planned *wire.VLTables, reply func(error)) {
+func (b *batch) PrepareLink(p wire.Port, planned *wire.VLTables, reply func(error)) {
 	own, state := opa.PortsModifier(p.Number, 1), make([]byte, opa.PortStateInfoSize)
 	opa.StateLogical.Put(state, uint8(fabric.Init))
 	segments := []opa.Segment{{Attribute: opa.AttrPortStateInfo, Modifier: own | opa.ConfigurationStarted, Data: state}}
-	if neighbour != nil {
-		buffers, err := divideBuffers(p.Info, neighbour)
+	if p.Far != nil {
+		buffers, err := divideBuffers(p.Info, p.Far)
 		if err != nil {
 			reply(err)
 			return
 		}
-		lanes := SCToVL(min(p.Info.VLCap, neighbour.VLCap))
+		lanes := SCToVL(min(p.Info.VLCap, p.Far.VLCap))
 		segments = append(segments,
 			opa.Segment{Attribute: opa.AttrSCToVLt, Modifier: own, Data: lanes},
 			opa.Segment{Attribute: opa.AttrSCToVLnt, Modifier: own, Data: lanes},
