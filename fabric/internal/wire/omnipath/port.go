@@ -36,7 +36,11 @@ func (b *batch) readPortRun(ports []wire.Port, first, count int, reply func(int,
 func (b *batch) WritePort(p wire.Port, change wire.PortChange, reply func(*wire.PortInfo, error)) {
 	info := unchanged(&p)
 	if change.Settings != nil {
-		encodeSettings(info, change.Settings, &p)
+		settings := change.Settings
+		if change.State == fabric.Active { // after a lost reply, the same Set reaches an Active link
+			settings = settings.With(wire.LinkParameters, &p.Info.Settings)
+		}
+		encodeSettings(info, settings, &p)
 	}
 	states := opa.PortStates(info)
 	switch {
