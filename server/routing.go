@@ -5,6 +5,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/routing"
@@ -18,8 +20,8 @@ type routingService struct {
 	classes  fabric.Classes
 	options  routing.Options
 
-	report *pb.RoutingReport
-	order  *pb.HostOrder
+	report, withFresh *pb.RoutingReport
+	order             *pb.HostOrder
 }
 
 // A reloader's routing settings can change while it runs. *engine.Engine is one.
@@ -51,10 +53,16 @@ func (s *routingService) GetRoutingReport(ctx context.Context, r *pb.GetRoutingR
 	}
 	defer s.end()
 	if s.report == nil || s.report.GetGeneration() != snapshot.Generation {
-		s.report = RoutingReport(snapshot, s.classes)
-		s.report.Fresh = s.fresh(snapshot.Generation)
+		s.report, s.withFresh = RoutingReport(snapshot, s.classes), nil
 	}
-	return s.report, nil
+	if r.GetSkipFresh() {
+		return s.report, nil
+	}
+	if s.withFresh == nil {
+		s.withFresh = proto.CloneOf(s.report) // which may still be on its way to a caller
+		s.withFresh.Fresh = s.fresh(snapshot.Generation)
+	}
+	return s.withFresh, nil
 }
 
 func (s *routingService) GetSwitchRouting(ctx context.Context, r *pb.GetSwitchRoutingRequest) (*pb.SwitchRouting, error) {

@@ -72,11 +72,15 @@ func TestRerouting(t *testing.T) {
 	p.count("#problems li", 3)
 	p.tab("Routing")
 	p.see("#panel", "The routes are sound")
-	p.see("#panel", "would move")
-	p.lacks("#panel", "would move 0 entries")
+	for query, want := range map[string]bool{"": true, "?skipFresh=true": false} {
+		if got := strings.Contains(p.heddle.Text(t, "/v1/routing"+query), `"fresh"`); got != want {
+			t.Errorf("/v1/routing%s has fresh: %t", query, got)
+		}
+	}
 	p.press("#panel button", "Reroute…")
-	p.confirm("Most routes on one link", "Reroute")
-	p.see("#panel", "would move 0 entries")
+	p.confirm("Most routes on one link", "Reroute") // which it gives only if some would move
+	p.press("#panel button", "Reroute…")
+	p.see("#preview", "entries moved0")
 }
 
 func TestPartitions(t *testing.T) {

@@ -28,7 +28,9 @@ type GetRoutingReportRequest struct {
 	// Read this generation. With neither this nor `at`, the latest is read.
 	Generation uint64 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Read the last generation kept from this time or before.
-	At            *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
+	At *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
+	// Leave out `fresh`, which takes most of the time.
+	SkipFresh     bool `protobuf:"varint,3,opt,name=skip_fresh,json=skipFresh,proto3" json:"skip_fresh,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -75,6 +77,13 @@ func (x *GetRoutingReportRequest) GetAt() *timestamppb.Timestamp {
 		return x.At
 	}
 	return nil
+}
+
+func (x *GetRoutingReportRequest) GetSkipFresh() bool {
+	if x != nil {
+		return x.SkipFresh
+	}
+	return false
 }
 
 // The verdict on a set of LFTs, and how well they spread traffic. A route is a
@@ -1024,12 +1033,14 @@ var File_heddle_v1_routing_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_routing_proto_rawDesc = "" +
 	"\n" +
-	"\x17heddle/v1/routing.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/change.proto\x1a\x16heddle/v1/common.proto\"e\n" +
+	"\x17heddle/v1/routing.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16heddle/v1/change.proto\x1a\x16heddle/v1/common.proto\"\x84\x01\n" +
 	"\x17GetRoutingReportRequest\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +
 	"generation\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xfa\x06\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x1d\n" +
+	"\n" +
+	"skip_fresh\x18\x03 \x01(\bR\tskipFresh\"\xfa\x06\n" +
 	"\rRoutingReport\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x01 \x01(\x04R\n" +

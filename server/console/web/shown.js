@@ -1,7 +1,7 @@
 // The fabric at one moment: its cabling, what it has lost, its problems and its drains.
 
 import { call, callAll } from "./api.js";
-import { buildCabling, portKey } from "./cabling.js";
+import { buildCabling, cableAt } from "./cabling.js";
 
 /** @import {Cable, Cabling} from "./cabling.js" */
 /** @import {Drain, FabricMap, PortId, Problem, Status} from "./types.js" */
@@ -34,6 +34,7 @@ export async function readShown(now, at, last, signal) {
     callAll("drains", "drains", { query: { at }, signal }),
   ]);
   const cabling = last?.map.tag === map.tag ? last.cabling : buildCabling(map);
+  if (cabling !== last?.cabling) await new Promise((resolve) => setTimeout(resolve)); // so that the page can answer before it is laid out
   return {
     at, version: at ? status.generation : asOf, asOf, status, map, cabling, drains,
     lostNodes: new Set(map.lostNodes.map((i) => cabling.nodes[i].guid)),
@@ -46,7 +47,7 @@ export async function readShown(now, at, last, signal) {
  * @type {(shown: Shown, port: PortId) => PortId[]}
  */
 function ends({ cabling }, port) {
-  const cable = cabling.byPort.get(portKey(port));
+  const cable = cableAt(cabling, port);
   return cable ? [cable.a, cable.b] : [port];
 }
 

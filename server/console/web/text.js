@@ -20,7 +20,7 @@ export const ownerName = (port) => port.name.replace(/\/\d+$/, "");
  * Of a namesake's GUID it keeps the end.
  * @param {string} name
  */
-export const shortName = (name) => name.replace(/^MF0;([^:]*):[^/]*(.*)\/U1(?=$|@)/, "$1$2").replace(/@0x[0-9a-f]{10}(?=[0-9a-f]{6}$)/, "@");
+export const shortName = (name) => name.replace(/^MF0;([^:]*):[^/]*(.*)\/U1(?=$|@|\/\d+$)/, "$1$2").replace(/@0x[0-9a-f]{10}(?=[0-9a-f]{6}(\/\d+)?$)/, "@");
 
 /** Puts leaf2 before leaf10. */
 export const compareNames = new Intl.Collator("en", { numeric: true }).compare;

@@ -20,7 +20,8 @@
  * @typedef {{kind: string, severity: string, port?: PortRef, peer?: PortRef, message: string, startTime: string}} Problem
  * @typedef {{guid: string, name: string, role: string, priority: number}} Manager
  * @typedef {{role: string, roleReason: string, self: Manager, master?: Manager, otherManagers: Manager[], generation: string,
- *   snapshotTime?: string, problems: Problem[], routingEngine: string, lastSweep?: {cause: string, startTime: string, duration: string},
+ *   snapshotTime?: string, problems: Problem[], routingEngine: string, routingReason: string,
+ *   lastSweep?: {cause: string, startTime: string, duration: string},
  *   version: string, simulated: boolean, health: {condition: string, headline: string}, caller: {name: string, operator: boolean},
  *   intentRevision: string, lastSequence: string}} Status
  * @typedef {{sequence: string, createTime: string, kind: string, severity: string, port?: PortRef, peer?: PortRef, message: string}} FabricEvent
@@ -43,8 +44,8 @@
  * @typedef {{nodeGuid: string, nodeName: string, entryPort: number, exitPort: number, rate: number}} Hop
  * @typedef {{reachable: boolean, reason: string, records: Hop[], source: PortRef, destination: PortRef, mtu: number, rate: number,
  *   pkey: string, otherRails: Trace[]}} Trace
- * @typedef {Load & {sound: boolean, reason: string, routingEngine: string, routingReason: string, busiestLink?: PortRef,
- *   hopCounts: number[], creditLoop: PortRef[], fresh?: Preview}} RoutingReport
+ * @typedef {Load & {sound: boolean, reason: string, busiestLink?: PortRef,
+ *   hopCounts: number[], creditLoop: PortRef[]}} RoutingReport
  * @typedef {{port: PortRef, peer: PortRef, routeCount: string, sources: string, destinations: string}} Crossing
  * @typedef {{startTime?: string, readTime: string, interval?: string, transmitRate: number, receiveRate: number, waitShare: number,
  *   errors: {counter: string, count: string}[]}} Sample

@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { placeOf, there } from "./place.js";
 import { state } from "./state.js";
-import { clock, number, ownerName, reason, sentence } from "./text.js";
+import { clock, number, ownerName, reason, sentence, shortName } from "./text.js";
 
 /** @import {Attributes, Child} from "./dom.js" */
 /** @import {Reply} from "./reads.js" */
@@ -24,6 +24,9 @@ export const row = (...children) => html("div", { class: "row" }, ...children);
 /** @type {(tone: string, ...text: Child[]) => HTMLElement} */
 export const note = (tone, ...text) => html("p", { class: tone === "quiet" ? tone : `toned ${tone}` }, ...text);
 
+/** @param {string} advice The API's, which puts commands between backticks. */
+export const withCommands = (advice) => advice.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+
 /** @type {(tone: string, text: string) => HTMLElement} */
 export const badge = (tone, text) => html("span", { class: `badge ${tone}` }, text);
 
@@ -37,10 +40,10 @@ export const button = (label, click, attributes) => html("button", { type: "butt
 export const link = (label, href, attributes) => html("a", { href, ...attributes }, label);
 
 /** @param {PortRef} port Port 0 leads to its node. */
-export const portLink = (port) => link(port.number ? port.name : ownerName(port), there(placeOf(port)));
+export const portLink = (port) => link(shortName(port.number ? port.name : ownerName(port)), there(placeOf(port)), { title: port.name });
 
 /** @param {PortRef} port */
-export const nodeLink = (port) => link(ownerName(port), there({ node: port.nodeGuid }));
+export const nodeLink = (port) => link(shortName(ownerName(port)), there({ node: port.nodeGuid }), { title: ownerName(port) });
 
 /** @param {string} at */
 export const time = (at) => html("time", { datetime: at, title: at }, clock(at));
@@ -104,10 +107,10 @@ export const submitButton = (label, attributes) => html("button", { class: "prim
 
 /**
  * Draws a reply, or says why there is none.
- * @type {<T>(reply: Reply<T>, draw: (data: T) => Child[]) => HTMLElement}
+ * @type {<T>(reply: Reply<T>, draw: (data: T) => Child[], waiting?: string) => HTMLElement}
  */
-export function awaited({ data, error, pending }, draw) {
-  const children = data ? draw(data) : [error ? note("bad", sentence(reason(error))) : note("quiet", "Reading…")];
+export function awaited({ data, error, pending }, draw, waiting = "Reading…") {
+  const children = data ? draw(data) : [error ? note("bad", sentence(reason(error))) : note("quiet", waiting)];
   return html("div", { class: "stack", "aria-busy": String(pending) }, ...children);
 }
 

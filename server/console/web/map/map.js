@@ -56,7 +56,7 @@ function layOut(cabling) {
     cableLayer,
     captionLayer,
     layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(cabling, plan, guid, box))),
-    layer(plan.hostsDrawn ? [...plan.hosts].flatMap(([port, box]) => drawHost(cabling, port, box)) : []),
+    layer(plan.hostsDrawn ? cabling.cables.flatMap((cable) => drawHost(cable, plan.hosts.get(portKey(cable.a)))) : []),
   );
   const captions = plan.captions.map(({ x, y, anchor }) => (anchor === "end" ? { x: x - 28, y, w: 56, h: 0 } : { x, y, w: 0, h: 0 }));
   viewport.frame(enclose([...plan.switches.values(), ...plan.hosts.values(), ...plan.areas, ...captions], 22));
@@ -87,10 +87,9 @@ function drawSwitch(cabling, plan, guid, box) {
   return [piece("switch", plan.hostsDrawn ? [] : cables, shape, guid), label]; // where links have no lines, their switches show their colours
 }
 
-/** @type {(cabling: Cabling, port: string, box: Box) => SVGElement[]} */
-function drawHost(cabling, port, box) {
-  const cable = cabling.byPort.get(port);
-  if (!cable) return [];
+/** @type {(cable: Cable, box: Box | undefined) => SVGElement[]} */
+function drawHost(cable, box) {
+  if (!box) return [];
   return [piece("host", [cable], rect(box, { click: () => go(there({ node: cable.b.nodeGuid })) }, svg("title", {}, ownerName(cable.b))))];
 }
 

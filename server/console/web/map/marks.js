@@ -1,6 +1,6 @@
 // Draws over the map the few things that matter now: losses, drains, problems, and what the view points out.
 
-import { portKey } from "../cabling.js";
+import { cableAt, portKey } from "../cabling.js";
 import { svg } from "../dom.js";
 import { drainsAt } from "../shown.js";
 import { ownerName, shortName } from "../text.js";
@@ -85,7 +85,7 @@ class Marks {
   /** @param {Mark} mark */
   add({ port, tone, selected }) {
     const { cabling } = this.shown;
-    const cable = cabling.byPort.get(portKey(port));
+    const cable = cableAt(cabling, port);
     if (cable && selected) this.selected = cable;
     if (cable) return this.cable(cable, (selected && this.lines.get(cable)?.tone) || tone); // a fault keeps its colour, within a halo
     const around = !port.number && (selected || (tone === "drained" && this.plan.hostsDrawn)); // on a crowded map, they would hide the faults

@@ -8,7 +8,7 @@ import { read } from "../reads.js";
 import { state, update } from "../state.js";
 import { clock, count, number, reason, sentence, words } from "../text.js";
 import { spanChoice, spanStart } from "../time.js";
-import { awaited, badge, button, cells, field, form, heading, item, link, list, note, remark, row, section, severityTones, submitButton, table, verdict } from "../widgets.js";
+import { awaited, badge, button, cells, field, form, heading, item, link, list, note, remark, row, section, severityTones, submitButton, table, verdict, withCommands } from "../widgets.js";
 import { barPlot } from "./plot.js";
 
 /** @import {View} from "./index.js" */
@@ -51,7 +51,7 @@ async function save({ id }, format) {
 const findingItem = ({ kind, severity, message, advice, items, itemCount }) =>
   item({ tone: severityTones[severity], title: words(kind), aside: html("span", { class: "quiet" }, words(severity, "SEVERITY_")) },
     html("p", {}, sentence(message)),
-    advice && note("quiet", advice),
+    advice && note("quiet", ...withCommands(advice)),
     items.length > 0 && html("details", {}, html("summary", {}, count(itemCount, "place")),
       html("ul", { class: "places" }, ...items.slice(0, placesListed).map(({ port, message: text }) => html("li", {}, port ? link(text, there(placeOf(port))) : text))),
       itemCount > placesListed && note("quiet", `And ${number(itemCount - placesListed)} more, which the CSV lists.`)));
@@ -59,7 +59,7 @@ const findingItem = ({ kind, severity, message, advice, items, itemCount }) =>
 /** @param {Check["subjects"][number]} subject */
 function subjectRow({ title, outcome, scope, gaps }) {
   const result = words(outcome, "CHECK_OUTCOME_");
-  return cells([badge(tones[result], result), [html("b", {}, title), note("quiet", scope), ...gaps.map((gap) => note("warn", gap))]]);
+  return cells([badge(tones[result], result), [html("b", {}, title), note("quiet", ...withCommands(scope)), ...gaps.map((gap) => note("warn", ...withCommands(gap)))]]);
 }
 
 /** @param {Check} check */

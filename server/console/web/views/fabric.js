@@ -5,7 +5,7 @@ import { html } from "../dom.js";
 import { there } from "../place.js";
 import { read } from "../reads.js";
 import { state } from "../state.js";
-import { printable } from "../text.js";
+import { printable, shortName } from "../text.js";
 import { awaited, heading, link, note } from "../widgets.js";
 import { drawLink } from "./link.js";
 import { drawNode } from "./node.js";
@@ -27,7 +27,7 @@ export const fabricView = {
     const reply = selected(shown);
     if (!reply) return drawOverview(shown);
     const node = reply.data;
-    const trail = html("nav", { class: "trail", "aria-label": "Back" }, link("Fabric", there({})), node && port && link(node.name, there({ node: node.guid })));
+    const trail = html("nav", { class: "trail", "aria-label": "Back" }, link("Fabric", there({})), node && port && link(shortName(node.name), there({ node: node.guid })));
     if (node) return [trail, ...(port ? drawLink(shown, node, Number(port)) : drawNode(shown, node))];
     const absent = refusedWith(reply.error, 404) && note("quiet", shown.at ? "The fabric had no such node then." : "The fabric has no such node, and expects none.");
     return [trail, heading(shown.cabling.byGuid.get(name)?.name ?? printable(name)), absent || awaited(reply, () => [])];

@@ -6,7 +6,7 @@ import { read } from "../reads.js";
 import { state, update } from "../state.js";
 import { clock, count, fromLocalInput, number, sentence, toLocalInput, words } from "../text.js";
 import { timeInput } from "../time.js";
-import { awaited, field, form, heading, item, link, list, note, row, section, severityTones, submitButton, verdict } from "../widgets.js";
+import { awaited, field, form, heading, item, link, list, note, row, section, severityTones, submitButton, verdict, withCommands } from "../widgets.js";
 
 /** @import {View} from "./index.js" */
 /** @import {Reply} from "../reads.js" */
@@ -39,7 +39,7 @@ const findingItem = ({ kind, severity, port, endTime, message, advice }) =>
   item({
     tone: severityTones[severity], title: words(kind), href: port && there(placeOf(port)),
     aside: endTime && link(clock(endTime), there({ ...(port && placeOf(port)), at: endTime }), { title: "Show the fabric as it was then" }),
-  }, html("p", {}, message), advice && note("quiet", advice));
+  }, html("p", {}, message), advice && note("quiet", ...withCommands(advice)));
 
 /** @param {JobReport} job */
 const drawReport = (job) => [

@@ -10,7 +10,7 @@ import { read } from "../reads.js";
 import { drainsAt, problemsAt } from "../shown.js";
 import { asOperator } from "../sign-in.js";
 import { state } from "../state.js";
-import { count, figure, number, typedName, words } from "../text.js";
+import { count, figure, number, shortName, typedName, words } from "../text.js";
 import { awaited, badge, button, facts, heading, link, list, note, portLink, remark, row, section, tabs } from "../widgets.js";
 import { drawCounters } from "./counters.js";
 import { drainItem, problemItem } from "./findings.js";
@@ -33,20 +33,23 @@ function standing(node, port) {
     port.peer && port.mtu > 0 && `, MTU ${number(port.mtu)}, ${count(port.virtualLanes, "data VL")}`);
 }
 
+/** @param {string} hosts A long list is folded away. */
+const hostlist = (hosts) => (hosts.length > 160 ? html("details", {}, html("summary", {}, `${hosts.slice(0, 28)}…`), hosts) : hosts);
+
 /** @type {(shown: Shown, port: PortRef) => HTMLElement} */
 function crossings({ at }, port) {
   /** @type {Reply<{directions: Crossing[]}>} */
   const reply = read("crossings", { at, port: portKey(port) });
   return awaited(reply, ({ directions }) => directions.map(({ port: exit, routeCount, sources, destinations }) =>
-    section(`Out of ${exit.name}`, facts({ Routes: number(Number(routeCount)), From: sources, To: destinations }))));
+    section(`Out of ${exit.name}`, facts({ Routes: number(Number(routeCount)), From: hostlist(sources), To: hostlist(destinations) }))));
 }
 
 /**
  * The link's state says what came of a fault. All that the reply shows is that it was asked for.
  * @param {PortRef} port
  */
-const faults = (port) => section("Simulator",
-  row(...["Unplug", "Replug", "Slow", "Corrupt", "Mend"].map((verb) => button(verb, () => asOperator(() =>
+const faults = (port) => html("div", { class: "stack simulator", role: "group", "aria-label": "Simulator" },
+  row(html("span", { class: "quiet grow" }, "Simulator"), ...["Unplug", "Replug", "Slow", "Corrupt", "Mend"].map((verb) => button(verb, () => asOperator(() =>
     command("simulator:changeCable", { port: portKey(port), action: `CABLE_ACTION_${verb.toUpperCase()}` },
       { waiting: "Asking…", done: `the simulator was asked to ${verb.toLowerCase()} it.` })), { class: "small" }))),
   remark());
@@ -60,7 +63,7 @@ export function drawLink(shown, node, portNumber) {
   const [problems, drains] = [problemsAt(shown, near), drainsAt(shown, near)];
   const showsRoutes = state.place.tab === "routes" && Boolean(port.peer);
   return [
-    heading(near.name, far && html("span", { class: "quiet" }, " to "), far && portLink(far)),
+    heading(shortName(near.name), far && html("span", { class: "quiet" }, " to "), far && portLink(far)),
     standing(node, port),
     problems.length > 0 && list("problems", problems, problemItem),
     drains.length > 0 && list("drains", drains, drainItem),

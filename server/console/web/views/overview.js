@@ -5,7 +5,7 @@ import { html } from "../dom.js";
 import { readHeat } from "../map/colours.js";
 import { asOperator } from "../sign-in.js";
 import { state } from "../state.js";
-import { clock, figure, number, percent, words } from "../text.js";
+import { clock, figure, number, percent, shortName, words } from "../text.js";
 import { awaited, button, cells, facts, heading, list, note, portLink, remark, row, section, table } from "../widgets.js";
 import { drainItem, problemItem } from "./findings.js";
 
@@ -23,7 +23,7 @@ function hottest(shown) {
   const show = state.place.colour === "errors" ? number : percent;
   return heat && section(`Most ${state.place.colour}`, awaited(heat, ({ hottest: links }) => [
     links.length
-      ? table("hottest", ["Port", "Far end", words(state.place.colour ?? "")], links.map(({ port, peer, value }) => cells([portLink(port), peer.name, show(value)])))
+      ? table("hottest", ["Port", "Far end", words(state.place.colour ?? "")], links.map(({ port, peer, value }) => cells([portLink(port), shortName(peer.name), show(value)])))
       : note("quiet", "No link counted any in that time."),
   ]));
 }

@@ -5,7 +5,7 @@ import { html } from "../dom.js";
 import { go, here, placeOf, there } from "../place.js";
 import { read } from "../reads.js";
 import { state } from "../state.js";
-import { count, figure, number, ownerName, reason, sentence } from "../text.js";
+import { count, figure, number, ownerName, reason, sentence, shortName } from "../text.js";
 import { awaited, badge, cells, field, form, heading, link, note, row, section, submitButton, table, verdict } from "../widgets.js";
 
 /** @import {View} from "./index.js" */
@@ -39,7 +39,7 @@ const hopPort = ({ nodeGuid }, port) =>
 
 /** @param {Trace} trace */
 const hops = ({ records }) => table("hops", ["Node", "In", "Out", "Gb/s"], records.map((hop) =>
-  cells([link(hop.nodeName, there({ node: hop.nodeGuid })), hopPort(hop, hop.entryPort), hopPort(hop, hop.exitPort), hop.rate > 0 && figure(hop.rate)])));
+  cells([link(shortName(hop.nodeName), there({ node: hop.nodeGuid })), hopPort(hop, hop.entryPort), hopPort(hop, hop.exitPort), hop.rate > 0 && figure(hop.rate)])));
 
 /** @param {Trace} trace */
 const rails = (trace) => section("Rails", table("rails", ["Adapters", "Path"], railsOf(trace).map((rail, i) => cells([
