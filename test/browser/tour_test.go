@@ -190,5 +190,7 @@ func TestATourOfYourOwn(t *testing.T) {
 			p.await(fits)
 			p.photograph(window.name + "-" + s.name)
 		}
+		p.await("(map.scrollIntoView(), true)")
+		p.photograph(window.name + "-map")
 	}
 }

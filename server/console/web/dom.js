@@ -102,7 +102,7 @@ export const byId = (id) => typed(id, HTMLElement);
  */
 export function modal(id, dismiss, ...children) {
   const dialog = typed(id, HTMLDialogElement);
-  listen(dialog, { close: () => dialog.open || dismiss() });
+  listen(dialog, { cancel: dismiss, close: () => dialog.open || dismiss() });
   if (!children.length) dialog.close();
   patch(dialog, ...children);
   if (children.length && !dialog.open) dialog.showModal();

@@ -39,12 +39,13 @@ const notice = (id, tone, ...children) => html("p", { id, class: `notice ${tone}
 
 function notices() {
   const { now, outage, heard, place, shown } = state;
+  const at = shown ? shown.at : place.at;
   const elsewhere = !outage && now?.role !== "ROLE_MASTER" && now?.master;
   return [
     outage && notice("outage", "bad", html("b", {}, "Not live. "), outage.message, heard ? ` This is what was known at ${clock(heard)}.` : "",
       outage.needsToken && button("Sign in", askForToken)),
     elsewhere && notice("elsewhere", "chosen", `The master is ${elsewhere.name}. This SM shows the fabric as it last read it, and writes nothing to it.`),
-    place.at && notice("past", "past", html("b", {}, `As it was at ${clock(place.at)}`), shown?.at === place.at && `, in generation ${shown.status.generation}.`,
+    at && notice("past", "past", html("b", {}, `As it was at ${clock(at)}`), shown && `, in generation ${shown.status.generation}.`,
       link("What changed", there({ view: "history" })), link("Back to live", here({ at: undefined }))),
   ];
 }

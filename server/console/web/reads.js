@@ -24,6 +24,7 @@ const entries = new Map();
 export function read(path, query = {}, { version = state.shown?.version, all, sliding } = {}) {
   const key = address(path, query);
   const known = entries.get(key);
+  if (!known && state.shown && state.shown.at !== state.place.at) return { pending: true }; // it would be of the moment that is being left
   const entry = known ?? { pending: false, version, wanted: true, abort: new AbortController() };
   entries.set(key, entry);
   entry.wanted = true;

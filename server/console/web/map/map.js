@@ -50,16 +50,17 @@ function layOut(cabling) {
   const tree = findTree(cabling, graph);
   const plan = tree ? planTree(cabling, tree) : planMesh(cabling, graph);
   drawn.plan = plan;
-  base.replaceChildren(
+  const layers = [
     layer(plan.areas.map((area) => rect(area, { class: "area" }))),
     layer(plan.bundles.map(({ path, width, opacity, cables }) => piece("bundle", cables, svg("path", { d: path, "stroke-width": width, "stroke-opacity": opacity })))),
     cableLayer,
     captionLayer,
     layer([...plan.switches].flatMap(([guid, box]) => drawSwitch(cabling, plan, guid, box))),
     layer(plan.hostsDrawn ? cabling.cables.flatMap((cable) => drawHost(cable, plan.hosts.get(portKey(cable.a)))) : []),
-  );
+  ];
   const captions = plan.captions.map(({ x, y, anchor }) => (anchor === "end" ? { x: x - 28, y, w: 56, h: 0 } : { x, y, w: 0, h: 0 }));
   viewport.frame(enclose([...plan.switches.values(), ...plan.hosts.values(), ...plan.areas, ...captions], 22));
+  base.replaceChildren(...layers); // last, when names too small to read are hidden and so cost no layout
 }
 
 /** @param {SVGElement[]} children Too many, on a large fabric, to pass as arguments. */

@@ -78,6 +78,7 @@ export class Viewport {
   }
 
   #apply() {
+    if (!this.#element.clientWidth) return; // it is hidden
     const whole = this.#whole;
     /** @type {(at: number, middle: number, extent: number) => number} */
     const within = (at, middle, extent) => (this.#zoom === 1 ? middle : Math.max(middle - extent / 2, Math.min(middle + extent / 2, at)));
