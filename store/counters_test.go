@@ -2,9 +2,12 @@ package store
 
 import (
 	"math/rand/v2"
+	"os"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -133,4 +136,29 @@ func FuzzDecodeRows(f *testing.F) {
 			t.Errorf("%d rows in %d bytes", rows, len(data))
 		}
 	})
+}
+
+func TestStoredCountersAreStillRead(t *testing.T) {
+	const fixture = "testdata/format2-counters"
+	port, span := fabric.PortID{Node: 0x10, Number: 3}, fabric.Span{From: minute(1).Truncate(time.Second), To: minute(2).Truncate(time.Second)}
+	counts := fabric.Counts{fabric.SymbolErrors: 7, fabric.XmitDiscards: 1 << 40}
+	want := fabric.CounterSample{
+		Port: port, Span: span, Watched: 50 * time.Second, Sent: 4 << 30, Received: 12 << 20,
+		WaitTicks: 99, Waited: 3 * time.Second, PeakWait: 0.25, Errors: &fabric.ErrorRise{Counts: counts, Span: span},
+	}
+	if _, err := os.Stat(fixture); *writeFixture && err != nil {
+		history, first := must(OpenHistory(fixture, forever)), want
+		first.Shown = &counts
+		history.RecordCounters([]fabric.CounterSample{first})
+		must(0, history.Close())
+	}
+	dir := t.TempDir()
+	must(0, os.CopyFS(dir, os.DirFS(fixture)))
+	history := must(OpenHistory(dir, forever))
+	defer history.Close()
+	if got := must(history.SumCounters(t.Context(), []fabric.PortID{port}, span)); !cmp.Equal(got[0], want) {
+		t.Error(cmp.Diff(want, got[0]))
+	}
+	shown, _, err := history.ShownErrors()
+	requireValue(t, "what the port showed", []any{shown, err}, []any{map[fabric.PortID]*fabric.Counts{port: &counts}, nil})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 )
 
-var writeFixture = flag.Bool("write-fixture", false, "write testdata/format1, if it is absent")
+var writeFixture = flag.Bool("write-fixture", false, "write each fixture that is absent")
 
 // The fixture sets every field, so that renaming any of them fails the test.
 var (

@@ -45,13 +45,17 @@ func (h Host) Try(t testing.TB, tool string, args ...string) (string, error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
+	return outputOf(h.command(ctx, t, Need(t, tool, "infiniband-diags"), args))
+}
+
+// outputOf runs a command for its standard output. An error has all that it printed.
+func outputOf(command *exec.Cmd) (string, error) {
 	var complaints strings.Builder
-	command := h.command(ctx, t, Need(t, tool, "infiniband-diags"), args)
 	command.Stderr = &complaints
 	dieWithParent(command)
 	output, err := command.Output()
 	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s%s", tool, strings.Join(args, " "), err, output, &complaints)
+		err = fmt.Errorf("%s: %w\n%s%s", command, err, output, &complaints)
 	}
 	return string(output), err
 }

@@ -2,7 +2,6 @@ package peers
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,15 +47,7 @@ func (h OmniPathHost) Try(t testing.TB, tool string, args ...string) (string, er
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	var complaints strings.Builder
-	command := h.command(ctx, t, Need(t, tool, "opa-basic-tools opa-fastfabric"), args)
-	command.Stderr = &complaints
-	dieWithParent(command)
-	output, err := command.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s%s", tool, strings.Join(args, " "), err, output, &complaints)
-	}
-	return string(output), err
+	return outputOf(h.command(ctx, t, Need(t, tool, "opa-basic-tools opa-fastfabric"), args))
 }
 
 // An OPAFM is a running opa-fm.
