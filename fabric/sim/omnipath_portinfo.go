@@ -267,7 +267,8 @@ func (f *Fabric) changeOmniState(r omniRequest, p *port, states []byte) mad.Stat
 	p.noteStart(r, asked)
 	switch restarts := physical == mad.PhysPolling || physical == mad.PhysDisabled; {
 	case asked > fabric.Active, asked == fabric.Down && now != fabric.Down, restarts && (asked > fabric.Down || p.number == 0),
-		!restarts && physical != 0 && physical != mad.PhysLinkUp:
+		!restarts && physical != 0 && physical != mad.PhysLinkUp,
+		asked == fabric.Init && physical != mad.PhysLinkUp: // hfi1 lets Init pass only if both states repeat the port's own
 		return f.invalid(p, "state %d and physical state %d, for a port that is %v", asked, physical, now)
 	case restarts:
 		p.disabled = physical == mad.PhysDisabled

@@ -30,15 +30,30 @@ func (b *batch) WriteVLArbitration(p wire.Port, want *wire.VLTables, reply func(
 }
 
 // PrepareLink marks the port first. If its link restarts, the mark goes with what follows it, and the port refuses to be armed.
+// The mark rides on a Get, as the vendor's manager's does. A Set would have to name the state Init, which hfi1 refuses.
 func (b *batch) PrepareLink(p wire.Port, planned *wire.VLTables, reply func(error)) {
-	own, state := opa.PortsModifier(p.Number, 1), make([]byte, opa.PortStateInfoSize)
-	opa.StateLogical.Put(state, uint8(fabric.Init))
-	segments := []opa.Segment{{Attribute: opa.AttrPortStateInfo, Modifier: own | opa.ConfigurationStarted, Data: state}}
+	tables, err := linkTables(&p, planned)
+	if err != nil {
+		reply(err)
+		return
+	}
+	mark := get(mad.AttrPortInfo, opa.PortsModifier(p.Number, 1)|opa.ConfigurationStarted, opa.PortInfoSize)
+	b.add(agent(p.To), mark, func(_ []byte, err error) {
+		if err != nil || len(tables) == 0 {
+			reply(err)
+			return
+		}
+		b.setTogether(p.To, tables, reply)
+	})
+}
+
+// linkTables returns those that a port needs to be armed, less the ones that were planned and so are written already.
+func linkTables(p *wire.Port, planned *wire.VLTables) (segments []opa.Segment, _ error) {
+	own := opa.PortsModifier(p.Number, 1)
 	if p.Far != nil {
 		buffers, err := divideBuffers(p.Info, p.Far)
 		if err != nil {
-			reply(err)
-			return
+			return nil, err
 		}
 		lanes := SCToVL(min(p.Info.VLCap, p.Far.VLCap))
 		segments = append(segments,
@@ -54,7 +69,7 @@ func (b *batch) PrepareLink(p wire.Port, planned *wire.VLTables, reply func(erro
 	if planned == nil || !planned.Arbitrates {
 		segments = append(segments, arbitration(p.Number, equalTurns(p.Info), nil)...)
 	}
-	b.setTogether(p.To, segments, reply)
+	return segments, nil
 }
 
 // setTogether writes attributes in one Aggregate, and fails with ErrNotStored if the port shows others afterwards.
@@ -77,10 +92,7 @@ func (b *batch) setTogether(to wire.Target, segments []opa.Segment, reply func(e
 
 // echoed returns the part of a Set that its reply must repeat.
 func echoed(sent opa.Segment) []byte {
-	switch sent.Attribute {
-	case opa.AttrPortStateInfo:
-		return nil
-	case mad.AttrVLArbitration: // beyond its capacity a port may show anything
+	if sent.Attribute == mad.AttrVLArbitration { // beyond its capacity a port may show anything
 		return bytes.TrimRight(sent.Data, "\x00")
 	}
 	return sent.Data
