@@ -89,6 +89,29 @@ func TestARefusedFieldCostsNoOther(t *testing.T) {
 	})
 }
 
+func TestAPortIsTunedWhetherOrNotArmingCanDoIt(t *testing.T) {
+	// Such a port starts with the only MTU and VLs that it has, and so lacks nothing but its timers and limits.
+	plan := edited(t, topologyOf(t, "leafspine:2,1,1,1"), func(n *fabric.Node) {
+		for i := range n.Ports {
+			n.Ports[i].MTUCap, n.Ports[i].VLCap = 256, 1
+		}
+	})
+	sets := map[bool]int{}
+	for _, stateAlone := range []bool{false, true} {
+		inLabOf(t, plan, func(l *lab) {
+			l.SetHabits(l.guid("leaf0001"), sim.Habits{TakesStateAlone: stateAlone})
+			l.up()
+			sets[stateAlone] = int(l.Counts().Sets)
+			if life := l.registersOf(l.port("leaf0001/2")).HOQLife; life != 18 {
+				l.Errorf("takes its state alone: %v; HOQLife is %d", stateAlone, life)
+			}
+		})
+	}
+	if extra := sets[true] - sets[false]; extra != 2 {
+		t.Errorf("%d more Sets, for two ports that each need one", extra)
+	}
+}
+
 func TestBothEndsUseTheVLsThatOneKeeps(t *testing.T) {
 	for _, habits := range []sim.Habits{{Refuses: sim.OperationalVLs}, {Ignores: sim.OperationalVLs}} {
 		inLab(t, "leafspine:2,1,1,1", func(l *lab) {

@@ -21,6 +21,8 @@ type Habits struct {
 	Refuses, Ignores Features
 	// Lacks are absent, and the node's capabilities say so where they can.
 	Lacks Features
+	// TakesStateAlone has an InfiniBand port keep its link's parameters and limits in a Set that changes its state.
+	TakesStateAlone bool
 	// ReregistersPort0 has a switch advertise ClientReregister, as one that runs a host stack does.
 	ReregistersPort0 bool
 	// RoutesAdaptively has a switch say that adaptive routing is on. It still forwards by its LFT.

@@ -65,8 +65,10 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 	if p.isBasePort0() {
 		return 0
 	}
-	p.setLinkParameters(asked)
-	p.setLimits(asked)
+	if state == 0 || !p.node.habits.TakesStateAlone {
+		p.setLinkParameters(asked)
+		p.setLimits(asked)
+	}
 	switch physical := asked.PortPhysicalState(); {
 	case p.number == 0 && state == fabric.Down:
 		p.showUp(p.best)

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +75,7 @@ func (p port) isTunedByArming() bool {
 	return !p.is.Acks.Configured && p.unsetFields()&^tuning == 0 && !p.is.IsAddressable() && p.want.State == fabric.Active && p.is.State() == fabric.Init
 }
 
-// armPorts first tries the ports that one Set can both tune and arm. Any that it fails for gets the two Sets of the rest.
+// armPorts first tries the ports that one Set can both tune and arm. Any that it fails for gets a Set for each, as the rest do.
 func (w *pass) armPorts(ctx context.Context) error {
 	b := w.sweep.Client.Batch()
 	for _, p := range w.ports {
@@ -93,10 +92,16 @@ func (w *pass) armPorts(ctx context.Context) error {
 	return w.advance(ctx, fabric.Armed, func(port) bool { return true })
 }
 
+// tuneAndArm believes that a port declines a field only if it took another from the same Set. opa-fm arms
+// and tunes at once, but OpenSM never does, so InfiniBand's firmware may heed nothing but the state.
 func (w *pass) tuneAndArm(b wire.Batch, p port) {
+	lacked := p.unsetFields()
 	b.WritePort(w.subnet.WirePort(p.is), wire.PortChange{Settings: p.offeredSettings(), State: fabric.Armed}, func(info *wire.PortInfo, err error) {
 		if err == nil {
-			err = cmp.Or(record(p, info), w.noteConfigured(p))
+			err = record(p, info)
+		}
+		if err == nil && lacked&^p.unsetFields() != 0 {
+			err = w.noteConfigured(p)
 		}
 		if err != nil && !wire.IsRefusal(err) {
 			w.fail(p.is, fabric.ItemPortState, err)
