@@ -21,18 +21,21 @@ type measure struct {
 
 var measures = map[string]measure{
 	"traffic": {
-		[]float64{0.01, 0.25, 0.5, 0.75}, []string{"Not read", "Under 1%", "1%", "25%", "50%", "75% of its rate"},
-		func(s *fabric.CounterSample, rate float64) (float64, bool) {
+		steps:  []float64{0.01, 0.25, 0.5, 0.75},
+		legend: []string{"Not read", "Under 1%", "1%", "25%", "50%", "75% of its rate"},
+		value: func(s *fabric.CounterSample, rate float64) (float64, bool) {
 			return min(s.Gbps(max(s.Sent, s.Received))/rate, 1), s.Watched > 0 && rate > 0
 		},
 	},
 	"congestion": {
-		[]float64{0.01, 0.05, 0.2, 0.5}, []string{"Not read", "Under 1%", "1%", "5%", "20%", "50% of the time"},
-		func(s *fabric.CounterSample, _ float64) (float64, bool) { return s.WaitShare(), s.Watched > 0 },
+		steps:  []float64{0.01, 0.05, 0.2, 0.5},
+		legend: []string{"Not read", "Under 1%", "1%", "5%", "20%", "50% of the time"},
+		value:  func(s *fabric.CounterSample, _ float64) (float64, bool) { return s.WaitShare(), s.Watched > 0 },
 	},
 	"errors": {
-		[]float64{1, 10, 100, 1000}, []string{"Not read", "None", "1", "10", "100", "1,000 errors"},
-		func(s *fabric.CounterSample, _ float64) (sum float64, _ bool) {
+		steps:  []float64{1, 10, 100, 1000},
+		legend: []string{"Not read", "None", "1", "10", "100", "1,000 errors"},
+		value: func(s *fabric.CounterSample, _ float64) (sum float64, _ bool) {
 			if s.Errors == nil {
 				return 0, s.Watched > 0
 			}

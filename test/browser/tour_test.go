@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/heddle-sm/heddle/test/peers"
@@ -161,20 +164,35 @@ func TestEveryViewFitsAndIsAccessible(t *testing.T) {
 	}
 }
 
-// TestATourOfYourOwn reports how long each view takes to come, and for how long at a time the page does not respond.
+func (p *page) cpuSeconds() float64 {
+	reply, err := chromedp.Call(p.ctx, performance.GetMetrics, cdp.Empty{})
+	p.check(err)
+	return reply.Metrics[slices.IndexFunc(reply.Metrics, func(m *performance.Metric) bool { return m.Name == "TaskDuration" })].Value
+}
+
+// TestATourOfYourOwn reports how long each view takes to come, for how long at a time the page does not
+// respond, and the CPU time of its main thread, which alone does not grow with the machine's load.
 func TestATourOfYourOwn(t *testing.T) {
 	fabric := os.Getenv("TEST_CONSOLE_FABRIC")
 	if fabric == "" {
 		t.Skip("set TEST_CONSOLE_FABRIC to a tree's shape or topology file")
 	}
 	p := simulate(t, "sim:"+fabric)
-	p.await(`(window.stalls = [], new PerformanceObserver(list => stalls.push(...list.getEntries().map(e => e.duration))).observe({type: "long-animation-frame", buffered: true}), true)`)
+	_, err := chromedp.Call(p.ctx, performance.Enable, performance.EnableParams{TimeDomain: performance.EnableTimeDomainThreadTicks})
+	p.check(err)
+	spent := 0.0
 	report := func(name string, took time.Duration) {
 		const afterPainting = `new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))`
 		stall := evaluate[float64](p, afterPainting+`.then(() => Math.max(0, ...stalls.splice(0)))`)
-		t.Logf("%-20s came in %5d ms; longest frame %4.0f ms", name, took.Milliseconds(), stall)
+		before := spent
+		spent = p.cpuSeconds()
+		t.Logf("%-20s came in %5d ms; longest frame %4.0f ms; CPU %4.0f ms", name, took.Milliseconds(), stall, 1000*(spent-before))
 	}
-	report("opening", 0)
+	opened := time.Now()
+	p.do(chromedp.Reload())
+	p.see("#map .switch", "")
+	p.await(`(window.stalls = [], new PerformanceObserver(list => stalls.push(...list.getEntries().map(e => e.duration))).observe({type: "long-animation-frame", buffered: true}), true)`)
+	report("opening", time.Since(opened))
 	stops := stage(t, p.heddle)
 	report("following faults", 0)
 	for _, window := range []struct {
