@@ -70,6 +70,8 @@ const (
 	sharedInfo, sharedWarning = 1.25, 2
 	// A host sits apart if its routes are this many links longer than the median host's.
 	apartLinks = 1
+	// A port's rating of its link speaks for a job that ended no longer than this before it was read.
+	ratingReach = 10 * time.Minute
 
 	shownNames = 4
 )
@@ -256,6 +258,22 @@ func (j *Job) findErrors(l *link, ends ...*fabric.CounterSample) {
 			j.note(l, f, "%v had %s %v: %s", l, kind, f.When, strings.Join(clauses, ", "))
 		}
 	}
+}
+
+// findPoorQuality names a link that replays what is damaged, and so slows a job with no rise in any error counter.
+func (j *Job) findPoorQuality(l *link, c *fabric.PortCounters) {
+	if !c.Health.IsPoor() {
+		return
+	}
+	f := Finding{Kind: Errors, Severity: fabric.Warning, When: fabric.Span{From: c.Read, To: c.Read}}
+	if j.isRatedTooLate(c) {
+		f.Severity = fabric.Info
+	}
+	j.note(l, f, "%v was poor %v: %s rated its quality %d of %d", l, f.When, l.nameOf(c.Port), c.Health.Quality, fabric.BestLinkQuality)
+}
+
+func (j *Job) isRatedTooLate(c *fabric.PortCounters) bool {
+	return c.Health != nil && c.Read.Sub(j.span.To) > ratingReach
 }
 
 func (j *Job) findCongestion(l *link, s *fabric.CounterSample) {

@@ -185,3 +185,36 @@ func TestNothingIsClearedWithoutEvidence(t *testing.T) {
 		t.Errorf("with no tables: %s", r.outline())
 	}
 }
+
+func TestALinkThatRatesItselfPoorIsNamedThoughNoCounterRose(t *testing.T) {
+	s := routed("leafspine:2,1,2,1", 0, nil)
+	poor := must(s.Topology.FindPort("leaf0000/1"))
+	for _, c := range []struct {
+		quality uint8
+		later   time.Duration
+		outline string
+		verdict Verdict
+		gaps    int
+	}{
+		{1, time.Second, "errors leaf0000/1", Suspect, 0},
+		{4, time.Second, "", Clear, 0},
+		{1, 24 * time.Hour, "errors leaf0000/1", Unknown, 1},
+		{5, 24 * time.Hour, "", Unknown, 1},
+	} {
+		j := New([]string{"node00000", "node00001"}, hour)
+		j.Add(s)
+		var counters []fabric.CounterSample
+		var series []fabric.PortCounters
+		for _, port := range j.Ports() {
+			health := &fabric.LinkHealth{Quality: fabric.BestLinkQuality}
+			if port == poor {
+				health.Quality = c.quality
+			}
+			counters = append(counters, fabric.CounterSample{Port: port, Span: hour, Watched: time.Hour})
+			series = append(series, fabric.PortCounters{Port: port, Read: hour.To.Add(c.later), Health: health})
+		}
+		if r := j.Report(counters, series); r.outline() != c.outline || r.Verdict != c.verdict || len(r.Gaps) != c.gaps {
+			t.Errorf("quality %d, read %v later: %q, %q, %s", c.quality, c.later, r.outline(), r.Gaps, r.Summary)
+		}
+	}
+}

@@ -43,6 +43,9 @@ func (j *Job) Report(counters []fabric.CounterSample, series []fabric.PortCounte
 			j.findErrors(l, byPort[l.a], byPort[l.b])
 		}
 	}
+	for i := range series {
+		j.findPoorQuality(j.links[counters[i].Port], &series[i])
+	}
 	j.findReroutes()
 	for _, f := range j.findings {
 		r.Findings = append(r.Findings, *f)
@@ -62,7 +65,7 @@ func (r *Report) findGaps(j *Job, counters []fabric.CounterSample, series []fabr
 		gap("The history starts at %s, and says nothing of the time before.", j.first.Time.UTC().Format("2006-01-02 15:04:05 MST"))
 	}
 	var watched time.Duration
-	stuck := 0
+	stuck, unrated := 0, 0
 	for i := range counters {
 		watched += counters[i].Watched
 		switch {
@@ -70,6 +73,8 @@ func (r *Report) findGaps(j *Job, counters []fabric.CounterSample, series []fabr
 			unread++
 		case series[i].Stuck&^(1<<fabric.XmitData|1<<fabric.RcvData|1<<fabric.XmitPackets|1<<fabric.RcvPackets) != 0:
 			stuck++
+		case j.isRatedTooLate(&series[i]):
+			unrated++
 		}
 	}
 	if unread > 0 {
@@ -78,10 +83,13 @@ func (r *Report) findGaps(j *Job, counters []fabric.CounterSample, series []fabr
 	if stuck > 0 {
 		gap("%s a counter that is stuck at its maximum, and counts no more until it is reset.", count(stuck, "port has", "ports have"))
 	}
+	if unrated > 0 {
+		gap("The history holds no link's quality, so that of %s at the time is unknown.", count(unrated, "port", "ports"))
+	}
 	if read, whole := len(counters)-unread, j.span.To.Sub(j.span.From); read > 0 && watched/time.Duration(read) < whole*9/10 {
 		gap("Traffic and congestion were watched for %v of the %v.", (watched / time.Duration(read)).Round(time.Second), whole.Round(time.Second))
 	}
-	return unread + stuck
+	return unread + stuck + unrated
 }
 
 func (r *Report) conclude(unread int) {
