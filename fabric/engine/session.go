@@ -47,7 +47,8 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 		port: port, client: wire.Client{Conn: conn, Keys: e.stored.keys, Timing: e.config.timing()}, earlier: e.status.read().Packets, life: life,
 		administrator: sa.New(sa.Config{
 			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes, Aliases: e.aliases.registry,
-			Send: conn.SendAdministration, GroupsChanged: e.pending.signal, Log: e.config.Log,
+			OmniPath: transport.KindOf(port) == transport.OmniPath,
+			Send:     conn.SendAdministration, GroupsChanged: e.pending.signal, Log: e.config.Log,
 		}),
 	}
 	s.tasks.Go(func() { end(conn.Receive(s.administrator.Deliver)) })

@@ -46,7 +46,8 @@ func (n *Notice) TrapNumber() uint16 { return get16(n[4:]) }
 func (n *Notice) IssuerLID() uint16  { return get16(n[6:]) }
 
 // PortNumber is the switch port that traps 129 to 131 concern.
-func (n *Notice) PortNumber() uint8 { return n[14] }
+func (n *Notice) PortNumber() uint8     { return n[14] }
+func (n *Notice) SetPortNumber(v uint8) { n[14] = v }
 
 // SetLocalChange fills in trap 144: the port's capabilities, and what else changed.
 func (n *Notice) SetLocalChange(capabilityMask uint32, changeFlags uint16) {

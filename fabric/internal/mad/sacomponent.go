@@ -43,6 +43,8 @@ type field struct {
 type Layout struct {
 	fields []field
 	size   int
+	// numbering is the component that each bit of a request's mask stands for, if that is not the bit itself.
+	numbering []Mask
 }
 
 // newLayout lays fields of the given widths end to end.

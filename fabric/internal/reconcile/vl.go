@@ -71,6 +71,7 @@ func (w *pass) prepareLinks(ctx context.Context) error {
 			continue
 		}
 		b.PrepareLink(w.subnet.WirePort(p.is), p.is.VLTables(), func(err error) {
+			p.is.SetPrepared(err == nil)
 			if err != nil {
 				w.fail(p.is, fabric.ItemPortState, err)
 			}

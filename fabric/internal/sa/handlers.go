@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 )
 
 // An operation adds the records of its reply to the query, or refuses it.
@@ -19,8 +20,11 @@ type handler struct {
 	requests         atomic.Uint64
 }
 
-func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
-	return map[mad.Attribute]*handler{
+// handlers are those of one form of request.
+type handlers map[mad.Attribute]*handler
+
+func (a *Administrator) newHandlers() handlers {
+	return handlers{
 		mad.AttrClassPortInfo:   {name: "ClassPortInfo", layout: mad.ClassPortInfo, get: classPortInfo},
 		mad.AttrPathRecord:      {name: "PathRecord", layout: mad.PathRecord, get: a.paths},
 		mad.AttrTraceRecord:     {name: "TraceRecord", layout: mad.TraceRecord, trace: a.trace},
@@ -39,22 +43,34 @@ func (a *Administrator) newHandlers() map[mad.Attribute]*handler {
 		},
 		mad.AttrInformInfo:          {name: "InformInfo", layout: mad.InformInfo, set: a.locked(a.subscriptions.set)},
 		mad.AttrInformInfoRecord:    {name: "InformInfoRecord", layout: mad.InformInfoRecord, get: a.locked(a.subscriptions.list)},
-		mad.AttrNodeRecord:          {name: "NodeRecord", layout: mad.NodeRecord, briefByLID: true, get: nodeRecords},
-		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, briefByLID: true, get: portInfoRecords},
+		mad.AttrNodeRecord:          {name: "NodeRecord", layout: mad.NodeRecord, briefByLID: true, get: nodeRecords(copyNodeInfo)},
+		mad.AttrPortInfoRecord:      {name: "PortInfoRecord", layout: mad.PortInfoRecord, briefByLID: true, get: selectingByCapability(portInfoRecords(copyPortInfo))},
 		mad.AttrLinkRecord:          {name: "LinkRecord", layout: mad.LinkRecord, briefByLID: true, get: linkRecords},
 		mad.AttrSwitchInfoRecord:    {name: "SwitchInfoRecord", layout: mad.SwitchInfoRecord, briefByLID: true, get: switchInfoRecords},
 		mad.AttrSMInfoRecord:        {name: "SMInfoRecord", layout: mad.SMInfoRecord, briefByLID: true, get: smInfoRecords},
 		mad.AttrLFTRecord:           {name: "LFTRecord", layout: mad.LFTRecord, get: lftRecords},
 		mad.AttrMFTRecord:           {name: "MFTRecord", layout: mad.MFTRecord, get: a.mftRecords},
-		mad.AttrPKeyTableRecord:     {name: "PKeyTableRecord", layout: mad.PKeyTableRecord, briefByLID: true, get: pkeyRecords},
+		mad.AttrPKeyTableRecord:     {name: "PKeyTableRecord", layout: mad.PKeyTableRecord, briefByLID: true, get: forTrusted(pkeyRecords)},
 		mad.AttrSLToVLRecord:        {name: "SLtoVLRecord", layout: mad.SLToVLRecord, get: slToVLRecords},
 		mad.AttrVLArbitrationRecord: {name: "VLArbitrationRecord", layout: mad.VLArbitrationRecord, briefByLID: true, get: arbitrationRecords},
 	}
 }
 
-func (h *handler) operation(method mad.Method) operation {
-	switch {
-	case method == mad.Get, method == mad.GetTable && h.layout != mad.ClassPortInfo:
+// handlerOf returns nil for an attribute that is not served in the request's form.
+func (a *Administrator) handlerOf(m *mad.MAD) *handler {
+	if a.inOmniPathForm(m) {
+		return a.omniPathHandlers[m.Attribute()]
+	}
+	return a.handlers[m.Attribute()]
+}
+
+func (a *Administrator) inOmniPathForm(m *mad.MAD) bool {
+	return a.config.OmniPath && m.BaseVersion() == opa.Version && m.ClassVersion() == opa.Version
+}
+
+func (h *handler) operation(m *mad.MAD) operation {
+	switch method := m.Method(); {
+	case method == mad.Get, method == mad.GetTable && m.Attribute() != mad.AttrClassPortInfo:
 		return h.get
 	case method == mad.Set:
 		return h.set
@@ -83,32 +99,34 @@ func (a *Administrator) locked(op operation) operation {
 }
 
 // queueOf sorts a request by what it may cost, and by whether it takes the lock.
-func (a *Administrator) queueOf(m *mad.MAD) *queue {
-	h, mask := a.handlers[m.Attribute()], m.ComponentMask()
-	if h == nil || h.operation(m.Method()) == nil || h.trace != nil || h.layout == mad.ClassPortInfo {
+func (a *Administrator) queueOf(r *request) *queue {
+	m, h, attribute := &r.mad, r.handler, r.mad.Attribute()
+	if h == nil || h.operation(m) == nil || h.trace != nil || attribute == mad.AttrClassPortInfo {
 		return a.lookups
 	}
-	want := m.Record(h.layout)
+	want := r.record()
+	mask, _ := h.layout.Components(m.ComponentMask())
 	switch {
 	case h.multi != nil:
 		return a.scans
 	case m.Method() == mad.Set, m.Method() == mad.Delete,
-		h.layout == mad.MCMemberRecord && mask.Has(mad.MemberMGID) && m.SAKey() == 0,
-		h.layout == mad.ServiceRecord && mask.Has(mad.ServiceGID),
-		h.layout == mad.PathRecord && mask.Has(mad.PathDGID) && leadsToGroup(want, mad.PathDGID):
+		attribute == mad.AttrMCMemberRecord && mask.Has(mad.MemberMGID) && m.SAKey() == 0,
+		attribute == mad.AttrServiceRecord && mask.Has(mad.ServiceGID),
+		attribute == mad.AttrPathRecord && mask.Has(mad.PathDGID) && leadsToGroup(want, mad.PathDGID):
 		return a.changes
-	case h.layout == mad.PathRecord && mask.HasAny(sourceEnd.components()) && mask.HasAny(destinationEnd.components()) && !leadsToGroup(want, mask),
-		h.layout == mad.NodeRecord && mask.Has(mad.NodeRecordPortGUID),
+	case attribute == mad.AttrPathRecord && mask.HasAny(sourceEnd.components()) && mask.HasAny(destinationEnd.components()) && !leadsToGroup(want, mask),
+		attribute == mad.AttrNodeRecord && mask.Has(mad.NodeRecordPortGUID),
 		h.briefByLID && mask.Has(mad.RecordLID) && want.Get(mad.RecordLID) != 0:
 		return a.lookups
 	}
 	return a.scans
 }
 
+const respTime = 18 // about a second
+
 // classPortInfo does not claim the optional records: that bit promises two
 // attributes that are not served, along with some that are.
 func classPortInfo(q *query) mad.Status {
-	const respTime = 18 // about a second
 	r := q.blank()
 	r.Set(mad.ClassBaseVersion, 1)
 	r.Set(mad.ClassVersion, uint64(mad.ClassSubnAdm.Version()))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 // physicalPorts yields the numbers of the ports behind one address: all of a switch's, or just the one.
@@ -18,46 +19,60 @@ func physicalPorts(e fabric.Endpoint) iter.Seq[uint8] {
 	}
 }
 
-func nodeRecords(q *query) mad.Status {
-	ports := q.ports()
-	if guid, ok := q.given(mad.NodeRecordPortGUID); ok {
-		ports = q.only(q.byGUID(fabric.GUID(guid)))
-	}
-	for e := range ports {
-		attributes := q.attributes(e.Node)
-		if attributes == nil {
-			continue
+func nodeRecords(encode func(mad.Record, wire.Raw)) operation {
+	return func(q *query) mad.Status {
+		ports := q.ports()
+		if guid, ok := q.given(mad.NodeRecordPortGUID); ok {
+			ports = q.only(q.byGUID(fabric.GUID(guid)))
 		}
-		r := q.about(e)
-		copy(r.From(mad.NodeRecordInfo), attributes.Info.Raw)
-		r.Set(mad.NodeRecordPortGUID, uint64(e.Port().GUID))
-		r.Set(mad.NodeRecordPortNumber, uint64(e.Number))
-		(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.OwnDescription())
-		q.offer(r)
-	}
-	return 0
-}
-
-func portInfoRecords(q *query) mad.Status {
-	const byCapability = 1 << 31 // in the modifier
-	if q.mad.Modifier()&byCapability != 0 {
-		q.layout = mad.PortInfoRecordByCapability
-	}
-	for e := range q.ports() {
-		attributes := q.attributes(e.Node)
-		for number := range physicalPorts(e) {
-			if attributes == nil || int(number) >= len(attributes.Ports) || attributes.Ports[number].Info.Raw == "" {
+		for e := range ports {
+			attributes := q.attributes(e.Node)
+			if attributes == nil {
 				continue
 			}
 			r := q.about(e)
-			r.Set(mad.PortRecordNumber, uint64(number))
-			copy(r.From(mad.PortRecordMKey), attributes.Ports[number].Info.Raw)
-			r.Set(mad.PortRecordMKey, 0)
+			encode(r, attributes.Info.Raw)
+			r.Set(mad.NodeRecordPortGUID, uint64(e.Port().GUID))
+			r.Set(mad.NodeRecordPortNumber, uint64(e.Number))
+			(*mad.NodeDescription)(r.From(mad.NodeRecordDescription)).SetText(e.Node.OwnDescription())
 			q.offer(r)
 		}
+		return 0
 	}
-	return 0
 }
+
+func copyNodeInfo(r mad.Record, info wire.Raw) { copy(r.From(mad.NodeRecordInfo), info) }
+
+func selectingByCapability(op operation) operation {
+	const byCapability = 1 << 31 // in the modifier
+	return func(q *query) mad.Status {
+		if q.mad.Modifier()&byCapability != 0 {
+			q.layout = mad.PortInfoRecordByCapability
+		}
+		return op(q)
+	}
+}
+
+func portInfoRecords(encode func(mad.Record, *wire.PortInfo)) operation {
+	return func(q *query) mad.Status {
+		for e := range q.ports() {
+			attributes := q.attributes(e.Node)
+			for number := range physicalPorts(e) {
+				if attributes == nil || int(number) >= len(attributes.Ports) || attributes.Ports[number].Info.Raw == "" {
+					continue
+				}
+				r := q.about(e)
+				r.Set(mad.PortRecordNumber, uint64(number))
+				encode(r, attributes.Ports[number].Info)
+				r.Set(mad.PortRecordMKey, 0)
+				q.offer(r)
+			}
+		}
+		return 0
+	}
+}
+
+func copyPortInfo(r mad.Record, info *wire.PortInfo) { copy(r.From(mad.PortRecordMKey), info.Raw) }
 
 func linkRecords(q *query) mad.Status {
 	q.rebase(mad.LinkToLID)

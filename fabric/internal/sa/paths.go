@@ -28,7 +28,7 @@ func (e end) components() mad.Mask { return e.gid | e.lid }
 
 // checkForm refuses an address that could be no port's.
 func (q *query) checkForm(side end) mad.Status {
-	if lid, ok := q.given(side.lid); ok && !fabric.LID(lid).IsUnicast() {
+	if lid, ok := q.given(side.lid); ok && !lidOf(lid).IsUnicast() {
 		return mad.StatusRequestInvalid
 	}
 	if q.mask.Has(side.gid) && !q.isLocal(q.want.GID(side.gid)) {
@@ -43,7 +43,7 @@ func (q *query) find(side end) (_ fabric.Endpoint, ok bool) {
 	if !hasLID {
 		return q.byGID(q.want.GID(side.gid))
 	}
-	e, ok := q.Topology.ByLID(fabric.LID(lid))
+	e, ok := q.Topology.ByLID(lidOf(lid))
 	if !ok || !q.mask.Has(side.gid) {
 		return e, ok
 	}
@@ -73,7 +73,7 @@ func (q *query) lidCount(side end, e fabric.Endpoint) int {
 
 func leadsToGroup(path mad.Record, mask mad.Mask) bool {
 	return mask.Has(mad.PathDGID) && fabric.GID(path.GID(mad.PathDGID)).IsMulticast() ||
-		mask.Has(mad.PathDLID) && fabric.LID(path.Get(mad.PathDLID)) >= fabric.FirstMLID
+		mask.Has(mad.PathDLID) && lidOf(path.Get(mad.PathDLID)) >= fabric.FirstMLID
 }
 
 func (a *Administrator) paths(q *query) mad.Status {

@@ -9,6 +9,7 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
+	"github.com/heddle-sm/heddle/fabric/internal/mad/opa"
 	"github.com/heddle-sm/heddle/fabric/transport"
 )
 
@@ -28,14 +29,15 @@ type query struct {
 	aliases   *alias.Registry
 	requester fabric.Endpoint // zero if no port owns the sender's LID
 	trusted   bool
+	omniPath  bool        // the form of the request
 	layout    *mad.Layout // of the reply's records
 	want      mad.Record
 	mask      mad.Mask // the components that offer still has to match
 	records   int
 	limit     int // more records than this are an error
 	reply     []byte
-	draft     [mad.Size]byte
-	scratch   mad.MAD // holds want, which operations change, while a refusal needs the request as it came
+	draft     [mad.MaxRecordSize]byte
+	scratch   [mad.MaxRecordSize]byte // holds want, which operations change, while a refusal needs the request as it came
 }
 
 func (a *Administrator) work(ctx context.Context, requests *queue) {
@@ -60,32 +62,36 @@ func (a *Administrator) work(ctx context.Context, requests *queue) {
 }
 
 func (a *Administrator) answer(q *query) mad.Status {
-	m, h := &q.mad, a.handlers[q.mad.Attribute()]
+	m, h := &q.mad, q.handler
 	if h == nil {
 		a.unsupported.Add(1)
 	} else {
 		h.requests.Add(1)
 	}
 	q.identify(a.view.Load())
-	q.trusted = m.SAKey() != 0
+	q.trusted, q.omniPath = m.SAKey() != 0, a.inOmniPathForm(m)
 	switch method := m.Method(); {
 	case q.View == nil, q.trusted && !sameKey(m.SAKey(), a.config.SAKey):
 		return silence
 	case method != mad.Get && method != mad.Set && method != mad.Delete && !q.wantsTable():
 		return mad.StatusUnsupportedMethod
-	case h == nil || h.operation(method) == nil:
+	case h == nil || h.operation(m) == nil:
 		return mad.StatusUnsupportedAttribute
-	case m.BaseVersion() != 1 || m.ClassVersion() != mad.ClassSubnAdm.Version():
+	case !q.omniPath && (m.BaseVersion() != 1 || m.ClassVersion() != mad.ClassSubnAdm.Version()):
 		return mad.StatusBadVersion
-	case !q.knowsSender() && h.trace == nil && h.layout != mad.ClassPortInfo:
+	case !q.knowsSender() && h.trace == nil && m.Attribute() != mad.AttrClassPortInfo:
 		return silence // its retransmission may find a newer view, whereas a refusal makes it back off
 	}
-	q.scratch = *m
-	q.layout, q.want, q.mask, q.limit = h.layout, q.scratch.Record(h.layout), m.ComponentMask(), 1
+	mask, matchable := h.layout.Components(m.ComponentMask())
+	if !matchable {
+		return mad.StatusRequestInvalid
+	}
+	copy(q.scratch[:], q.record().Bytes)
+	q.layout, q.want, q.mask, q.limit = h.layout, h.layout.View(q.scratch[:]), mask, 1
 	if q.wantsTable() {
 		q.limit = (maxReplySize - mad.SAHeaderSize) / h.layout.Size()
 	}
-	status := h.operation(m.Method())(q)
+	status := h.operation(m)(q)
 	if status != 0 {
 		return status
 	}
@@ -124,18 +130,29 @@ func (q *query) outcome() mad.Status {
 func (q *query) finish(status mad.Status) []byte {
 	if status != 0 {
 		refusal := q.mad.SARefusal(status)
+		if opa.Is(q.mad[:]) {
+			clear(refusal[mad.SAHeaderSize:]) // its keys lie elsewhere
+		}
+		q.matchForm(&refusal)
 		q.reply = append(q.reply[:0], refusal[:]...)
 		return q.reply
 	}
 	header := q.mad.SAResponse(0)
+	q.matchForm(&header)
 	header.SetRecordSize(q.layout.Size())
 	if q.wantsTable() {
 		header.SetSegmented()
 	} else {
-		q.reply = append(q.reply, make([]byte, mad.Size-len(q.reply))...)
+		q.reply = append(q.reply, make([]byte, max(mad.Size-len(q.reply), 0))...)
 	}
 	copy(q.reply, header[:mad.SAHeaderSize])
 	return q.reply
+}
+
+func (q *query) matchForm(reply *mad.MAD) {
+	if q.omniPath {
+		opa.SetVersions(reply)
+	}
 }
 
 // blank returns an empty record, which is good until the next call.
@@ -178,6 +195,9 @@ func (q *query) given(component mad.Mask) (_ uint64, ok bool) {
 	}
 	return q.want.Get(component), true
 }
+
+// lidOf turns a LID of more than 16 bits into one that no port has.
+func lidOf(component uint64) fabric.LID { return fabric.LID(min(component, 0xFFFF)) }
 
 // excludes reports whether the request rules a value out, so that a scan can skip it.
 func (q *query) excludes(component mad.Mask, value int) bool {
@@ -223,7 +243,7 @@ func (q *query) only(e fabric.Endpoint, found bool) iter.Seq[fabric.Endpoint] {
 func (q *query) ports() iter.Seq[fabric.Endpoint] {
 	q.rebase(mad.RecordLID)
 	if lid, ok := q.given(mad.RecordLID); ok {
-		return q.only(q.Topology.ByLID(fabric.LID(lid)))
+		return q.only(q.Topology.ByLID(lidOf(lid)))
 	}
 	return q.visible
 }
@@ -231,7 +251,7 @@ func (q *query) ports() iter.Seq[fabric.Endpoint] {
 // rebase replaces a LID in the request by the first of its port's. Zero, as tools send it, means any.
 func (q *query) rebase(component mad.Mask) {
 	lid, _ := q.given(component)
-	if e, ok := q.Topology.ByLID(fabric.LID(lid)); ok {
+	if e, ok := q.Topology.ByLID(lidOf(lid)); ok {
 		q.want.Set(component, uint64(e.Port().LID))
 	} else if lid == 0 {
 		q.mask &^= component

@@ -22,6 +22,26 @@ type request struct {
 	address transport.Address
 	arrived time.Time
 	mad     mad.MAD
+	handler *handler // nil if its attribute is not served
+	long    []byte   // its record, if that goes on beyond mad
+}
+
+func newRequest(p *transport.Packet, handlerOf func(*mad.MAD) *handler) *request {
+	r := &request{address: p.Address}
+	copy(r.mad[:], p.MAD)
+	r.handler = handlerOf(&r.mad)
+	if r.handler != nil && r.handler.layout.Size() > mad.Size-mad.SAHeaderSize {
+		r.long = make([]byte, r.handler.layout.Size())
+		copy(r.long, p.MAD[mad.SAHeaderSize:])
+	}
+	return r
+}
+
+func (r *request) record() mad.Record {
+	if r.long != nil {
+		return r.handler.layout.View(r.long)
+	}
+	return r.mad.Record(r.handler.layout)
 }
 
 // A queue holds a bounded number of requests. When it is full it sheds the oldest,

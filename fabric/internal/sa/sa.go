@@ -20,6 +20,8 @@ import (
 type Config struct {
 	// SAKey marks a request as trusted. With zero, none is.
 	SAKey uint64
+	// OmniPath says that the fabric is one. Requests may then come in its form too.
+	OmniPath bool
 	// SeparateSolicitedNodes gives each IPv6 solicited-node group an MLID of its own.
 	SeparateSolicitedNodes bool
 	// Aliases outlast a term, and so are the owner's. With nil, the SA starts with none.
@@ -33,9 +35,9 @@ type Config struct {
 
 // An Administrator is safe for concurrent use.
 type Administrator struct {
-	config   Config
-	handlers map[mad.Attribute]*handler
-	view     atomic.Pointer[View]
+	config                     Config
+	handlers, omniPathHandlers handlers
+	view                       atomic.Pointer[View]
 	// Each kind of request waits in a queue of its own, so that none holds up another.
 	lookups, changes, scans *queue
 	reports                 *reporter
@@ -60,6 +62,10 @@ func New(c Config) *Administrator {
 	a.reports = newReporter(a.send)
 	a.groups = newGroups(c.SeparateSolicitedNodes, a.announceGroup)
 	a.handlers = a.newHandlers()
+	if c.OmniPath {
+		a.handlers.fitToOmniPath()
+		a.omniPathHandlers = a.newOmniPathHandlers()
+	}
 	return a
 }
 
@@ -116,15 +122,14 @@ func (a *Administrator) Deliver(p *transport.Packet) {
 	if p.Lost || len(p.MAD) < mad.SAHeaderSize {
 		return // a lost report is sent again by its timer
 	}
-	r := &request{address: p.Address}
-	copy(r.mad[:], p.MAD)
+	r := newRequest(p, a.handlerOf)
 	switch method := r.mad.Method(); {
 	case r.mad.Class() != mad.ClassSubnAdm || r.mad.IsRMPPControl():
 	case method == mad.ReportResp:
 		a.reports.acknowledge(uint32(r.mad.TID()), p.LID)
 	case method.IsResponse(), method == mad.Send, method == mad.Trap, method == mad.TrapRepress, method == mad.Report:
 	default:
-		a.queueOf(&r.mad).push(r)
+		a.queueOf(r).push(r)
 	}
 }
 
@@ -152,8 +157,10 @@ func (a *Administrator) Counts() Counts {
 		Refused:  a.refused.Load(), Dropped: a.dropped.Load(), Shed: a.shed.Load(),
 		Reports: a.reports.delivered.Load(), ReportsLost: a.reports.lost.Load(),
 	}
-	for _, h := range a.handlers {
-		c.Requests[h.name] = h.requests.Load()
+	for _, form := range []handlers{a.handlers, a.omniPathHandlers} {
+		for _, h := range form {
+			c.Requests[h.name] += h.requests.Load()
+		}
 	}
 	return c
 }

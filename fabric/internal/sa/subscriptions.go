@@ -137,6 +137,9 @@ func (a *Administrator) audience(e *event) (addresses []transport.Address) {
 func (a *Administrator) Forward(trap wire.Raw) {
 	var n mad.Notice
 	copy(n[:], trap)
+	if a.config.OmniPath {
+		n = convertNotice(trap)
+	}
 	if v := a.view.Load(); v != nil {
 		if e, ok := v.Topology.ByLID(fabric.LID(n.IssuerLID())); ok {
 			a.reports.raise(&event{n.WithoutKey(), v.GID(e), v.GID(e), e.LID, v.Topology.PKeys(e)})

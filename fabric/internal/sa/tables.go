@@ -49,12 +49,11 @@ func lftRecords(q *query) mad.Status {
 	return 0
 }
 
-// mftRecords shows the blocks that hold a group, and in them the groups that the requester may know of.
-func (a *Administrator) mftRecords(q *query) mad.Status {
+// shownMLIDs returns those of the groups that the requester may know of, in order, as offsets from the first.
+func (a *Administrator) shownMLIDs(q *query) (shown []int) {
 	if q.Multicast == nil {
-		return 0
+		return nil
 	}
-	var shown []int // as offsets from the first MLID
 	a.mu.Lock()
 	for _, g := range a.groups.byMGID {
 		if q.seesPartition(g.PKey) {
@@ -63,8 +62,13 @@ func (a *Administrator) mftRecords(q *query) mad.Status {
 	}
 	a.mu.Unlock()
 	slices.Sort(shown)
+	return slices.Compact(shown)
+}
+
+// mftRecords shows the blocks that hold a group, and in them the groups that the requester may know of.
+func (a *Administrator) mftRecords(q *query) mad.Status {
 	blocks := make([][]int, q.mlids()/mlidsPerBlock+1)
-	for _, offset := range slices.Compact(shown) {
+	for _, offset := range a.shownMLIDs(q) {
 		if index := offset / mlidsPerBlock; index < len(blocks) {
 			blocks[index] = append(blocks[index], offset)
 		}
@@ -95,11 +99,17 @@ func (q *query) offerMulticastBlock(sw fabric.Endpoint, index int, offsets []int
 	}
 }
 
-// pkeyRecords is for trusted requesters: a table names partitions that another may not know of.
-func pkeyRecords(q *query) mad.Status {
-	if !q.trusted {
-		return mad.StatusRequestInvalid
+func forTrusted(op operation) operation {
+	return func(q *query) mad.Status {
+		if !q.trusted {
+			return mad.StatusRequestInvalid
+		}
+		return op(q)
 	}
+}
+
+// pkeyRecords is not for every requester: a table names partitions that another may not know of.
+func pkeyRecords(q *query) mad.Status {
 	for e := range q.ports() {
 		attributes := q.attributes(e.Node)
 		if attributes == nil {

@@ -44,6 +44,8 @@ type ObservedPort struct {
 	VLTables *wire.VLTables // as it was given them, or nil
 	// KeepsLinkParameters says that resetting its link will not change its MTU or VLs.
 	KeepsLinkParameters bool
+	// Prepared says that it took what its link needs to be armed from this manager.
+	Prepared bool
 }
 
 // PKeyCapacity returns the size of a port's P_Key table, as far as Heddle uses it.

@@ -27,6 +27,7 @@ type Port struct {
 	pkeys        []fabric.PKey
 	vlTables     *wire.VLTables
 	mkey         uint64
+	prepared     bool
 	failures     uint8       // troubles in a row
 	lastPeer     *Node       // to name a neighbour that no longer says who it is
 	lastPeerGUID fabric.GUID // of its port, when the link was forgotten
@@ -100,7 +101,7 @@ func (p *Port) AcknowledgeInfo(info *wire.PortInfo) {
 
 // ForgetAcks has the port configured again, as if it were new.
 func (p *Port) ForgetAcks() {
-	p.Acks, p.vlTables = Acks{}, nil
+	p.Acks, p.vlTables, p.prepared = Acks{}, nil, false
 	p.Node.touch()
 }
 
@@ -154,6 +155,12 @@ func (p *Port) VLTables() *wire.VLTables { return p.vlTables }
 // SetVLTables records what the port was given.
 func (p *Port) SetVLTables(tables *wire.VLTables) {
 	p.vlTables = tables
+	p.Node.touch()
+}
+
+// SetPrepared records whether the port took what its link needs to be armed.
+func (p *Port) SetPrepared(prepared bool) {
+	p.prepared = prepared
 	p.Node.touch()
 }
 

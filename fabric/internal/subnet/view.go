@@ -20,7 +20,7 @@ func (n *Node) makeState() *NodeState {
 	}
 	for i := range n.Ports {
 		p := &n.Ports[i]
-		view.Ports[i], state.Ports[i] = p.makeView(), ObservedPort{p.info, p.pkeys, p.vlTables, p.KeepsLinkParameters()}
+		view.Ports[i], state.Ports[i] = p.makeView(), ObservedPort{p.info, p.pkeys, p.vlTables, p.KeepsLinkParameters(), p.prepared}
 	}
 	state.View = view.Renamed(n.subnet.names)
 	return state

@@ -47,6 +47,20 @@ func (b *batch) PrepareLink(p wire.Port, planned *wire.VLTables, reply func(erro
 	})
 }
 
+// Tables returns those of a port that was given its VLTables, and may have been prepared.
+func Tables(p wire.Port, prepared bool, given *wire.VLTables) (segments []opa.Segment) {
+	if prepared {
+		segments, _ = linkTables(&p, given) // it would not have been, had this failed
+	}
+	if given != nil && given.MapsSLs {
+		segments = append(segments, serviceLevels(&given.SLToVL)...)
+	}
+	if given != nil && given.Arbitrates {
+		segments = append(segments, arbitration(p.Number, given.Low[:], given.High[:])...)
+	}
+	return segments
+}
+
 // linkTables returns those that a port needs to be armed, less the ones that were planned and so are written already.
 func linkTables(p *wire.Port, planned *wire.VLTables) (segments []opa.Segment, _ error) {
 	own := opa.PortsModifier(p.Number, 1)
