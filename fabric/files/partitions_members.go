@@ -18,7 +18,7 @@ var (
 func portSets() map[string]fabric.PortSet {
 	return map[string]fabric.PortSet{
 		"ALL": fabric.AllPorts, "ALL_CAS": fabric.AllAdapters, "ALL_SWITCHES": fabric.AllSwitches,
-		"ALL_ROUTERS": fabric.AllRouters, "SELF": fabric.ManagerPort,
+		"ALL_ROUTERS": fabric.AllRouters, "SELF": fabric.ManagerPort, "MANAGEMENT_ALLOWED": fabric.ManagementPorts,
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/heddle-sm/heddle/fabric"
-	"github.com/heddle-sm/heddle/fabric/sim"
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
@@ -170,25 +169,21 @@ func TestAHostWithoutTheManagementKeySeesOnlyItsPartition(t *testing.T) {
 	s := serve(t, "--partitions", save(t, "partitions.conf", "Admin=0x7fff: ALL=limited, SELF=full, ALL_SWITCHES=full;\nblue=0x10: node00006=full, node00013=full;\nred=0x20: node00007=full;\n"))
 	s.heddle.AwaitUp(t)
 	hosts := captures(`(node\d+)`, s.Run(t, "opasaquery", "-o", "desc", "-t", "fi"))
-	if slices.Sort(hosts); !slices.Equal(hosts, []string{"node00000", "node00006", "node00013"}) {
+	slices.Sort(hosts)
+	if !slices.Equal(hosts, []string{"node00000", "node00006", "node00013"}) {
 		t.Errorf("it sees %v", hosts)
 	}
 }
 
 func TestAfterATakeoverTheSAShowsNoTableThatHeddleDidNotWrite(t *testing.T) {
-	plan, err := sim.OmniPathShape(shape)
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, host := simulate(t, plan)
-	first, stop := startEngine(t, host.At("node00000"), 0)
-	peers.Await(t, "the fabric to be up", func() bool { return first.Status().Up })
-	s := site{OmniPathHost: host}
+	s := serve(t, "--priority", "1", "--sm-key", "0")
+	s.heddle.AwaitUp(t)
 	s.shows(t, "opasaquery -o scvlt", "VLT: 00 01")
-	stop()
-
-	second, _ := startEngine(t, host.At("node00001"), 0)
-	peers.Await(t, "the takeover", func() bool { return second.Status().Up })
+	fm := s.At("").StartOPAFM(t, "Priority", "8", "Pm/Start", "0")
+	fm.AwaitSweep(t, 0)
+	s.heddle.AwaitRole(t, "ROLE_STANDBY")
+	fm.Kill()
+	s.heddle.AwaitUp(t)
 	s.shows(t, "opasaquery -o scvlt", "No Records")
 	s.shows(t, "opareport -q -o validateroutes -o validatevlroutes -o validatecreditloops", "756 Analyzed Routes 0 Incomplete", "No credit loops detected")
 	s.shows(t, "opareport -q -o snapshot -r -V", "</Snapshot>")

@@ -51,7 +51,10 @@ func (h OmniPathHost) Try(t testing.TB, tool string, args ...string) (string, er
 }
 
 // An OPAFM is a running opa-fm.
-type OPAFM struct{ *Process }
+type OPAFM struct {
+	*Process
+	Settings string // the path of its opafm.xml
+}
 
 // StartOPAFM runs it with Debian's settings, except that each pair of a path, such as Pm/Start, and a value changes the first such element.
 func (h OmniPathHost) StartOPAFM(t testing.TB, changes ...string) *OPAFM {
@@ -70,7 +73,7 @@ func (h OmniPathHost) StartOPAFM(t testing.TB, changes ...string) *OPAFM {
 		settings = settings[:at[2]] + changes[1] + settings[at[3]:]
 	}
 	check(t, os.WriteFile(file, []byte(settings), 0o600))
-	fm := &OPAFM{start(t, h.command(context.Background(), t, program, []string{"-n", "-e", "sm_0", "-X", file}), log)}
+	fm := &OPAFM{start(t, h.command(context.Background(), t, program, []string{"-n", "-e", "sm_0", "-X", file}), log), file}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("opa-fm:\n%s", fm.Log())

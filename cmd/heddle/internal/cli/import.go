@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/migration"
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/opensm"
 )
 
@@ -22,14 +23,18 @@ func importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, setting := range result.Unmapped {
-			cmd.PrintErrln("heddle: not carried over:", setting)
-		}
-		if result.HasKeys {
-			cmd.PrintErrln("heddle: these settings hold keys: let only the SM's user read them")
-		}
-		_, err = io.WriteString(cmd.OutOrStdout(), result.YAML)
-		return err
+		return printImport(cmd, result)
 	})
-	return parent("import", "Turn another SM's settings into Heddle's", cmd)
+	return parent("import", "Turn another SM's settings into Heddle's", cmd, importOPAFMCommand())
+}
+
+func printImport(cmd *cobra.Command, result migration.Result) error {
+	for _, setting := range result.Unmapped {
+		cmd.PrintErrln("heddle: not carried over:", setting)
+	}
+	if result.HasKeys {
+		cmd.PrintErrln("heddle: these settings hold keys: let only the SM's user read them")
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), result.YAML)
+	return err
 }

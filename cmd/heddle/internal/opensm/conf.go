@@ -62,7 +62,7 @@ func (im *importer) readOptions() error {
 		m := optionLine.FindStringSubmatch(line)
 		if m == nil {
 			if line != "" {
-				im.note("line %d is not a setting, and was passed over", i+1)
+				im.Note("line %d is not a setting, and was passed over", i+1)
 			}
 			continue
 		}

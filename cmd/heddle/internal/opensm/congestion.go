@@ -25,14 +25,14 @@ func (im *importer) congestionControl() {
 		}
 		return
 	}
-	im.set("congestion-control", true)
+	im.Set("congestion-control", true)
 	if key := im.number("cc_key", math.MaxUint64); key != 0 {
-		im.setKey("cc-key", key)
+		im.SetKey("cc-key", key)
 	}
 	im.switchCongestion()
 	im.caCongestion()
 	if o := im.take("cc_cct"); !o.isOff() {
-		im.set("cc-table", im.delays(o))
+		im.Set("cc-table", im.delays(o))
 	}
 }
 
@@ -54,7 +54,7 @@ func (im *importer) switchCongestion() {
 		{fabric.CongestionMarkingRate, "cc-marking-rate", number("marking_rate", math.MaxUint16)},
 	} {
 		if given&s.part != 0 {
-			im.set(s.name, s.value)
+			im.Set(s.name, s.value)
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (im *importer) delays(o *option) string {
 
 func (im *importer) caCongestion() {
 	if im.number(caCongestion+"port_control", math.MaxUint16)&1 != 0 {
-		im.set("cc-per-sl", true)
+		im.Set("cc-per-sl", true)
 	}
 	given := im.number(caCongestion+"control_map", math.MaxUint16)
 	timer, increase := im.bySL("ccti_timer", 16), im.bySL("ccti_increase", 8)
@@ -110,7 +110,7 @@ func (im *importer) caCongestion() {
 		}
 	}
 	if len(entries) > 0 {
-		im.set("cc-sls", strings.Join(entries, ","))
+		im.Set("cc-sls", strings.Join(entries, ","))
 	}
 }
 

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/migration"
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
 // site imports conf in a folder with the files that it may name. DIR stands for the folder.
-func site(t *testing.T, conf string) (settings string, _ Result, _ error) {
+func site(t *testing.T, conf string) (settings string, _ migration.Result, _ error) {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
@@ -117,7 +118,7 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("lmc 0\n", 200_000), "1 MiB", false},
 	} {
 		_, _, err := site(t, c.conf)
-		if err == nil || !strings.Contains(err.Error(), c.want) || errors.Is(err, ErrUnsafe) != c.unsafe || strings.Contains(err.Error(), "5ec2e7") {
+		if err == nil || !strings.Contains(err.Error(), c.want) || errors.Is(err, migration.ErrUnsafe) != c.unsafe || strings.Contains(err.Error(), "5ec2e7") {
 			t.Errorf("%.60q: got %v, want %s", c.conf, err, c.want)
 		}
 	}

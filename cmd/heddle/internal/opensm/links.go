@@ -14,10 +14,10 @@ func (im *importer) linkLimits() {
 	speeds, extended := im.number("force_link_speed", allSpeeds), im.number("force_link_speed_ext", allExtendedSpeeds)
 	widths, fdr10 := im.number("force_link_width", allWidths), im.number("fdr10", withoutFDR10)
 	if speeds == 0 || extended == 0 || widths == 0 || fdr10 == 0 {
-		im.set("keep-link-limits", true)
+		im.Set("keep-link-limits", true)
 	}
 	if widths != 0 && widths != allWidths {
-		im.set("link-widths", strings.Join(namesOfBits(widths, "1x", "4x", "8x", "12x", "2x"), ","))
+		im.Set("link-widths", strings.Join(namesOfBits(widths, "1x", "4x", "8x", "12x", "2x"), ","))
 	}
 	limitsSpeeds, limitsExtended := speeds != 0 && speeds != allSpeeds, extended != 0 && extended != allExtendedSpeeds
 	if !limitsSpeeds && !limitsExtended && fdr10 != withoutFDR10 {
@@ -36,7 +36,7 @@ func (im *importer) linkLimits() {
 	if extended != noExtendedSpeeds {
 		names = append(names, namesOfBits(extended, "FDR", "EDR", "HDR", "NDR", "XDR")...)
 	}
-	im.set("link-speeds", strings.Join(names, ","))
+	im.Set("link-speeds", strings.Join(names, ","))
 }
 
 func namesOfBits(mask uint64, names ...string) (set []string) {
@@ -64,7 +64,7 @@ func (im *importer) timers() {
 		{"overrun_errors_threshold", "overrun-threshold", 15},
 	} {
 		if value := im.number(t.theirs, t.limit); !im.isDefault(im.peek(t.theirs)) {
-			im.set(t.ours, value)
+			im.Set(t.ours, value)
 		}
 	}
 }
@@ -75,20 +75,20 @@ func (im *importer) timeouts() {
 		return time.Duration(im.number(key, math.MaxUint32)) * time.Millisecond
 	}
 	if timeout := milliseconds("transaction_timeout"); !im.isDefault(im.peek("transaction_timeout")) {
-		im.set("mad-timeout", min(max(timeout, 10*time.Millisecond), 5*time.Second))
+		im.Set("mad-timeout", min(max(timeout, 10*time.Millisecond), 5*time.Second))
 	}
 	if retries := im.number("transaction_retries", math.MaxUint32); !im.isDefault(im.peek("transaction_retries")) {
-		im.set("mad-retries", min(retries, 15))
+		im.Set("mad-retries", min(retries, 15))
 	}
 	silence := min(milliseconds("sminfo_polling_timeout"), time.Hour) * time.Duration(min(im.number("polling_retry_number", math.MaxUint32), 10_000))
 	if silence != im.settings.MasterTimeout {
-		im.set("master-timeout", min(max(silence, 2*time.Second), time.Hour))
+		im.Set("master-timeout", min(max(silence, 2*time.Second), time.Hour))
 	}
 }
 
 func (im *importer) avoidedPorts() {
 	if !im.peek("port_prof_ignore_file").isOff() {
-		im.note("OpenSM leaves the ports in port_prof_ignore_file out of its balancing, and Heddle leaves them out of its routes, unless hosts need them")
+		im.Note("OpenSM leaves the ports in port_prof_ignore_file out of its balancing, and Heddle leaves them out of its routes, unless hosts need them")
 	}
 	optionalFile(im, "port_prof_ignore_file", "avoid-ports", files.ReadPorts)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/migration"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/files"
 )
@@ -28,7 +29,7 @@ func (im *importer) locate(o *option) (path string, found bool) {
 			path = candidate
 		}
 		if i > 0 {
-			im.note("%s does not exist here, so %s stands for it", o.value, path)
+			im.Note("%s does not exist here, so %s stands for it", o.value, path)
 		}
 		return path, true
 	}
@@ -57,7 +58,7 @@ func optionalFile[T any](im *importer, key, setting string, read func(string, io
 	} else if err := check(path, read); err != nil {
 		im.fail(o, "%w", err)
 	} else {
-		im.set(setting, path)
+		im.Set(setting, path)
 	}
 }
 
@@ -81,16 +82,16 @@ func (im *importer) tables() {
 		im.fail(o, "%w", err)
 	}
 	im.settings.RoutingFile = dump.Tables
-	im.set("routing-file", path)
+	im.Set("routing-file", path)
 }
 
 func (im *importer) addresses(cacheDir string) {
 	if prefix := im.number("subnet_prefix", math.MaxUint64); prefix != fabric.DefaultSubnetPrefix {
 		im.settings.SubnetPrefix = prefix
-		im.set("subnet-prefix", hex(prefix))
+		im.Set("subnet-prefix", hex(prefix))
 	}
 	if lmc := im.number("lmc", 7); lmc != 0 {
-		im.set("lmc", lmc)
+		im.Set("lmc", lmc)
 	}
 	if o := im.peek("prefix_routes_file"); im.isDefault(o) && !o.isOff() {
 		path, found := im.locate(o)
@@ -105,9 +106,9 @@ func (im *importer) addresses(cacheDir string) {
 	}
 	switch {
 	case err == nil:
-		im.set("lids", path)
+		im.Set("lids", path)
 	case errors.Is(err, fs.ErrNotExist) && (cacheDir == "" || cacheDir == DefaultCacheDir):
-		im.note("there is no %s: ports keep the LIDs that they hold, but one that is down now may get another", path)
+		im.Note("there is no %s: ports keep the LIDs that they hold, but one that is down now may get another", path)
 	default:
 		im.errs = append(im.errs, fmt.Errorf("OpenSM's cache: %w", err))
 	}
@@ -127,16 +128,16 @@ func (im *importer) partitions() {
 	}
 	path, found := im.locate(o)
 	if !found && im.isDefault(o) {
-		im.note("there is no %s, so every host is a full member of the default partition. If OpenSM's host has that file, import there", path)
+		im.Note("there is no %s, so every host is a full member of the default partition. If OpenSM's host has that file, import there", path)
 		return
 	}
 	file, err := input.Partitions(path, true)
 	if err != nil {
-		im.fail(o, "%w: %w", ErrUnsafe, err)
+		im.fail(o, "%w: %w", migration.ErrUnsafe, err)
 	}
 	for _, note := range file.Notes {
-		im.note("%s", note)
+		im.Note("%s", note)
 	}
 	im.settings.Partitions = file.Partitions
-	im.set("partitions", path)
+	im.Set("partitions", path)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/heddle-sm/heddle/cmd/heddle/internal/input"
+	"github.com/heddle-sm/heddle/cmd/heddle/internal/migration"
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -16,10 +17,10 @@ const levels = 16
 func (im *importer) qos() {
 	// OpenSM has PortInfo's code for the number of VLs, and takes any above 5 for all.
 	if code := im.number("max_op_vls", 255); code >= 1 && code < 5 {
-		im.set("max-vls", 1<<(code-1))
+		im.Set("max-vls", 1<<(code-1))
 	}
 	im.rateCap()
-	im.set("share-solicited-node-mlid", im.truth("consolidate_ipv6_snm_req")) // the two defaults differ
+	im.Set("share-solicited-node-mlid", im.truth("consolidate_ipv6_snm_req")) // the two defaults differ
 	if !im.truth("qos") {
 		im.withoutQoS()
 		return
@@ -54,7 +55,7 @@ func (im *importer) rateCap() {
 		code = min(code, lastOriginalRate)
 	}
 	if fabric.RateOfCode(uint8(code)) != 0 { // OpenSM takes any other for no limit
-		im.set("max-rate-code", code)
+		im.Set("max-rate-code", code)
 	}
 }
 
@@ -65,8 +66,8 @@ func (im *importer) withoutQoS() {
 		}
 	}
 	if slices.ContainsFunc(im.settings.Partitions, usesLevels) {
-		im.set("partition-sls", false)
-		im.note("qos is FALSE, so OpenSM puts every partition on SL 0 despite its sl=, and so will Heddle")
+		im.Set("partition-sls", false)
+		im.Note("qos is FALSE, so OpenSM puts every partition on SL 0 despite its sl=, and so will Heddle")
 	}
 }
 
@@ -83,10 +84,10 @@ func (im *importer) policy() {
 	}
 	policy, err := input.QoSPolicy(path)
 	if err != nil {
-		im.fail(o, "%w: %w", ErrUnsafe, err)
+		im.fail(o, "%w: %w", migration.ErrUnsafe, err)
 	}
 	im.settings.QoSPolicy = policy
-	im.set("qos-policy", path)
+	im.Set("qos-policy", path)
 }
 
 // vlTables returns those of one kind of port, which has each of the others that it does not give.
@@ -111,16 +112,16 @@ func (im *importer) vlTables(prefix string, q fabric.QoS) fabric.QoS {
 }
 
 func (im *importer) setVLTables(prefix string, q fabric.QoS) {
-	im.set(prefix+"sl-to-vl", joined(q.SLToVL, func(vl uint8) string { return fmt.Sprint(vl) }))
+	im.Set(prefix+"sl-to-vl", joined(q.SLToVL, func(vl uint8) string { return fmt.Sprint(vl) }))
 	turn := func(t fabric.LaneWeight) string { return fmt.Sprintf("%d:%d", t.Lane, t.Weight) }
 	if len(q.High) > 0 {
-		im.set(prefix+"vl-arbitration-high", joined(q.High, turn))
+		im.Set(prefix+"vl-arbitration-high", joined(q.High, turn))
 	}
 	if len(q.Low) > 0 {
-		im.set(prefix+"vl-arbitration-low", joined(q.Low, turn))
+		im.Set(prefix+"vl-arbitration-low", joined(q.Low, turn))
 	}
 	if q.HighLimit != 0 {
-		im.set(prefix+"vl-high-limit", q.HighLimit)
+		im.Set(prefix+"vl-high-limit", q.HighLimit)
 	}
 }
 

@@ -15,15 +15,15 @@ func hex(number uint64) string { return fmt.Sprintf("0x%016x", number) }
 
 func (im *importer) identity() {
 	if guid := im.number("guid", math.MaxUint64); guid != 0 {
-		im.set("fabric", "umad:"+fabric.GUID(guid).String())
+		im.Set("fabric", "umad:"+fabric.GUID(guid).String())
 	} else {
-		im.set("fabric", "umad")
+		im.Set("fabric", "umad")
 	}
 	if priority := im.number("sm_priority", 15); priority != 0 {
-		im.set("priority", priority)
+		im.Set("priority", priority)
 	}
 	if im.truth("sm_inactive") {
-		im.set("read-only", true)
+		im.Set("read-only", true)
 	}
 }
 
@@ -31,13 +31,13 @@ func (im *importer) identity() {
 func (im *importer) keys() {
 	const public = 1 // OpenSM's default SM_Key and SA_Key
 	if key := im.number("sm_key", math.MaxUint64); key != public {
-		im.setKey("sm-key", key)
+		im.SetKey("sm-key", key)
 	}
 	// Releases before 3.2.2 had the default in the host's byte order, and sites have kept it.
 	if key := im.number("sa_key", math.MaxUint64); key == public || key == public<<56 {
-		im.note("sa_key is a default of OpenSM, which every host knows, so it is left out and no request is trusted. Set sa-key if a tool must see every partition")
+		im.Note("sa_key is a default of OpenSM, which every host knows, so it is left out and no request is trusted. Set sa-key if a tool must see every partition")
 	} else if key != 0 {
-		im.setKey("sa-key", key)
+		im.SetKey("sa-key", key)
 	}
 	key, level, lease := im.number("m_key", math.MaxUint64), im.number("m_key_protection_level", 3), im.number("m_key_lease_period", math.MaxUint16)
 	if key == 0 {
@@ -46,19 +46,19 @@ func (im *importer) keys() {
 		}
 		return
 	}
-	im.setKey("m-key", key)
-	im.set("m-key-protection", level)
-	im.set("m-key-lease", time.Duration(lease)*time.Second) // also at OpenSM's default, which is not Heddle's
+	im.SetKey("m-key", key)
+	im.Set("m-key-protection", level)
+	im.Set("m-key-lease", time.Duration(lease)*time.Second) // also at OpenSM's default, which is not Heddle's
 }
 
 func (im *importer) intervals() {
 	if seconds := im.number("sweep_interval", math.MaxUint32); seconds == 0 {
 		im.drop(im.take("sweep_interval"), "Heddle always runs light sweeps: see poll-interval")
 	} else if interval := time.Duration(seconds) * time.Second; interval != im.settings.PollInterval {
-		im.set("poll-interval", interval)
+		im.Set("poll-interval", interval)
 	}
 	if im.truth("perfmgr") {
-		im.set("counter-interval", time.Duration(im.number("perfmgr_sweep_time_s", math.MaxUint16))*time.Second)
+		im.Set("counter-interval", time.Duration(im.number("perfmgr_sweep_time_s", math.MaxUint16))*time.Second)
 	}
 }
 
@@ -98,10 +98,10 @@ func (im *importer) routing() {
 		im.drop(o, fmt.Sprintf("%s; routing is %s", lost, chosen))
 	}
 	if chosen == "minhop" || chosen == "dor" {
-		im.note("Heddle refuses tables with a credit loop, which %s can make. Try `heddle route` on your topology, or use auto", chosen)
+		im.Note("Heddle refuses tables with a credit loop, which %s can make. Try `heddle route` on your topology, or use auto", chosen)
 	}
 	im.settings.Routing = chosen
-	im.set("routing", chosen)
+	im.Set("routing", chosen)
 	if chosen == routing.File {
 		im.tables()
 	}
