@@ -25,7 +25,8 @@ type Book struct {
 	Record func([]fabric.CounterSample)
 
 	mu          sync.Mutex
-	ports       map[fabric.PortID]*series
+	ports       map[fabric.PortID]*packedSeries
+	inHand      series                           // the one that is unpacked
 	agents      map[fabric.PortID]wire.Abilities // one answers for an end port, or for all the ports of a switch
 	rises       map[fabric.PortID][]rise         // of the ports that have had errors lately
 	poor        map[fabric.PortID]bool           // the ports whose links were of poor quality when last read
@@ -49,7 +50,7 @@ type series struct {
 // NewBook returns an empty book.
 func NewBook() *Book {
 	return &Book{
-		turn: make(chan struct{}, 1), ports: map[fabric.PortID]*series{},
+		turn: make(chan struct{}, 1), ports: map[fabric.PortID]*packedSeries{},
 		agents: map[fabric.PortID]wire.Abilities{}, rises: map[fabric.PortID][]rise{}, poor: map[fabric.PortID]bool{},
 	}
 }
@@ -64,10 +65,9 @@ func (b *Book) Series(ports []fabric.PortID) []fabric.PortCounters {
 func (b *Book) series(ports []fabric.PortID) []fabric.PortCounters {
 	all := make([]fabric.PortCounters, len(ports))
 	for i, id := range ports {
-		all[i].Port = id
-		if b.ports[id] != nil {
-			all[i] = b.ports[id].PortCounters
-		}
+		var s series
+		b.ports[id].unpack(id, &s)
+		all[i] = s.PortCounters
 	}
 	return all
 }
@@ -88,7 +88,7 @@ func (b *Book) NotAskedSince(then time.Time, ports []fabric.PortID) (stale []fab
 func (b *Book) Forget(t *fabric.Topology) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.ports, func(id fabric.PortID, s *series) bool {
+	maps.DeleteFunc(b.ports, func(id fabric.PortID, s *packedSeries) bool {
 		gone := t.Node(id.Node) == nil && time.Since(s.asked) > memory
 		if gone {
 			delete(b.poor, id)
@@ -103,10 +103,14 @@ func (b *Book) Forget(t *fabric.Topology) {
 func (b *Book) edit(port fabric.PortID, change func(*series)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.ports[port] == nil {
-		b.ports[port] = &series{PortCounters: fabric.PortCounters{Port: port}}
+	packed := b.ports[port]
+	if packed == nil {
+		packed = new(packedSeries)
+		b.ports[port] = packed
 	}
-	change(b.ports[port])
+	packed.unpack(port, &b.inHand)
+	change(&b.inHand)
+	b.inHand.pack(packed)
 }
 
 // add takes in a reading, and returns those of its narrow counters that are past

@@ -87,11 +87,12 @@ func (b *Book) ForgetRises(ports []fabric.PortID) (had int) {
 	defer b.mu.Unlock()
 	for _, id := range ports {
 		s := b.ports[id]
-		if b.rises[id] != nil || s != nil && s.Cleared != nil {
+		cleared := s != nil && s.rare != nil && s.rare.cleared != nil
+		if b.rises[id] != nil || cleared {
 			had++
 		}
-		if s != nil {
-			s.Cleared = nil
+		if cleared {
+			s.rare.cleared = nil
 		}
 		delete(b.rises, id)
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -47,13 +48,21 @@ func (p *Parts) Join() *Fabric {
 	return newFabric(nodes)
 }
 
+// compressors are a megabyte each.
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return w
+}}
+
 // EncodePart returns gob in gzip, so the names in fabric.ExpectedNode are part of the format. An empty part has no bytes.
 func EncodePart(part []*fabric.ExpectedNode) ([]byte, error) {
 	if len(part) == 0 {
 		return nil, nil
 	}
 	var encoded bytes.Buffer
-	compressed, _ := gzip.NewWriterLevel(&encoded, gzip.BestSpeed) // the level is valid
+	compressed, _ := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressed)
+	compressed.Reset(&encoded)
 	err := errors.Join(gob.NewEncoder(compressed).Encode(part), compressed.Close())
 	return encoded.Bytes(), err
 }

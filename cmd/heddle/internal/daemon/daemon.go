@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,6 +26,9 @@ import (
 	"github.com/heddle-sm/heddle/store"
 	"github.com/heddle-sm/heddle/store/etcd"
 )
+
+// gcPercent is half of Go's own. Most of the heap is the fabric, which lasts, and there is little garbage between sweeps.
+const gcPercent = 50
 
 // Options are the settings of one run.
 type Options struct {
@@ -72,6 +76,9 @@ func (o *Options) Validate() error {
 
 // Run manages the fabric until ctx ends, or with Once until it is up.
 func Run(ctx context.Context, o *Options) (err error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
 	defer signal.Stop(hangUp)
