@@ -101,7 +101,7 @@ func TestAPortIsTunedWhetherOrNotArmingCanDoIt(t *testing.T) {
 		inLabOf(t, plan, func(l *lab) {
 			l.SetHabits(l.guid("leaf0001"), sim.Habits{TakesStateAlone: stateAlone})
 			l.up()
-			sets[stateAlone] = int(l.Counts().Sets)
+			sets[stateAlone] = l.Counts().Sets
 			if life := l.registersOf(l.port("leaf0001/2")).HOQLife; life != 18 {
 				l.Errorf("takes its state alone: %v; HOQLife is %d", stateAlone, life)
 			}

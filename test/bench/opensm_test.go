@@ -114,9 +114,9 @@ func awaitLine(t testing.TB, p *peers.Process, text string, before int, start ti
 	return time.Since(start).Seconds()
 }
 
-// awaitIdle returns when the process has used under a tenth of a core for a second.
+// awaitIdle returns when the process has used under a fifth of a core for a second. Reading the counters takes less.
 func awaitIdle(t testing.TB, p *peers.Process) {
-	for before := -time.Hour; p.CPU(t)-before > 100*time.Millisecond; time.Sleep(time.Second) {
+	for before := -time.Hour; p.CPU(t)-before > 200*time.Millisecond; time.Sleep(time.Second) {
 		before = p.CPU(t)
 	}
 }
