@@ -203,9 +203,11 @@ func TestNamesStayTextAndTimeoutsCount(t *testing.T) {
 	topology, err := sim.Shape("fattree:4")
 	must(t, err)
 	f := sim.New(topology, 1)
+	var twins []fabric.GUID
 	for _, twin := range []string{"leaf0001", "leaf0002"} {
 		leaf, err := topology.Find(twin)
 		must(t, err)
+		twins = append(twins, leaf.GUID)
 		f.Describe(leaf.GUID, "a\"} 1\nheddle_forged 1\x1b[2J\\")
 	}
 	address := serve(t, f)
@@ -215,8 +217,10 @@ func TestNamesStayTextAndTimeoutsCount(t *testing.T) {
 		_, series := p.sum("heddle_port_transmit_bytes_total")
 		return series == len(topology.CabledPorts())
 	})
-	if _, series := p.sum("heddle_port_transmit_bytes_total", `port=a"} 1\nheddle_forged 1\x1b[2J\/1`); series != 2 {
-		t.Errorf("%d series have the name of two switches", series)
+	for _, guid := range twins {
+		if _, series := p.sum("heddle_port_transmit_bytes_total", `port=a"} 1\nheddle_forged 1\x1b[2J\@`+guid.String()+"/1"); series != 1 {
+			t.Errorf("%d series have the name and GUID of %v", series, guid)
+		}
 	}
 	if p.families["heddle_forged"] != nil || strings.Contains(p.text, "\x1b") {
 		t.Errorf("a name escaped from its label:\n%s", p.text)
