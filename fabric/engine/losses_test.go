@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/sim"
 )
 
 const fourLeaves = "leafspine:4,2,3,1" // ports 1 to 3 of a leaf have hosts, and 4 and 5 go to the spines
@@ -324,5 +325,25 @@ func TestAStandbyThatLooksDuringASharedChangeRaisesNoWarning(t *testing.T) {
 		if raised := standby.disk.logged(fabric.ProblemRaised); len(raised) > 0 {
 			l.Error(raised)
 		}
+	})
+}
+
+func TestANewMasterPlansFromWhatWasStoredWhileItReadTheFabric(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		const key = 0x30
+		shared := &disk{shared: true, intent: &fabric.Intent{Revision: 1, Partitions: []fabric.Partition{tenant(key, "node00003", "node00008")}}}
+		removed := l.port("node00008/1")
+		l.OnSet(func() {
+			if keys := registers(l.Registers()).port(removed).PKeys; slices.Contains(keys, key|fabric.FullMember) {
+				l.Errorf("a former member was given %v", keys)
+			}
+		})
+		l.SetHabits(l.guid("leaf0001"), sim.Habits{AnswerTime: 20 * time.Millisecond})
+		m := l.start(sharing(shared))
+		l.pass(50 * time.Millisecond)
+		if err := shared.SaveIntent(l.Context(), &fabric.Intent{Revision: 2, Partitions: []fabric.Partition{tenant(key, "node00003")}}); err != nil {
+			l.Fatal(err)
+		}
+		l.await(m.whole)
 	})
 }

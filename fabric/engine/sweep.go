@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,10 +113,22 @@ func (w *sweeper) observe(s *sweep) (verdict, error) {
 	}
 	held := w.intents.holds.current()
 	err = w.judgeTakeover()
-	if w.intents.holds.current() != held {
-		w.intent = w.intents.current()
+	if w.intents.holds.current() != held || w.isTakingOver() {
+		return w.renewIntent(s), err
 	}
 	return proceed, err
+}
+
+// renewIntent is for when the Intent that the sweep began with may give back what another master has since taken away.
+func (w *sweeper) renewIntent(s *sweep) verdict {
+	before := w.intent
+	w.intent = w.intents.current()
+	s.quiet = s.quiet && w.intent == before
+	if slices.Equal(w.intent.Enable, before.Enable) {
+		return proceed
+	}
+	w.observer.doubtPorts(w.intent.Enable)
+	return again
 }
 
 func (w *sweeper) planAndVerify(s *sweep) (*verify.Verified, verdict, error) {

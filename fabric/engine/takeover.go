@@ -22,8 +22,7 @@ func (w *sweeper) judgeTakeover() error {
 	if h := holds.current(); h != nil && !h.binds(w.intents.own()) {
 		holds.release()
 	}
-	first := w.planner.last == nil
-	if !first && !slices.ContainsFunc(w.observer.subnet.Switches(), func(n *subnet.Node) bool { return !n.Switch.Adopted }) {
+	if !w.isTakingOver() {
 		return nil
 	}
 	observed, err := w.observer.subnet.Observe()
@@ -31,7 +30,7 @@ func (w *sweeper) judgeTakeover() error {
 		return err
 	}
 	c := w.takeoverCase(observed)
-	mayBeStale := first && holds.current() == nil && c.HasRunningHosts()
+	mayBeStale := w.planner.last == nil && holds.current() == nil && c.HasRunningHosts()
 	if !mayBeStale && !c.AnotherWasMaster() {
 		return nil
 	}
@@ -55,6 +54,11 @@ func (w *sweeper) judgeTakeover() error {
 		holds.set(&hold{Reason: reason, Since: time.Now().Round(0), Revision: own.Revision, Found: takeover.Found(c.Observed, own.Partitions)}, "")
 	}
 	return nil
+}
+
+// isTakingOver reports whether the next plan is the term's first, or its first for some switch.
+func (w *sweeper) isTakingOver() bool {
+	return w.planner.last == nil || slices.ContainsFunc(w.observer.subnet.Switches(), func(n *subnet.Node) bool { return !n.Switch.Adopted })
 }
 
 // watchMaster has a standby remember what it sees of the master's partitions, in place of any hold

@@ -43,6 +43,7 @@ func TestAFailedBatchIsTriedAgainAndThenGivenUp(t *testing.T) {
 			history.Log(e)
 			<-time.After(time.Hour)
 		}
+		synctest.Wait()
 		if len(attempts) != 4 || attempts["late"] != 3 || attempts["hopeless"] != maxAttempts || attempts["rejected"] != 1 || attempts["prompt"] != 1 {
 			t.Errorf("attempts: %v", attempts)
 		}
