@@ -52,7 +52,7 @@ func (f *Fabric) setPortInfo(p *port, asked *mad.PortInfo) mad.Status {
 		return mad.StatusInvalidValue
 	}
 	if p.isActive() && state != fabric.Down && (changes.has(OperationalVLs) || asked.NeighborMTU() != p.info.NeighborMTU()) {
-		_ = f.violation(p, "another MTU or other VLs on an Active link")
+		_ = f.violation(p, "another MTU or other VLs on an Active link: codes %d and %d, with physical state %d", asked.NeighborMTU(), asked.OperationalVLs(), asked.PortPhysicalState())
 	}
 	p.dropIgnored(asked)
 	if p.hasAddress() {
