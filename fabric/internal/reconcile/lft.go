@@ -151,6 +151,7 @@ func (t *lftWrite) finish(err error) {
 	}
 	t.pass.fail(&t.node.Ports[0], fabric.ItemLFT, err)
 	held := t.desired.Edit()
+	held.SetTop(max(t.desired.Top(), s.LFT().Top())) // it falls last
 	for _, block := range t.unknown {
 		held.SetBlock(block, certain(t.node.Switch.LFT().Block(block), t.desired.Block(block)))
 	}

@@ -24,6 +24,7 @@ type rig struct {
 	*testing.T
 	sim        *sim.Fabric
 	model      *subnet.Subnet
+	explorer   *discovery.Explorer
 	reconciler *Reconciler
 	client     wire.Client
 	in         plan.Inputs
@@ -59,10 +60,10 @@ func onRig(t *testing.T, story func(*rig)) {
 		r.must(err)
 		r.client = wire.Client{Conn: infiniband.New(refusingPort{port, &r.refused}), Term: t.Context()}
 		go func() { _ = r.client.Conn.Receive(func(*transport.Packet) {}) }()
-		explorer := discovery.New(r.model, r.client)
-		r.must(explorer.Run(t.Context()))
-		explorer.Adopt()
-		r.must(explorer.Run(t.Context()))
+		r.explorer = discovery.New(r.model, r.client)
+		r.must(r.explorer.Run(t.Context()))
+		r.explorer.Adopt()
+		r.must(r.explorer.Run(t.Context()))
 		r.reconciler = New(r.model)
 		r.in = plan.Inputs{Intent: &fabric.Intent{Partitions: partition.Effective(nil, nil)}, Settings: &plan.Settings{MaxVLs: 8, SubnetPrefix: 0xfe80 << 48}}
 		story(r)
@@ -180,6 +181,32 @@ func TestARefusedOptionalItemHasItsStatusAndKeepsNobodyOut(t *testing.T) {
 		r.wantState(outcome, r.host(), fabric.ItemSLToVL, fabric.Refused)
 		if again := r.sim.Counts().Sets - sets; again > 0 {
 			r.Errorf("it was offered again, in %d Sets", again)
+		}
+	})
+}
+
+func TestALowerTopThatWasNotAcknowledgedIsSentAgain(t *testing.T) {
+	onRig(t, func(r *rig) {
+		r.pass()
+		hosts := slices.Collect(r.in.Last.Topology.Endpoints())
+		last := slices.MaxFunc(hosts, func(a, b fabric.Endpoint) int { return int(a.LID) - int(b.LID) })
+		r.sim.PowerOff(last.Node.GUID)
+		r.explorer.AuditAll()
+		r.must(r.explorer.Run(r.Context()))
+
+		r.refused = mad.AttrSwitchInfo
+		r.pass()
+		for _, n := range r.model.Switches() {
+			if top := n.Switch.LFT().Top(); top != last.LID {
+				r.Errorf("%s is said to have the top %d, and last acknowledged %d", n.Name(), top, last.LID)
+			}
+		}
+		r.refused = 0
+		r.pass()
+		for _, n := range r.model.Switches() {
+			if top := n.Switch.Info().Settings.LFTTop; top >= last.LID {
+				r.Errorf("%s still has the top %d", n.Name(), top)
+			}
 		}
 	})
 }
