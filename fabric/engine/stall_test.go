@@ -141,6 +141,24 @@ func TestAStandbyWaitsNoLongerThanItIsToldAndTheOldMasterAsksFirst(t *testing.T)
 	}
 }
 
+func TestAStandbyThatWaitedReadsTheFabricAgainBeforeItWrites(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		old := l.up(priority(9))
+		next := l.start(at(l.port("node00030/1")))
+		l.await(next.is(fabric.Standby))
+		l.pass(tick)
+		l.Silence(l.guid("node00000"), true)
+		old.kill()
+		l.pass(defaultMasterTimeout / 2)
+		changed := l.guid("node00020")
+		l.Describe(changed, "renamed mlx5_0") // whose trap goes to the old master
+		l.await(next.sound)
+		if name := next.Snapshot().Topology.Node(changed).Description; name != "renamed mlx5_0" {
+			l.Errorf("it took over believing in %q", name)
+		}
+	})
+}
+
 func TestAMasterWhoseLinkIsDownIsSucceededAtOnce(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		l.up(priority(9))

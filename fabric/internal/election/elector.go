@@ -84,6 +84,7 @@ type Elector struct {
 	term     context.Context
 	endTerm  context.CancelCauseFunc
 	surveyed bool // in this term
+	waited   bool // in this term, for a manager that did not answer
 }
 
 // New returns an elector whose terms all end with ctx.
@@ -185,7 +186,10 @@ func (e *Elector) decide() {
 		}
 		defer e.owe(handover(e.known[next.other.GUID].Contact)) // once the term has ended
 	}
-	e.enter(next, false)
+	// A silent manager may have been writing all the while, and no trap has told of it.
+	outdated := e.waited && next.Role != fabric.Discovering
+	e.waited = next.Role == fabric.Discovering && e.state.Role == fabric.Discovering
+	e.enter(next, outdated)
 }
 
 // enter moves to a state. A survey's first decision belongs to the term in which
@@ -196,7 +200,7 @@ func (e *Elector) enter(next state, endTerm bool) {
 	if endTerm || was.Role != fabric.Discovering && (was.Role != next.Role || was.mayWrite() != next.mayWrite()) {
 		e.endTerm(ErrTermEnded)
 		e.term, e.endTerm = context.WithCancelCause(e.base)
-		e.surveyed = false
+		e.surveyed, e.waited = false, false
 	}
 	e.report()
 }
