@@ -1,6 +1,9 @@
 package fabric
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Counter is one of a port's performance counters. Its value is its bit in the
 // specification's CounterSelect.
@@ -128,6 +131,7 @@ func (p *PortCounters) Rate(c Counter) float64 {
 
 // CabledPorts returns both ends of every link, in order.
 func (t *Topology) CabledPorts() (ports []PortID) {
+	ports = slices.Grow(ports, 2*t.Summary().Cables)
 	for _, n := range t.nodes {
 		for number := range n.Ports {
 			if !n.Ports[number].Peer.IsZero() {

@@ -142,7 +142,7 @@ func (x *Explorer) retry(due time.Time) {
 func (x *Explorer) Adopt() bool {
 	for _, n := range x.subnet.Switches() {
 		n.Switch.Adopted = true
-		if n.Switch.Info().PortStateChange {
+		if n.Switch.PortStateChange {
 			x.Look(n, Glance)
 			x.adopting = true
 		}

@@ -107,7 +107,8 @@ func (p *Policy) Keys(port Port) []fabric.PKey {
 // grantsOf returns all that match the port.
 func (p *Policy) grantsOf(port Port) []grant {
 	kind := [...]fabric.PortSet{fabric.Adapter: fabric.AllAdapters, fabric.Switch: fabric.AllSwitches, fabric.Router: fabric.AllRouters}[port.Type]
-	selectors := []fabric.Member{{GUID: port.GUID}, {Set: fabric.AllPorts}, {Set: kind}}
+	const mostSelectors = 6 // a known size keeps them off the heap
+	selectors := append(make([]fabric.Member, 0, mostSelectors), fabric.Member{GUID: port.GUID}, fabric.Member{Set: fabric.AllPorts}, fabric.Member{Set: kind})
 	if port.HostName != "" {
 		selectors = append(selectors, fabric.Member{Host: port.HostName}.Selector())
 	}

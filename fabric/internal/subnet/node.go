@@ -26,6 +26,8 @@ type Node struct {
 type Switch struct {
 	// Adopted is set once the election has shown that no other master has the switch.
 	Adopted bool
+	// PortStateChange is that bit as last seen. It is kept out of Info, so that clearing it outdates no plan.
+	PortStateChange bool
 	// BlankAboveTop says that the rest of the LFT block which holds its top is known to be empty.
 	BlankAboveTop bool
 	// MustRewrite says that its LFT entries may mean more than they show, until each is written again.
@@ -86,8 +88,10 @@ func (n *Node) SetSwitchInfo(info *wire.SwitchInfo) {
 
 // AcknowledgeSwitchInfo records a switch's reply to a Set.
 func (n *Node) AcknowledgeSwitchInfo(info *wire.SwitchInfo) {
-	if *info != *n.Switch.info {
-		n.Switch.info = info
+	held := *info
+	n.Switch.PortStateChange, held.PortStateChange = info.PortStateChange, false
+	if held != *n.Switch.info {
+		n.Switch.info = &held
 		n.touch()
 	}
 }

@@ -93,10 +93,15 @@ func (p *Port) AcknowledgeInfo(info *wire.PortInfo) {
 	if p.IsAddressable() && info.IsSM {
 		p.Node.subnet.managers[p] = true
 	}
-	if info != p.info {
-		p.info = info
-		p.Node.touch()
+	if info == p.info {
+		return
 	}
+	// Most of a switch's ports answer alike, and one copy does for them.
+	if p.Number > 0 && *info == *p.Node.Ports[p.Number-1].info {
+		info = p.Node.Ports[p.Number-1].info
+	}
+	p.info = info
+	p.Node.touch()
 }
 
 // ForgetAcks has the port configured again, as if it were new.

@@ -35,7 +35,7 @@ type SwitchInfo struct {
 	EnhancedPort0                     bool
 	// ChecksSourceLIDs says that a port which faces a host passes only packets from the LID and LMC in its own settings.
 	ChecksSourceLIDs bool
-	// PortStateChange says that a link went down or came up since it was cleared.
+	// PortStateChange says that a link went down or came up since it was cleared. Raw never shows it.
 	PortStateChange bool
 	Settings        SwitchSettings
 	Raw             Raw

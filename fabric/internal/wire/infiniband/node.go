@@ -73,6 +73,8 @@ func (b *batch) ReadAdaptiveRouting(to wire.Target, node *wire.NodeInfo, reply f
 }
 
 func decodeSwitch(info *mad.SwitchInfo) *wire.SwitchInfo {
+	raw := *info
+	raw.SetPortStateChange(false)
 	return &wire.SwitchInfo{
 		LFTCapacity: int(info.LinearFDBCap()), MFTCapacity: int(info.MulticastFDBCap()), PKeyCapacity: int(info.PartitionEnforcementCap()),
 		EnforcesInbound: info.InboundEnforcementCap(), EnforcesOutbound: info.OutboundEnforcementCap(),
@@ -80,6 +82,6 @@ func decodeSwitch(info *mad.SwitchInfo) *wire.SwitchInfo {
 		Settings: wire.SwitchSettings{
 			LFTTop: fabric.LID(info.LinearFDBTop()), MFTTop: fabric.LID(info.MulticastFDBTop()), Lifetime: info.LifeTimeValue(),
 		},
-		Raw: wire.Raw(info[:]),
+		Raw: wire.Raw(raw[:]),
 	}
 }

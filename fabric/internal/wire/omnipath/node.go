@@ -64,11 +64,14 @@ func (b *batch) ReadAdaptiveRouting(to wire.Target, _ *wire.NodeInfo, reply func
 	})
 }
 
+// decodeSwitch takes PortStateChange out of info.
 func decodeSwitch(info []byte) *wire.SwitchInfo {
+	changed := opa.SwitchPortStateChange.Of(info)
+	opa.SwitchPortStateChange.Put(info, false)
 	return &wire.SwitchInfo{
 		LFTCapacity: int(min(opa.SwitchLinearCap.Of(info), uint32(fabric.FirstMLID))), MFTCapacity: int(shortLID(opa.SwitchMulticastCap.Of(info))),
 		PKeyCapacity: int(opa.SwitchPartitionCap.Of(info)), EnforcesInbound: true, EnforcesOutbound: true, ChecksSourceLIDs: true,
-		EnhancedPort0: opa.SwitchEnhancedPort0.Of(info), PortStateChange: opa.SwitchPortStateChange.Of(info),
+		EnhancedPort0: opa.SwitchEnhancedPort0.Of(info), PortStateChange: changed,
 		Settings: wire.SwitchSettings{
 			LFTTop: shortLID(opa.SwitchLinearTop.Of(info)), MFTTop: fabric.LID(opa.ShortMulticastTop(opa.SwitchMulticastTop.Of(info))),
 			Lifetime: opa.SwitchLifetime.Of(info),
