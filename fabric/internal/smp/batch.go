@@ -113,8 +113,7 @@ func (b *Batch) advanceOnReader(landed *flight) {
 
 // launch sends as much as the window allows.
 func (b *Batch) launch() (freed <-chan struct{}, err error) {
-	for b.ready.first != nil && err == nil {
-		q := b.ready.first
+	for q := b.ready.peek(); q != nil && err == nil; q = b.ready.peek() {
 		b.Mux.mu.Lock()
 		f, freed := b.Mux.window.acquire(b, q)
 		b.Mux.mu.Unlock()
@@ -122,7 +121,8 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 			return freed, nil
 		}
 		b.flights = append(b.flights, f)
-		f.job, f.index = b.ready.pop().take()
+		b.ready.pop()
+		f.job, f.index = q.take()
 		f.waited = 0
 		q.flying++
 		b.ready.offer(q)
@@ -202,7 +202,7 @@ func (b *Batch) finish(f *flight, err error) {
 	b.Mux.window.release(f)
 	b.Mux.mu.Unlock()
 	q.flying--
-	b.ready.offer(q)
+	b.ready.resume(q)
 }
 
 func (b *Batch) abandon() {
