@@ -76,6 +76,9 @@ func (t *Topology) With(changed ...*Node) (*Topology, error) {
 			}
 		}
 	}
+	if !slices.ContainsFunc(changed, func(n *Node) bool { return !sameAddresses(n, t.Node(n.GUID)) }) {
+		next.addresses = t.addresses
+	}
 	return next, nil
 }
 

@@ -91,3 +91,22 @@ func TestWithChecksTheCablesThatChange(t *testing.T) {
 		t.Errorf("with both: %v", err)
 	}
 }
+
+func TestWithFindsTheNewNodesByTheirAddresses(t *testing.T) {
+	old, next := newSketch().topology(t), newSketch()
+	ownLID, hostLID := next[left].Ports[0].LID, next[alpha].Ports[1].LID
+	old.ByLID(ownLID)
+	next.unplug(left, 2)
+	cut, _ := old.With(next[left], next[right])
+	if e, _ := cut.ByLID(ownLID); e.Node != next[left] || e.LID != ownLID {
+		t.Errorf("after a cut, LID %d is %v", ownLID, e)
+	}
+	next[alpha].Ports[1].LID = 100
+	moved, _ := cut.With(next[alpha])
+	if e, found := moved.ByLID(hostLID); found {
+		t.Errorf("LID %d is still %v", hostLID, e)
+	}
+	if e, _ := moved.ByLID(100); e.Node != next[alpha] {
+		t.Errorf("the new LID is %v", e)
+	}
+}

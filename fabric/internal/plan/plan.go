@@ -115,8 +115,8 @@ type Node struct {
 // A Port is what one port should hold. Zero values leave the port as it is.
 type Port struct {
 	// Settings count if the port has a LID or a link. Fields that do not apply to it are as observed.
-	HasSettings bool
 	Settings    wire.PortSettings
+	HasSettings bool
 	// State is Active, which the reconciler reaches through Armed, or Down to send the link
 	// back to Init. Whether the port is disabled is in Drains.Physical.
 	State fabric.PortState
@@ -124,8 +124,8 @@ type Port struct {
 	AfterReset LinkParameters
 	// Reregister says that the port can be told to register with the SA again.
 	Reregister    bool
-	PKeys         []fabric.PKey // by index
 	OptionalPKeys bool          // there are no partitions, so it may serve with whatever keys it has
+	PKeys         []fabric.PKey // by index
 	NoRoomFor     []fabric.PKey // the keys that the Intent gives it, and its table cannot hold
 	VLTables      *wire.VLTables
 	Congestion    *fabric.CongestionControl

@@ -13,22 +13,22 @@ var unread = new(wire.PortInfo)
 
 // A Port is one port of a node, as it last answered.
 type Port struct {
-	Node   *Node
-	Peer   *Port
-	Number uint8
-	GUID   fabric.GUID // end ports and a switch's port 0
-	Acks   Acks
+	Node *Node
+	Peer *Port
+	GUID fabric.GUID // end ports and a switch's port 0
+	Acks Acks
 	// Trouble is what is wrong at the far end of its link. Share sets it, and anyone may clear it.
 	Trouble *Trouble
 	// FarPace is that of whoever is at the far end, until the link is known.
 	FarPace wire.Pace
+	Number  uint8
 
+	prepared     bool
+	failures     uint8 // troubles in a row
 	info         *wire.PortInfo
 	pkeys        []fabric.PKey
 	vlTables     *wire.VLTables
 	mkey         uint64
-	prepared     bool
-	failures     uint8       // troubles in a row
 	lastPeer     *Node       // to name a neighbour that no longer says who it is
 	lastPeerGUID fabric.GUID // of its port, when the link was forgotten
 }
@@ -37,9 +37,9 @@ type Port struct {
 // forgotten when the port's link changes.
 type Acks struct {
 	Configured bool        // it has taken its settings, and has not changed since
+	Confirmed  bool        // its link still led to the same port once it was armed
 	Declined   wire.Fields // it accepted a Set of these, and kept its own values
 	Rejected   wire.Fields // it refuses a Set that would change these
-	Confirmed  bool        // its link still led to the same port once it was armed
 	Registered uint32      // the epoch in which its host last registered with the SA
 	// Refusals holds the optional items that it said no to. They are not offered again.
 	Refusals map[fabric.ItemKind]error

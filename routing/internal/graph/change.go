@@ -56,8 +56,8 @@ func (d *Change) sameLink(c int32) int32 {
 	if from == None || to == None {
 		return None
 	}
-	now := d.New.ISL(from, d.Old.Port(c))
-	if now == None || d.New.Channels[now].To != to || d.New.Port(d.New.Channels[now].Back) != d.Old.Port(was.Back) {
+	now, farPort := d.New.ISL(from, d.Old.Port(c)), was.Back-d.Old.First[was.To]
+	if now == None || d.New.Channels[now].To != to || d.New.Channels[now].Back != d.New.First[to]+farPort {
 		return None
 	}
 	return now

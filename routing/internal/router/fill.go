@@ -34,14 +34,16 @@ func (r *Router) Admit(lid graph.LID, search bool) bool {
 	return false
 }
 
-// unrouted lists the switches that could reach lid, and have no entry for it.
-func (r *Router) unrouted(lid graph.LID) (open []int32) {
+// unrouted lists the switches that could reach lid, and have no entry for it. The next call overwrites the list.
+func (r *Router) unrouted(lid graph.LID) []int32 {
+	open := r.open[:0]
 	component := r.component[r.Net.Targets[lid].Switch]
 	for s, port := range r.Draft.Exits(lid) {
 		if port == lft.NoRoute && r.component[s] == component {
 			open = append(open, int32(s))
 		}
 	}
+	r.open = open
 	return open
 }
 

@@ -29,6 +29,7 @@ type Router struct {
 	Load  Load
 
 	component []int32 // by switch
+	open      []int32 // see unrouted
 	stride    int     // the order in which to grow routes: see strided
 
 	dest     *Destination
