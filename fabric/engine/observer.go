@@ -64,7 +64,7 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 	survey := election.Survey{
 		Name: local.Node.Name(), LID: local.Info().Settings.LID,
 		Connected: o.isLinked() || o.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
-		First:     !o.surveyed, MayHide: o.mayHide,
+		First:     !o.surveyed, Hidden: o.subnet.CountHidden(), MayHide: o.mayHide,
 	}
 	mayShare := o.elector.Role() == fabric.Observer // which claims no port, so an SM on its own is another
 	for _, p := range o.subnet.Managers() {

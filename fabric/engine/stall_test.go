@@ -159,6 +159,28 @@ func TestAStandbyThatWaitedReadsTheFabricAgainBeforeItWrites(t *testing.T) {
 	})
 }
 
+func TestAMasterThatWasBehindAStalledSwitchReadsWhatAnotherWrote(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		old := l.up(priority(9), file(tenant(0x10, "node00018", "node00030")))
+		next := l.start(at(l.port("node00031/1")), file(tenant(0x10, "node00018", "node00030", "node00020")))
+		l.await(next.is(fabric.Standby))
+		l.pass(tick)
+		l.Silence(l.guid("leaf0000"), true)
+		l.await(next.sound)
+		next.kill()
+		l.Silence(l.guid("leaf0000"), false)
+		l.await(func() error {
+			if status := old.Status(); !status.Up || old.has(fabric.SilentNode)() == nil {
+				return fmt.Errorf("it has %v", status.Problems)
+			}
+			return nil
+		})
+		if err := old.sound(); err != nil || l.reaches("node00020", "node00030", 0x8010) {
+			l.Errorf("it says that the fabric is up, with what the other wrote: %v", err)
+		}
+	})
+}
+
 func TestAMasterWhoseLinkIsDownIsSucceededAtOnce(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		l.up(priority(9))

@@ -57,6 +57,8 @@ type Survey struct {
 	Contacts  []Contact
 	// First marks a survey on a new model: whatever came before it may have taken any time.
 	First bool
+	// Hidden counts the switches that are known only as they last answered, since the way to them has stalled.
+	Hidden int
 	// MayHide reports whether a contact that is missing may be running behind a node that does not answer.
 	MayHide func(Contact) bool
 }
@@ -85,6 +87,9 @@ type Elector struct {
 	endTerm  context.CancelCauseFunc
 	surveyed bool // in this term
 	waited   bool // in this term, for a manager that did not answer
+
+	hidden      int // as of this term's last survey
+	hiddenSince time.Time
 }
 
 // New returns an elector whose terms all end with ctx.
@@ -123,6 +128,7 @@ func (e *Elector) Meet(term context.Context, survey Survey) (mayWrite bool, err 
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.noteHidden(term, survey.Hidden)
 	if term.Err() == nil {
 		e.surveyed = true
 		if survey.Connected {
@@ -200,7 +206,7 @@ func (e *Elector) enter(next state, endTerm bool) {
 	if endTerm || was.Role != fabric.Discovering && (was.Role != next.Role || was.mayWrite() != next.mayWrite()) {
 		e.endTerm(ErrTermEnded)
 		e.term, e.endTerm = context.WithCancelCause(e.base)
-		e.surveyed, e.waited = false, false
+		e.surveyed, e.waited, e.hidden = false, false, 0
 	}
 	e.report()
 }

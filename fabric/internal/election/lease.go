@@ -30,3 +30,16 @@ func (e *Elector) KeepLease(ctx context.Context) {
 		e.lease.Renew(e.config.Timeout / 2)
 	}
 }
+
+// noteHidden ends the term when switches return that were hidden for as long as a lease. Another manager may have been their master meanwhile.
+func (e *Elector) noteHidden(term context.Context, switches int) {
+	switch {
+	case term.Err() != nil:
+	case e.hidden == 0:
+		e.hidden, e.hiddenSince = switches, time.Now()
+	case switches < e.hidden && time.Since(e.hiddenSince) >= e.config.Timeout/2:
+		e.enter(e.state, true)
+	default:
+		e.hidden = switches
+	}
+}

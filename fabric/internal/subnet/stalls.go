@@ -62,6 +62,16 @@ func (s *Subnet) stalled() (guids []fabric.GUID) {
 	return guids
 }
 
+// CountHidden counts the switches that cannot be asked only because another on the way is stalled.
+func (s *Subnet) CountHidden() (hidden int) {
+	for _, n := range s.Switches() {
+		if n.Switch.mute && n.Switch.stall == nil {
+			hidden++
+		}
+	}
+	return hidden
+}
+
 // StalledOnTheWay returns the stalled switch that keeps a reachable port from being asked, or nil.
 func (p *Port) StalledOnTheWay() *Node {
 	n := p.Node
