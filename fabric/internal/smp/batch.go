@@ -211,5 +211,6 @@ func (b *Batch) abandon() {
 	for _, f := range b.flights {
 		b.Mux.window.release(f)
 	}
+	b.Mux.window.stopWaiting(b)
 	b.flights = nil
 }

@@ -118,6 +118,34 @@ func TestBatchesShareADevicesLimit(t *testing.T) {
 	})
 }
 
+func TestABusyBatchLetsAnotherHaveItsDevice(t *testing.T) {
+	onWire(t, always, func(t *testing.T, _ *link, c Client) {
+		var busy sync.WaitGroup
+		busy.Go(func() { load(t, c, 1, 1000, false) })
+		synctest.Wait()
+		start := time.Now()
+		load(t, c, 1, 20, false)
+		if took := time.Since(start); took > 41*time.Millisecond {
+			t.Errorf("20 requests took %v, beside a batch that should have had every other turn", took)
+		}
+		busy.Wait()
+	})
+}
+
+func TestEveryDeviceIsAskedLongBeforeTheFirstIsDone(t *testing.T) {
+	var order []uint8
+	note := func(m *mad.MAD) bool {
+		order = append(order, m.InitialPath()[1])
+		return true
+	}
+	onWire(t, note, func(t *testing.T, _ *link, c Client) {
+		load(t, c, 100, 4*turnLength, true)
+		if lastBegins := slices.Index(order, 99); lastBegins > len(order)/4 {
+			t.Errorf("the last device waited for %d requests of %d", lastBegins, len(order))
+		}
+	})
+}
+
 func TestALossIsRetriedAndHalvesTheWindow(t *testing.T) {
 	drop := 0
 	onWire(t, func(*mad.MAD) bool { drop--; return drop < 0 }, func(t *testing.T, _ *link, c Client) {

@@ -1,6 +1,7 @@
 package smp
 
 import (
+	"slices"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric/internal/mad"
@@ -68,6 +69,13 @@ type abandoned struct {
 	timing wire.Timing
 }
 
+// A waiter is a batch with nothing in flight. It is served before later requests for its device,
+// or the polls of a silent manager, which follow one another without a pause, would starve a sweep.
+type waiter struct {
+	batch  *Batch
+	device device
+}
+
 // A window decides whether one more request may fly. Mux.mu guards it.
 type window struct {
 	flights [maxFlights]flight
@@ -76,6 +84,7 @@ type window struct {
 	size    int
 	streak  int           // replies since the size last changed
 	freed   chan struct{} // made by the first batch to wait
+	waiting []waiter      // in order of arrival
 
 	abandoned [4 * maxFlights]abandoned // a ring
 	abandons  int
@@ -89,10 +98,12 @@ func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 	if q.device.isGSI() {
 		room = w.reading < wire.CounterWindow
 	}
-	if room || len(b.flights) == 0 {
+	first := slices.IndexFunc(w.waiting, func(other waiter) bool { return other.device == q.device })
+	if (room || len(b.flights) == 0) && (first < 0 || w.waiting[first].batch == b) {
 		free = w.freeFlight(q, w.flying > len(b.flights))
 	}
 	if free != nil {
+		w.stopWaiting(b)
 		free.batch, free.queue = b, q
 		w.arm(free)
 		w.flying++
@@ -104,10 +115,28 @@ func (w *window) acquire(b *Batch, q *queue) (*flight, <-chan struct{}) {
 	if len(b.flights) > 0 {
 		return nil, nil // one of its own will land
 	}
+	if !slices.Contains(w.waiting, waiter{b, q.device}) {
+		w.stopWaiting(b)
+		w.waiting = append(w.waiting, waiter{b, q.device})
+	}
 	if w.freed == nil {
 		w.freed = make(chan struct{})
 	}
 	return nil, w.freed
+}
+
+func (w *window) stopWaiting(b *Batch) {
+	if at := slices.IndexFunc(w.waiting, func(other waiter) bool { return other.batch == b }); at >= 0 {
+		w.waiting = slices.Delete(w.waiting, at, at+1)
+		w.wake()
+	}
+}
+
+func (w *window) wake() {
+	if w.freed != nil {
+		close(w.freed)
+		w.freed = nil
+	}
 }
 
 // freeFlight returns nil if there is none, or if other batches keep the queue's device busy.
@@ -135,10 +164,7 @@ func (w *window) release(f *flight) {
 	}
 	f.batch, f.queue, f.job, f.awaited = nil, nil, nil, false
 	w.flying--
-	if w.freed != nil {
-		close(w.freed)
-		w.freed = nil
-	}
+	w.wake()
 }
 
 // arm gives f transaction ids that its slot has not had for long, and that say where to find it.
