@@ -64,6 +64,7 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 	survey := election.Survey{
 		Name: local.Node.Name(), LID: local.Info().Settings.LID,
 		Connected: o.isLinked() || o.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
+		Foreign:   o.elector.Role() == fabric.Discovering && o.followsAnother(),
 		First:     !o.surveyed, Hidden: o.subnet.CountHidden(), MayHide: o.mayHide,
 	}
 	mayShare := o.elector.Role() == fabric.Observer // which claims no port, so an SM on its own is another
@@ -83,6 +84,17 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 		o.explorer.Describe(o.subnet.ByPortGUID(c.GUID)) // next time, in case the manager has exited
 	}
 	return false, nil
+}
+
+// followsAnother reports whether any port was last configured by another SM.
+func (o *observer) followsAnother() bool {
+	own := o.subnet.Local.Info().Settings.LID
+	for p := range o.subnet.Addressable() {
+		if sm := p.Info().Settings.SMLID; sm.IsUnicast() && sm != own {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *observer) contact(p *subnet.Port) election.Contact {

@@ -192,12 +192,26 @@ func (s *soak) settled() error {
 func (s *soak) serves(m *manager) error {
 	subnet := registers(s.Registers()).subnetOf(m.at.Node, s.intents.Intent().Drains, s.members)
 	if s.refuses(m) && !subnet.isTree() {
-		return s.hasIntent(m)
+		return cmp.Or(s.hasIntent(m), s.knowsLinks(m))
 	}
 	if err := cmp.Or(m.whole(), s.isolated(m), s.broadcasts(m), s.checkLosses(m, subnet)); err != nil {
 		return err
 	}
 	return s.named(subnet.check())
+}
+
+// knowsLinks holds when each link that a manager has published is there.
+func (s *soak) knowsLinks(m *manager) error {
+	published, now := m.Snapshot(), registers(s.Registers())
+	if published == nil {
+		return errors.New("the master has published nothing")
+	}
+	for near, far := range published.Topology.Cables() {
+		if p := now.port(near); p.Peer != far || p.State <= fabric.Down {
+			return s.named(fmt.Errorf("%v is published as linked to %v", near, far))
+		}
+	}
+	return nil
 }
 
 func (s *soak) refuses(m *manager) bool {

@@ -159,6 +159,23 @@ func TestAStandbyThatWaitedReadsTheFabricAgainBeforeItWrites(t *testing.T) {
 	})
 }
 
+func TestAManagerWhoseFirstLookOutlivesTheMasterLooksAgain(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		old, changed, home := l.up(priority(9)), l.guid("node00020"), l.port("node00030/1")
+		habits := l.HabitsOf(l.guid("node00000"))
+		habits.AnswerTime = 300 * time.Millisecond // so that the master's port is read last
+		l.SetHabits(l.guid("node00000"), habits)
+		next := l.start(at(home))
+		l.pass(500 * time.Millisecond)
+		l.Describe(changed, "renamed mlx5_0")
+		old.kill()
+		l.await(next.sound)
+		if name := next.Snapshot().Topology.Node(changed).Description; name != "renamed mlx5_0" {
+			l.Errorf("it took over believing in %q", name)
+		}
+	})
+}
+
 func TestAMasterThatWasBehindAStalledSwitchReadsWhatAnotherWrote(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		old := l.up(priority(9), file(tenant(0x10, "node00018", "node00030")))

@@ -57,6 +57,8 @@ type Survey struct {
 	Contacts  []Contact
 	// First marks a survey on a new model: whatever came before it may have taken any time.
 	First bool
+	// Foreign says that some port has another's LID as its SM's. It counts only while Discovering.
+	Foreign bool
 	// Hidden counts the switches that are known only as they last answered, since the way to them has stalled.
 	Hidden int
 	// MayHide reports whether a contact that is missing may be running behind a node that does not answer.
@@ -86,9 +88,11 @@ type Elector struct {
 	term     context.Context
 	endTerm  context.CancelCauseFunc
 	surveyed bool // in this term
-	waited   bool // in this term, for a manager that did not answer
 
-	hidden      int // as of this term's last survey
+	// What is known, in this term, of writes that its survey may have missed.
+	succeeding  bool // the master fell silent before the survey began
+	waited      bool // for a manager that did not answer
+	hidden      int  // as of this term's last survey
 	hiddenSince time.Time
 }
 
@@ -132,9 +136,10 @@ func (e *Elector) Meet(term context.Context, survey Survey) (mayWrite bool, err 
 	if term.Err() == nil {
 		e.surveyed = true
 		if survey.Connected {
-			e.decide()
+			e.decide(e.waited || survey.Foreign && !e.succeeding)
 		} else {
 			e.enter(e.state.isolate(), false)
+			e.succeeding = false
 		}
 	}
 	return e.state.mayWrite(), context.Cause(term)
@@ -184,18 +189,18 @@ func (e *Elector) peers() (peers []peer) {
 	return peers
 }
 
-func (e *Elector) decide() {
-	next := e.state.next(e.peers())
-	if e.state.Role == fabric.Master && next.Role == fabric.Standby {
+// decide has a new master start a new term if another may have written since the survey read the ports. No trap has told of that.
+func (e *Elector) decide(mayBeOutdated bool) {
+	was, next := e.state.Role, e.state.next(e.peers())
+	if was == fabric.Master && next.Role == fabric.Standby {
 		if next.other.Role == fabric.Standby && e.config.Busy() {
 			return
 		}
 		defer e.owe(handover(e.known[next.other.GUID].Contact)) // once the term has ended
 	}
-	// A silent manager may have been writing all the while, and no trap has told of it.
-	outdated := e.waited && next.Role != fabric.Discovering
-	e.waited = next.Role == fabric.Discovering && e.state.Role == fabric.Discovering
-	e.enter(next, outdated)
+	e.enter(next, mayBeOutdated && was == fabric.Discovering && next.Role == fabric.Master)
+	e.succeeding = was == fabric.Standby && next.Role == fabric.Discovering
+	e.waited = was == fabric.Discovering && next.Role == fabric.Discovering
 }
 
 // enter moves to a state. A survey's first decision belongs to the term in which
@@ -206,7 +211,7 @@ func (e *Elector) enter(next state, endTerm bool) {
 	if endTerm || was.Role != fabric.Discovering && (was.Role != next.Role || was.mayWrite() != next.mayWrite()) {
 		e.endTerm(ErrTermEnded)
 		e.term, e.endTerm = context.WithCancelCause(e.base)
-		e.surveyed, e.waited, e.hidden = false, false, 0
+		e.surveyed, e.succeeding, e.waited, e.hidden = false, false, false, 0
 	}
 	e.report()
 }

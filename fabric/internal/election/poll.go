@@ -71,7 +71,7 @@ func (e *Elector) pollAll(nudge bool) {
 	if term.Err() != nil || e.state.Role == fabric.Discovering {
 		return
 	}
-	e.decide()
+	e.decide(false)
 	if a := e.known[e.state.other.GUID]; nudge && a != nil && a.trusted && isMaster(a.peer) && outranks(e.state.Manager, a.Manager) {
 		e.nudge(a.LID)
 	}
