@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -208,7 +210,7 @@ func (j *Job) findSharedLinks(since time.Time) {
 		f.Severity = fabric.Warning
 	}
 	j.note(j.links[worst], f, "%v carried %d of the job's routes, which loads it %.1f times as much as a host's link when all send to all; %s at least %g times",
-		j.links[worst], j.routes.load[worst], most, count(len(shared), "link is loaded", "links are loaded"), sharedInfo)
+		j.links[worst], j.routes.load[worst], most, english.Plural(len(shared), "link is loaded", "links are loaded"), sharedInfo)
 }
 
 func (j *Job) findDistantHosts(since time.Time) {
@@ -224,14 +226,14 @@ func (j *Job) findDistantHosts(since time.Time) {
 	}
 	if len(apart) > 0 {
 		j.note(nil, Finding{Kind: HostsApart, Severity: fabric.Info, When: j.from(since)}, "%s apart from the rest, up to %.1f links from them where the median is %.1f: %s",
-			count(len(apart), "host sits", "hosts sit"), furthest, usual, fabric.List(slices.Collect(maps.Keys(apart)), shownNames))
+			english.Plural(len(apart), "host sits", "hosts sit"), furthest, usual, fabric.List(slices.Collect(maps.Keys(apart)), shownNames))
 	}
 }
 
 func (j *Job) findReroutes() {
 	if n := len(j.reroutes); n > 0 {
 		when := fabric.Span{From: j.reroutes[0], To: j.reroutes[n-1]}
-		j.note(nil, Finding{Kind: Rerouted, Severity: fabric.Info, When: when}, "routes among the hosts moved %s, %v", count(n, "time", "times"), when)
+		j.note(nil, Finding{Kind: Rerouted, Severity: fabric.Info, When: when}, "routes among the hosts moved %s, %v", english.Plural(n, "time", "times"), when)
 	}
 }
 
@@ -284,10 +286,3 @@ func (j *Job) findCongestion(l *link, s *fabric.CounterSample) {
 }
 
 func percent(share float64) float64 { return math.Round(share*1000) / 10 }
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
-}

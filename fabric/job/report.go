@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/heddle-sm/heddle/fabric"
 )
 
@@ -81,10 +83,10 @@ func (r *Report) findGaps(j *Job, counters []fabric.CounterSample, series []fabr
 		gap("%d of the %d ports were not read twice in that time, so what they counted is unknown.", unread, len(counters))
 	}
 	if stuck > 0 {
-		gap("%s a counter that is stuck at its maximum, and counts no more until it is reset.", count(stuck, "port has", "ports have"))
+		gap("%s a counter that is stuck at its maximum, and counts no more until it is reset.", english.Plural(stuck, "port has", "ports have"))
 	}
 	if unrated > 0 {
-		gap("The history holds no link's quality, so that of %s at the time is unknown.", count(unrated, "port", "ports"))
+		gap("The history holds no link's quality, so that of %s at the time is unknown.", english.Plural(unrated, "port", "ports"))
 	}
 	if read, whole := len(counters)-unread, j.span.To.Sub(j.span.From); read > 0 && watched/time.Duration(read) < whole*9/10 {
 		gap("Traffic and congestion were watched for %v of the %v.", (watched / time.Duration(read)).Round(time.Second), whole.Round(time.Second))
@@ -94,7 +96,7 @@ func (r *Report) findGaps(j *Job, counters []fabric.CounterSample, series []fabr
 
 func (r *Report) conclude(unread int) {
 	faults := slices.IndexFunc(append(slices.Clip(r.Findings), Finding{}), func(f Finding) bool { return f.Severity <= fabric.Info })
-	links := count(r.Links, "link", "links")
+	links := english.Plural(r.Links, "link", "links")
 	switch {
 	case faults > 0:
 		r.Verdict, r.Summary = Suspect, fmt.Sprintf("The fabric may have slowed this job: %s.", r.Findings[0].Message)
@@ -102,7 +104,7 @@ func (r *Report) conclude(unread int) {
 			r.Summary += fmt.Sprintf(" It is the gravest of %d faults.", faults)
 		}
 	case unread > 0:
-		r.Verdict, r.Summary = Unknown, fmt.Sprintf("No fault was found on the job's %s, but the counters of %s cannot vouch for that.", links, count(unread, "port", "ports"))
+		r.Verdict, r.Summary = Unknown, fmt.Sprintf("No fault was found on the job's %s, but the counters of %s cannot vouch for that.", links, english.Plural(unread, "port", "ports"))
 	default:
 		r.Verdict, r.Summary = Clear, fmt.Sprintf("No fault was found on the job's %s in the time that was watched: look elsewhere than the fabric.", links)
 	}

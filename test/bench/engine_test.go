@@ -87,6 +87,8 @@ func BenchmarkRepair(b *testing.B) {
 				simulator.Replug(cable)
 				await(e, cabled)
 			}
+			// The first comes at once after bring-up, while the whole fabric is planned again.
+			b.ReportMetric(slices.Max(times[1:]).Seconds()*1000, "worst-but-first-ms")
 			slices.Sort(times)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")

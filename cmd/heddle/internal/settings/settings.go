@@ -141,7 +141,7 @@ var accepted = map[string]string{
 	"int64":    "a whole number",
 	"float32":  "a number, such as 2.5 or 1e-6",
 	"float64":  "a number, such as 2.5 or 1e-6",
-	"duration": "a time with its unit, such as 90s or 10m",
+	"duration": "a time in ms, s, m or h, such as 90s, 10m or 48h",
 }
 
 // Explain rewords the error with which a flag refused a value, if it is the number parser's own.

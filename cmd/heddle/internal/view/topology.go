@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	pb "github.com/heddle-sm/heddle/api/heddle/v1"
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/routing"
@@ -92,7 +94,8 @@ func span(l *pb.Loss) string {
 
 // Forgotten shows what is no longer expected.
 func (p *Page) Forgotten(f *pb.ForgetResponse) {
-	p.field("Forgotten", "%d nodes, %d links, %d findings", f.GetNodeCount(), f.GetLinkCount(), f.GetFindingCount())
+	p.field("Forgotten", "%s, %s, %s", english.Plural(int(f.GetNodeCount()), "node", ""),
+		english.Plural(int(f.GetLinkCount()), "link", ""), english.Plural(int(f.GetFindingCount()), "finding", ""))
 }
 
 // Links shows a line for each link.
