@@ -195,7 +195,8 @@ func TestLaneTablesAreWrittenOrRefused(t *testing.T) {
 	})
 }
 
-// ask sends the administrator one request from a host, and returns the reply.
+// ask sends the administrator a request from a host, and returns the reply. Like Linux it sends it
+// four times, a second apart, since a route may be blank for a moment while it moves.
 func (l *lab) ask(m *manager, id fabric.PortID, request *mad.MAD) *mad.MAD {
 	l.Helper()
 	port, err := l.Open(id)
@@ -208,10 +209,25 @@ func (l *lab) ask(m *manager, id fabric.PortID, request *mad.MAD) *mad.MAD {
 	if l.IsOmniPath() {
 		p.PKeyIndex = 1 // the limited management key
 	}
-	if err := cmp.Or(port.Send(&p), port.Receive(&p)); err != nil || p.Lost {
-		l.Fatalf("no reply: %v", err)
+	replied := make(chan *mad.MAD, 1)
+	go func() {
+		reply := transport.Packet{MAD: make([]byte, mad.Size)}
+		if err := port.Receive(&reply); err == nil && !reply.Lost {
+			replied <- (*mad.MAD)(reply.MAD)
+		}
+	}()
+	for range 4 {
+		if err := port.Send(&p); err != nil {
+			l.Fatal(err)
+		}
+		select {
+		case reply := <-replied:
+			return reply
+		case <-time.After(p.Timeout):
+		}
 	}
-	return (*mad.MAD)(p.MAD)
+	l.Fatal("no reply")
+	return nil
 }
 
 // joinBroadcast asks for a partition's broadcast group as Linux does.
