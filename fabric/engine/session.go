@@ -29,6 +29,7 @@ type session struct {
 	elector       *election.Elector
 	administrator *sa.Administrator
 	observed      atomic.Pointer[subnet.Observed] // the latest that others may use; nil before the first sweep ends
+	model         *subnet.Subnet                  // the latest term's, which only its sweeper uses
 	earlier       fabric.PacketCounts             // of earlier sessions
 
 	life  context.Context // ends with the port, and says why
@@ -45,6 +46,7 @@ func (e *Engine) openSession(ctx context.Context) (*session, error) {
 	e.intents.setDefaultPartitions(conn.DefaultPartitions())
 	s := &session{
 		port: port, client: wire.Client{Conn: conn, Keys: e.stored.keys, Timing: e.config.timing()}, earlier: e.status.read().Packets, life: life,
+		model: subnet.New(nil),
 		administrator: sa.New(sa.Config{
 			SAKey: e.config.SAKey, SeparateSolicitedNodes: e.config.SeparateSolicitedNodes, Aliases: e.aliases.registry,
 			OmniPath: transport.KindOf(port) == transport.OmniPath,

@@ -176,6 +176,16 @@ func TestAManagerWhoseFirstLookOutlivesTheMasterLooksAgain(t *testing.T) {
 	})
 }
 
+func TestTwoManagersBehindOneSlowSwitchElectAMaster(t *testing.T) {
+	inLab(t, "leafspine:4,2,3,2", func(l *lab) {
+		l.up(at(l.port("node00003/1"))).kill()
+		l.SetHabits(l.guid("leaf0000"), sim.Habits{AnswerTime: 345 * time.Millisecond})
+		first, second := l.start(at(l.port("node00000/1")), priority(9)), l.start(at(l.port("node00001/1")))
+		l.await(first.whole)
+		l.await(second.is(fabric.Standby))
+	})
+}
+
 func TestAMasterThatWasBehindAStalledSwitchReadsWhatAnotherWrote(t *testing.T) {
 	inLab(t, sim.Demo, func(l *lab) {
 		old := l.up(priority(9), file(tenant(0x10, "node00018", "node00030")))

@@ -8,7 +8,6 @@ import (
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
 	"github.com/heddle-sm/heddle/fabric/internal/reconcile"
-	"github.com/heddle-sm/heddle/fabric/internal/subnet"
 )
 
 // tick is the beat of light sweeps and audits, which are spread over many small
@@ -41,13 +40,13 @@ type sweeper struct {
 }
 
 func (e *Engine) newSweeper(term context.Context, s *session) *sweeper {
-	model := subnet.New(nil) // the first sweep gives it the node names
+	s.model = s.model.Successor() // the first sweep gives it the node names
 	return &sweeper{
 		term: term, session: s, settings: &e.config.Settings,
 		pending: e.pending, intents: e.intents, audit: e.audit, files: e.files, loops: e.loopTests.slot,
-		observer:   newObserver(model, s.elector, &e.config.Settings),
+		observer:   newObserver(s.model, s.elector, &e.config.Settings),
 		planner:    &planner{stored: e.stored, aliases: e.aliases, log: e.config.Log},
-		reconciler: reconcile.New(model),
+		reconciler: reconcile.New(s.model),
 		briefer:    &saBriefer{session: s, status: e.status},
 		reporter: &problemReporter{
 			status: e.status, stored: e.stored, intents: e.intents, expected: e.expected, counters: e.counters,

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/wire"
@@ -22,6 +23,7 @@ type Subnet struct {
 	allSwitches map[*Node]bool
 	names       map[fabric.GUID]string
 	routes      routes
+	farDelays   map[fabric.PortID]time.Duration // see Successor
 
 	// The few ports that every sweep attends to. Each set may hold more than it should.
 	troubled, managers map[*Port]bool
@@ -36,6 +38,26 @@ func New(names map[fabric.GUID]string) *Subnet {
 		nodes: map[fabric.GUID]*Node{}, byPortGUID: map[fabric.GUID]*Port{}, allSwitches: map[*Node]bool{}, names: names,
 		routes: routes{broken: true}, troubled: map[*Port]bool{}, managers: map[*Port]bool{}, observed: new(Observed),
 	}
+}
+
+// Successor returns a subnet that knows only which ports lead to slow agents. Learning that
+// again costs each a run of timeouts, and the retries bury it.
+func (s *Subnet) Successor() *Subnet {
+	next := New(nil)
+	next.farDelays = map[fabric.PortID]time.Duration{}
+	for _, n := range s.nodes {
+		for i := range n.Ports {
+			p := &n.Ports[i]
+			delay := p.FarPace.Delay()
+			if p.Peer != nil {
+				delay = p.Peer.Node.Pace.Delay()
+			}
+			if delay > 0 {
+				next.farDelays[p.ID()] = delay
+			}
+		}
+	}
+	return next
 }
 
 // Rename replaces the node name map.
@@ -82,6 +104,7 @@ func (s *Subnet) Add(info *wire.NodeInfo) *Node {
 	n := &Node{subnet: s, GUID: info.GUID, Type: info.Type, Ports: make([]Port, int(info.Ports)+1)}
 	for i := range n.Ports {
 		n.Ports[i] = Port{Node: n, Number: uint8(i), info: unread}
+		n.Ports[i].FarPace.Note(s.farDelays[n.Ports[i].ID()])
 	}
 	if n.Type == fabric.Switch {
 		n.Switch = &Switch{info: new(wire.SwitchInfo)}
