@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"time"
@@ -15,6 +16,13 @@ import (
 // Status says if the verdict is not stored.
 func (w *sweeper) judgeTakeover() error {
 	holds := w.intents.holds
+	// The last master may have stored a change since the store was read, and the store may have failed since.
+	if store, lags := w.intents.store.(RefreshingStore); lags && w.isTakingOver() {
+		store.Refresh(w.term)
+	}
+	if w.term.Err() != nil {
+		return context.Cause(w.term)
+	}
 	if w.intents.isVouchedFor() {
 		holds.release()
 		return nil

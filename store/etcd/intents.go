@@ -85,7 +85,7 @@ func Open(ctx context.Context, c Config) (*Intents, error) {
 	}
 	s.intent.Store(last.Intent)
 	s.err.Store(new(error))
-	err = s.refresh(ctx)
+	err = s.read(ctx)
 	if errors.Is(err, ErrAway) && !followed {
 		err = fmt.Errorf("%w; this manager has no copy of the shared partitions and drains, so it cannot start without etcd", err)
 	} else if errors.Is(err, ErrAway) {
@@ -117,6 +117,18 @@ func (s *Intents) Shared() bool { return true }
 
 // Err returns why changes are refused just now, or nil.
 func (s *Intents) Err() error { return *s.err.Load() }
+
+// Refresh reads the Intent from a quorum, unless etcd is known to be failing. Err has the result.
+func (s *Intents) Refresh(ctx context.Context) {
+	if s.Err() != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.Err() == nil { // the request that held the lock may have failed
+		_ = s.read(ctx)
+	}
+}
 
 // SaveIntent replaces the revision before next's. If another SM got there
 // first it fails with ErrConflict, and Intent returns what that one saved.
@@ -176,13 +188,14 @@ func (s *Intents) follow(ctx context.Context, changed <-chan struct{}) {
 		case <-changed:
 		case <-time.After(pollInterval):
 		}
-		_ = s.refresh(ctx) // Err has it
+		s.mu.Lock()
+		_ = s.read(ctx) // Err has it
+		s.mu.Unlock()
 	}
 }
 
-func (s *Intents) refresh(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// read is for a caller that holds mu, or is alone.
+func (s *Intents) read(ctx context.Context) error {
 	err := s.reconcile(ctx)
 	if ctx.Err() != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
-var _ engine.IntentStore = (*Intents)(nil)
+var _ engine.RefreshingStore = (*Intents)(nil)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -58,6 +58,24 @@ func awaitKeys(t *testing.T, s *Intents, keys ...fabric.PKey) {
 	})
 }
 
+func TestRefreshLeavesNothingToWaitFor(t *testing.T) {
+	t.Parallel()
+	server := peers.StartEtcd(t)
+	writer, reader := open(t, configFor(t, server)), open(t, configFor(t, server))
+	reader.stop() // so that only Refresh can tell it
+	reader.stopped.Wait()
+	add(t, writer, 1)
+	reader.Refresh(t.Context())
+	if reader.Intent().Revision != 1 || reader.Err() != nil {
+		t.Errorf("after a change it has revision %d, and %v", reader.Intent().Revision, reader.Err())
+	}
+	server.Kill()
+	reader.Refresh(t.Context())
+	if !errors.Is(reader.Err(), ErrAway) {
+		t.Errorf("with etcd gone it has %v", reader.Err())
+	}
+}
+
 func TestRacingManagersLoseNoChange(t *testing.T) {
 	t.Parallel()
 	server := peers.StartEtcd(t)
@@ -79,7 +97,9 @@ func TestRacingManagersLoseNoChange(t *testing.T) {
 	racing.Wait()
 	for _, s := range managers {
 		peers.Await(t, "all twenty", func() bool { return len(s.Intent().Partitions) == 20 && s.Intent().Revision == 20 })
-		if before := s.Intent(); s.refresh(t.Context()) != nil || s.Intent() != before {
+		before := s.Intent()
+		s.Refresh(t.Context())
+		if s.Err() != nil || s.Intent() != before {
 			t.Error("an unchanged Intent has another pointer")
 		}
 	}
