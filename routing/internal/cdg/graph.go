@@ -81,6 +81,17 @@ func (g *Graph) Clone() *Graph {
 	return &Graph{Turns: g.Turns.Clone(), Order: slices.Clone(g.Order)}
 }
 
+// BackOrder returns, for each ISL, the number of the channel that runs the other way.
+func (g *Graph) BackOrder() []int32 {
+	order := make([]int32, len(g.Order))
+	for c, ch := range g.Turns.net.Channels {
+		if ch.Back != graph.None {
+			order[c] = g.Order[ch.Back]
+		}
+	}
+	return order
+}
+
 // Empty removes every turn, and keeps the order.
 func (g *Graph) Empty() {
 	clear(g.Turns.bits)

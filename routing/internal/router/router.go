@@ -157,6 +157,7 @@ func (r *Router) fork() *Router {
 	helper := r.idle()
 	if r.rules.turns != nil {
 		helper.rules.turns = r.rules.turns.Clone()
+		helper.rules.backOrder = helper.rules.turns.BackOrder()
 	} else {
 		helper.rules.hops = r.rules.policy.NewHopRule(r.Net)
 	}

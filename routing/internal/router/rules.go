@@ -37,6 +37,10 @@ type rules struct {
 	turns *cdg.Graph
 	hops  HopRule
 
+	// backOrder has, by channel, the place of the opposite one in the order of turns. It spares a search
+	// the cache misses of most illegal turns. It is nil unless the order can no longer change.
+	backOrder []int32
+
 	fixed    []*lft.Table // see Router.FillAround
 	explore  bool         // see Router.Explore
 	span     spanning.Tree

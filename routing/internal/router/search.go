@@ -89,8 +89,15 @@ func (f *search) offerAround(s int32) {
 	if f.firstFit {
 		beaten, start = beaten+1, int(f.dest.lid)%len(isls) // each LID favours other links
 	}
+	backOrder, exitOrder := f.rules.backOrder, int32(math.MaxInt32)
+	if backOrder != nil && onward.exit != graph.None {
+		exitOrder = f.rules.turns.Order[onward.exit]
+	}
 	for _, half := range [2][]int32{isls[start:], isls[:start]} {
 		for _, c := range half {
+			if backOrder != nil && backOrder[c] >= exitOrder {
+				continue
+			}
 			if l := &labels[far[c]]; l.hops > beaten && l.waiting {
 				f.offerTo(int32(far[c]), f.net.Channels[c].Back, &onward)
 			}

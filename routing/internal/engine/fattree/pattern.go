@@ -20,6 +20,9 @@ type pattern struct {
 	even     bool      // see isEven
 	slowness []float32 // by channel
 	climbs   []int32   // by channel: the main paths that take it up
+	// uplinks is tree.Up the other way round: by position, then by switch. The switches
+	// of a rank take the same position for a slot, so this is read in order. The last row is empty.
+	uplinks [][]uplink
 
 	leaf     int32     // the one that descent is for
 	descent  lft.Exits // for the switches above leaf, a way down to it
@@ -29,9 +32,28 @@ type pattern struct {
 	queue    []int32
 }
 
+// An uplink is zero if the switch has none at that position.
+type uplink struct {
+	far  uint16
+	port uint8
+}
+
+func uplinksByPosition(t *rank.Ranking) [][]uplink {
+	rows := [][]uplink{make([]uplink, len(t.Up))}
+	for s, up := range t.Up {
+		for len(rows) <= len(up) {
+			rows = append(rows, make([]uplink, len(t.Up)))
+		}
+		for at, c := range up {
+			rows[at][s] = uplink{far: t.Net.Far[c], port: uint8(c - t.Net.First[s])}
+		}
+	}
+	return rows
+}
+
 func newPattern(t *rank.Ranking, slowness []float32) *pattern {
 	p := &pattern{
-		tree: t, slowness: slowness, climbs: make([]int32, len(t.Net.Channels)),
+		tree: t, slowness: slowness, climbs: make([]int32, len(t.Net.Channels)), uplinks: uplinksByPosition(t),
 		leaf: graph.None, descent: make(lft.Exits, len(t.Rank)), joins: make([]int8, len(t.Rank)),
 	}
 	p.slots, p.perLeaf = t.Slots()
@@ -129,7 +151,7 @@ func (p *pattern) propose(slot int, ports lft.Exits) {
 			if len(up) != choices {
 				choices, choice = len(up), (slot/p.perLeaf+slot)%len(up)
 			}
-			ports[s] = uint8(up[choice] - n.First[s])
+			ports[s] = p.uplinks[choice][s].port
 		}
 	}
 }
@@ -158,14 +180,21 @@ func (p *pattern) gather(top int32, step int8, ports lft.Exits) {
 		}
 	}
 	for _, s := range p.queue[1:] {
-		up := p.tree.Up[s]
-		at := p.position[min(max(0, int(p.tree.Rank[s])), len(p.position)-1)]
-		for ; at >= len(up) || p.joins[n.Far[up[at]]] != step; at++ {
-			if at >= len(up) {
-				at = -1
-			}
+		ports[s] = p.portToJoin(s, step)
+	}
+}
+
+// portToJoin returns the first uplink of s that joins that step, counting round from the main path's position.
+func (p *pattern) portToJoin(s int32, step int8) uint8 {
+	for at := p.position[min(max(0, int(p.tree.Rank[s])), len(p.position)-1)]; ; {
+		switch up := p.uplinks[at][s]; {
+		case up.port == 0:
+			at = 0
+		case p.joins[up.far] == step:
+			return up.port
+		default:
+			at++
 		}
-		ports[s] = uint8(up[at] - n.First[s])
 	}
 }
 
