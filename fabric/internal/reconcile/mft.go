@@ -12,7 +12,7 @@ import (
 
 // lacksMFTBlock reports whether a switch has yet to be given a block. Nil asks for nothing.
 func lacksMFTBlock(n *subnet.Node, index int, want *wire.MFTBlock) bool {
-	held, offered := n.Switch.MFT().Block(index), n.Ports[0].Acks.ShortMFT.Block(index)
+	held, offered := n.Switch.MFT().Block(index), n.Switch.ShortMFT.Block(index)
 	switch {
 	case want == nil:
 		return false
@@ -32,8 +32,8 @@ func (w *pass) writeMFT(b wire.Batch, n *subnet.Node, blocks wire.MFT) {
 			switch {
 			case err == nil:
 				n.SetMFT(n.Switch.MFT().With(index, want))
-				if own.Acks.ShortMFT.Block(index) != nil {
-					own.Acks.ShortMFT = own.Acks.ShortMFT.With(index, nil)
+				if n.Switch.ShortMFT.Block(index) != nil {
+					n.Switch.ShortMFT = n.Switch.ShortMFT.With(index, nil)
 				}
 			case wire.IsDeclined(err):
 				w.readDeclinedMFT(b, n, index, want, err)
@@ -54,7 +54,7 @@ func (w *pass) readDeclinedMFT(b wire.Batch, n *subnet.Node, index int, want *wi
 		}
 		n.SetMFT(n.Switch.MFT().With(index, held))
 		if *held != *want {
-			own.Acks.ShortMFT = own.Acks.ShortMFT.With(index, want)
+			n.Switch.ShortMFT = n.Switch.ShortMFT.With(index, want)
 			own.Refuse(fabric.ItemMFTEntries, declined)
 		}
 	})

@@ -139,7 +139,7 @@ func (a *assessor) tables(tables *verify.Tables) (outcomes []fabric.ItemOutcome)
 		if !holdsMFT(n, tables.Stages) {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFT))
 		}
-		if own.Acks.ShortMFT.Extent() > 0 {
+		if n.Switch.ShortMFT.Extent() > 0 {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFTEntries))
 		}
 		if n.Switch.Info().Settings.Lifetime != a.assessed.Settings.Timers.OrDefault().SwitchLifetime && own.Acks.Refusals[fabric.ItemSwitchLifetime] != nil {

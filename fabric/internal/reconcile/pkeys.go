@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/wire"
 )
 
 func (p port) lacksPKeys() bool {
@@ -19,10 +20,9 @@ func (p port) pkeysItem() fabric.ItemKind {
 }
 
 func (w *pass) writePKeys(ctx context.Context) error {
-	b := w.sweep.Client.Batch()
-	for _, p := range w.ports {
+	return w.forEachPort(ctx, func(b wire.Batch, p port) {
 		if !p.lacksPKeys() || p.pkeysItem().IsOptional() && p.is.Acks.Refusals[p.pkeysItem()] != nil {
-			continue
+			return
 		}
 		b.WritePKeys(w.subnet.WirePort(p.is), p.is.PKeyCapacity(), p.is.PKeys(), p.want.PKeys, func(err error) {
 			if err != nil {
@@ -32,6 +32,5 @@ func (w *pass) writePKeys(ctx context.Context) error {
 			}
 			p.is.SetPKeys(p.want.PKeys)
 		})
-	}
-	return b.Wait(ctx)
+	})
 }

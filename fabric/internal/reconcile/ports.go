@@ -77,13 +77,7 @@ func (p port) isTunedByArming() bool {
 
 // armPorts first tries the ports that one Set can both tune and arm. Any that it fails for gets a Set for each, as the rest do.
 func (w *pass) armPorts(ctx context.Context) error {
-	b := w.sweep.Client.Batch()
-	for _, p := range w.ports {
-		if p.isTunedByArming() {
-			w.tuneAndArm(b, p)
-		}
-	}
-	if err := b.Wait(ctx); err != nil || w.interrupted() {
+	if err := w.forEachPort(ctx, w.tuneAndArm); err != nil || w.interrupted() {
 		return err
 	}
 	if err := w.setPorts(ctx, w.configuring(func(p port) bool { return !p.is.Acks.Configured && p.unsetFields() != 0 })); err != nil || w.interrupted() {
@@ -95,6 +89,9 @@ func (w *pass) armPorts(ctx context.Context) error {
 // tuneAndArm believes that a port declines a field only if it took another from the same Set. opa-fm arms
 // and tunes at once, but OpenSM never does, so InfiniBand's firmware may heed nothing but the state.
 func (w *pass) tuneAndArm(b wire.Batch, p port) {
+	if !p.isTunedByArming() {
+		return
+	}
 	lacked := p.unsetFields()
 	b.WritePort(w.subnet.WirePort(p.is), wire.PortChange{Settings: p.offeredSettings(), State: fabric.Armed}, func(info *wire.PortInfo, err error) {
 		if err == nil {
@@ -155,13 +152,11 @@ func (w *pass) reregister(ctx context.Context) error {
 }
 
 func (w *pass) setPorts(ctx context.Context, s portSet) error {
-	b := w.sweep.Client.Batch()
-	for _, p := range w.ports {
+	return w.forEachPort(ctx, func(b wire.Batch, p port) {
 		if s.needed(p) {
 			w.setPort(b, p, &s, 1)
 		}
-	}
-	return b.Wait(ctx)
+	})
 }
 
 func (w *pass) setPort(b wire.Batch, p port, s *portSet, attempt int) {

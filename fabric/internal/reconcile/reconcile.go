@@ -134,8 +134,13 @@ func (r *Reconciler) Run(ctx context.Context, sweep *Sweep, v *verify.Verified) 
 	return p.result, nil
 }
 
-func (r *Reconciler) duePorts(p *plan.Plan) (ports []port) {
-	for _, n := range r.assessor.withUnmet(p, p.ChangedSince(r.done)) {
+func (r *Reconciler) duePorts(p *plan.Plan) []port {
+	nodes, most := r.assessor.withUnmet(p, p.ChangedSince(r.done)), 0
+	for _, n := range nodes {
+		most += len(n.Ports)
+	}
+	ports := make([]port, 0, most)
+	for _, n := range nodes {
 		node := r.subnet.Node(n.GUID())
 		for i := range n.Ports {
 			if want := &n.Ports[i]; (want.HasSettings || want.State != 0) && r.subnet.Answers(&node.Ports[i]) {
@@ -144,6 +149,13 @@ func (r *Reconciler) duePorts(p *plan.Plan) (ports []port) {
 		}
 	}
 	return ports
+}
+
+// forEachPort runs one batch, to which ask adds what each port needs.
+func (w *pass) forEachPort(ctx context.Context, ask func(wire.Batch, port)) error {
+	b := w.sweep.Client.Batch()
+	b.Feed(len(w.ports), func(i int) { ask(b, w.ports[i]) })
+	return b.Wait(ctx)
 }
 
 func (w *pass) interrupted() bool {

@@ -25,13 +25,11 @@ func (p port) lacksVLTables() bool {
 
 // writeVLTables follows configurePorts, which settles how many VLs there are.
 func (w *pass) writeVLTables(ctx context.Context) error {
-	b := w.sweep.Client.Batch()
-	for _, p := range w.ports {
+	return w.forEachPort(ctx, func(b wire.Batch, p port) {
 		if p.lacksVLTables() {
 			w.writeSLToVL(b, p)
 		}
-	}
-	return b.Wait(ctx)
+	})
 }
 
 func (w *pass) writeSLToVL(b wire.Batch, p port) {
@@ -65,10 +63,9 @@ func (w *pass) prepareLinks(ctx context.Context) error {
 	if !w.subnet.Local.Node.Info().DividesBuffers {
 		return nil
 	}
-	b := w.sweep.Client.Batch()
-	for _, p := range w.ports {
+	return w.forEachPort(ctx, func(b wire.Batch, p port) {
 		if p.want.State != fabric.Active || p.is.State() != fabric.Init {
-			continue
+			return
 		}
 		b.PrepareLink(w.subnet.WirePort(p.is), p.is.VLTables(), func(err error) {
 			p.is.SetPrepared(err == nil)
@@ -76,6 +73,5 @@ func (w *pass) prepareLinks(ctx context.Context) error {
 				w.fail(p.is, fabric.ItemPortState, err)
 			}
 		})
-	}
-	return b.Wait(ctx)
+	})
 }

@@ -26,7 +26,19 @@ type Batch struct {
 	err     error         // that ends the batch
 
 	anySilent bool // see cutOff
+
+	unsent int // requests in the queues
+	feed   feed
 }
+
+// A feed is the calls that Feed has yet to make.
+type feed struct {
+	next, count int
+	add         func(i int)
+}
+
+// feedAhead is how many requests a feed keeps waiting: enough for more devices than the window has places.
+const feedAhead = 4096
 
 // Batch returns an empty batch.
 func (c Client) Batch() *Batch {
@@ -51,8 +63,24 @@ func (b *Batch) Add(job *Job) {
 		b.queues[q.device] = q
 	}
 	q.jobs = append(q.jobs, job)
+	b.unsent += job.Count
 	b.ready.offer(q)
 	b.Progress.Total.Add(int64(job.Count))
+}
+
+// Feed has Wait call add with each number below count, as the queues run low. A batch has one feed.
+func (b *Batch) Feed(count int, add func(i int)) {
+	b.feed = feed{count: count, add: add}
+	b.Progress.Total.Add(int64(count)) // one request for each, until the call tells
+}
+
+// nextQueue returns the one whose turn it is, or nil. Slow devices may hold all that was fed, and must not starve the rest.
+func (b *Batch) nextQueue() *queue {
+	for f := &b.feed; f.next < f.count && (b.unsent < feedAhead || b.ready.peek() == nil); f.next++ {
+		f.add(f.next)
+		b.Progress.Total.Add(-1)
+	}
+	return b.ready.peek()
 }
 
 // Wait runs until every request has had its Reply. It fails only if the batch as
@@ -113,7 +141,7 @@ func (b *Batch) advanceOnReader(landed *flight) {
 
 // launch sends as much as the window allows.
 func (b *Batch) launch() (freed <-chan struct{}, err error) {
-	for q := b.ready.peek(); q != nil && err == nil; q = b.ready.peek() {
+	for q := b.nextQueue(); q != nil && err == nil; q = b.nextQueue() {
 		b.Mux.mu.Lock()
 		f, freed := b.Mux.window.acquire(b, q)
 		b.Mux.mu.Unlock()
@@ -123,6 +151,7 @@ func (b *Batch) launch() (freed <-chan struct{}, err error) {
 		b.flights = append(b.flights, f)
 		b.ready.pop()
 		f.job, f.index = q.take()
+		b.unsent--
 		f.waited = 0
 		q.flying++
 		b.ready.offer(q)

@@ -13,7 +13,7 @@ import "github.com/heddle-sm/heddle/fabric/internal/mad"
 func (b *Batch) markSilent(q *queue) {
 	explained := b.cutOff(q)
 	q.silent, b.anySilent = true, true
-	if explained || b.ready.peek() == nil {
+	if explained || b.nextQueue() == nil {
 		return
 	}
 	for hops := len(q.device.path) - 1; hops > 0; hops-- {

@@ -255,3 +255,41 @@ func TestOnlyABrokenWayCostsWhatLiesBeyondIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAFeedKeepsTheWindowFullAndFewRequestsWaiting(t *testing.T) {
+	const devices, each = 250, 200
+	feed := func(t *testing.T, c Client, way mad.Path) (failed, mostWaiting int) {
+		c.Progress = new(wire.Progress)
+		b, waiting := c.Batch(), 0
+		b.Feed(devices*each, func(i int) {
+			waiting++
+			mostWaiting = max(mostWaiting, waiting)
+			b.Get(Target{Path: way.Extend(uint8(i / each))}, mad.AttrPortInfo, 0, func(_ *mad.Data, err error) {
+				waiting--
+				if err != nil {
+					failed++
+				}
+			})
+		})
+		if err := b.Wait(t.Context()); err != nil || waiting != 0 || c.Progress.Done.Load() < devices*each || c.Progress.Total.Load() != c.Progress.Done.Load() {
+			t.Errorf("%d requests had no reply, and %d of %d are done: %v", waiting, c.Progress.Done.Load(), c.Progress.Total.Load(), err)
+		}
+		return failed, mostWaiting
+	}
+	var fullWindow int
+	onWire(t, always, func(t *testing.T, w *link, c Client) {
+		load(t, c, devices, each, false)
+		fullWindow = w.most
+	})
+	onWire(t, always, func(t *testing.T, w *link, c Client) {
+		if failed, waiting := feed(t, c, ""); failed > 0 || waiting > devices*each/2 || w.most != fullWindow {
+			t.Errorf("%d failed, %d waited at once, and %d of %d flew", failed, waiting, w.most, fullWindow)
+		}
+	})
+	onWire(t, func(*mad.MAD) bool { return false }, func(t *testing.T, _ *link, c Client) {
+		start := time.Now()
+		if failed, _ := feed(t, c, mad.Path("").Extend(1)); failed != devices*each || time.Since(start) > 3*wire.DefaultTiming.Patience() {
+			t.Errorf("behind a cut, %d failed in %v", failed, time.Since(start))
+		}
+	})
+}

@@ -32,6 +32,8 @@ type Switch struct {
 	BlankAboveTop bool
 	// MustRewrite says that its LFT entries may mean more than they show, until each is written again.
 	MustRewrite bool
+	// ShortMFT holds the blocks that it was given and stored only part of, by index.
+	ShortMFT wire.MFT
 
 	adaptive bool
 	info     *wire.SwitchInfo

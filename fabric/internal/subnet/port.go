@@ -36,20 +36,18 @@ type Port struct {
 // Acks is what a port's replies to Sets have shown, and no Get could. It is all
 // forgotten when the port's link changes.
 type Acks struct {
-	Configured bool        // it has taken its settings, and has not changed since
-	Confirmed  bool        // its link still led to the same port once it was armed
-	Declined   wire.Fields // it accepted a Set of these, and kept its own values
-	Rejected   wire.Fields // it refuses a Set that would change these
-	Registered uint32      // the epoch in which its host last registered with the SA
+	Configured bool // it has taken its settings, and has not changed since
+	Confirmed  bool // its link still led to the same port once it was armed
+	// CongestionSilences is how often its agent for congestion control did not answer.
+	CongestionSilences uint8
+	Declined           wire.Fields // it accepted a Set of these, and kept its own values
+	Rejected           wire.Fields // it refuses a Set that would change these
+	Registered         uint32      // the epoch in which its host last registered with the SA
 	// Refusals holds the optional items that it said no to. They are not offered again.
 	Refusals map[fabric.ItemKind]error
 	// Aliases are the blocks of GUIDs that it holds, and OfferedAliases the last that it was sent.
 	Aliases, OfferedAliases alias.Table
-	// Congestion is what its agent for congestion control has taken, and CongestionSilences how often that did not answer.
-	Congestion         *fabric.CongestionControl
-	CongestionSilences uint8
-	// ShortMFT holds the blocks that a switch was given and stored only part of, by index.
-	ShortMFT wire.MFT
+	Congestion              *fabric.CongestionControl // that it has taken
 }
 
 // ID returns the port's name in a topology.
@@ -107,6 +105,9 @@ func (p *Port) AcknowledgeInfo(info *wire.PortInfo) {
 // ForgetAcks has the port configured again, as if it were new.
 func (p *Port) ForgetAcks() {
 	p.Acks, p.vlTables, p.prepared = Acks{}, nil, false
+	if p.Number == 0 && p.Node.Switch != nil {
+		p.Node.Switch.ShortMFT = nil
+	}
 	p.Node.touch()
 }
 

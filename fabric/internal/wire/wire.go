@@ -62,6 +62,9 @@ type Batch interface {
 	Elections
 	Counters
 	Inventory
+	// Feed has Wait call add with each number below count, a few thousand requests ahead of
+	// sending, so that a request for every port is never in memory at once. A batch has one feed.
+	Feed(count int, add func(i int))
 	// Wait runs until every request has had its reply. It fails only if the batch as
 	// a whole cannot go on; the fate of the requests without a reply is then unknown.
 	Wait(context.Context) error

@@ -43,6 +43,8 @@ func (c *conn) NewBatch(client wire.Client) wire.Batch {
 
 type batch struct{ jobs *smp.Batch }
 
+func (b *batch) Feed(count int, add func(i int)) { b.jobs.Feed(count, add) }
+
 func (b *batch) Wait(ctx context.Context) error { return b.jobs.Wait(ctx) }
 
 func agent(to wire.Target) smp.Target {

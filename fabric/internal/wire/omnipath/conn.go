@@ -90,6 +90,8 @@ func (framing) Frame(buffer []byte, to *smp.Target) (data int, address transport
 
 type batch struct{ jobs *smp.Batch }
 
+func (b *batch) Feed(count int, add func(i int)) { b.jobs.Feed(count, add) }
+
 func (b *batch) Wait(ctx context.Context) error { return b.jobs.Wait(ctx) }
 
 func agent(to wire.Target) smp.Target {
