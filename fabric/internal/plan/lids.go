@@ -27,14 +27,18 @@ type Exclusion struct {
 func (s *LIDShortage) Error() string { return s.Message }
 
 // assignLIDs gives each port of the fresh nodes the LID that the last plan did, or else a new one.
+// A node that keeps all its LIDs borrows its ports from the last plan, which must not be changed.
 func (p *Plan) assignLIDs(fresh []*Node, last *Plan, memory lids.Memory) error {
 	missing := false
 	for _, n := range fresh {
+		old := last.sameNode(n.Observed.View)
+		if n.keepsLIDsOf(old) {
+			n.Ports = old.Ports
+			continue
+		}
+		n.Ports, missing = make([]Port, len(n.Observed.Ports)), true
 		for number := range n.Ports {
-			if n.Observed.IsAddressable(uint8(number)) {
-				lid := last.lidOf(n.Observed.View, number)
-				n.Ports[number].Settings.LID, missing = lid, missing || lid == 0
-			}
+			n.Ports[number].Settings.LID = n.lidFrom(old, uint8(number))
 		}
 	}
 	if !missing {
@@ -43,17 +47,34 @@ func (p *Plan) assignLIDs(fresh []*Node, last *Plan, memory lids.Memory) error {
 	return p.assignMissingLIDs(memory)
 }
 
-// lidOf returns zero unless the plan, which may be nil, has that very port.
-func (p *Plan) lidOf(view *fabric.Node, number int) fabric.LID {
+// sameNode returns nil unless the plan, which may be nil, has that node with the same ports.
+func (p *Plan) sameNode(view *fabric.Node) *Node {
 	if p == nil {
-		return 0
+		return nil
 	}
 	n := p.Node(view.GUID)
-	if n == nil || n.Observed.View.Type != view.Type || len(n.Ports) != len(view.Ports) ||
-		!n.Observed.IsAddressable(uint8(number)) || n.Observed.View.Ports[number].GUID != view.Ports[number].GUID {
+	if n == nil || n.Observed.View.Type != view.Type || len(n.Ports) != len(view.Ports) {
+		return nil
+	}
+	return n
+}
+
+func (n *Node) keepsLIDsOf(old *Node) bool {
+	for number := range n.Observed.Ports {
+		if n.Observed.IsAddressable(uint8(number)) && n.lidFrom(old, uint8(number)) == 0 {
+			return false
+		}
+	}
+	return old != nil
+}
+
+// lidFrom returns zero unless old, which may be nil, has that very port.
+func (n *Node) lidFrom(old *Node, number uint8) fabric.LID {
+	if old == nil || !n.Observed.IsAddressable(number) || !old.Observed.IsAddressable(number) ||
+		old.Observed.View.Ports[number].GUID != n.Observed.View.Ports[number].GUID {
 		return 0
 	}
-	return n.Ports[number].Settings.LID
+	return old.Ports[number].Settings.LID
 }
 
 func (p *Plan) assignMissingLIDs(memory lids.Memory) error {

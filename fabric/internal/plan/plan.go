@@ -13,6 +13,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/alias"
 	"github.com/heddle-sm/heddle/fabric/internal/lids"
@@ -155,12 +157,7 @@ func Make(in Inputs) (*Plan, error) {
 	if err := p.assignLIDs(fresh, last, in.Memory.LIDs); err != nil {
 		return nil, err
 	}
-	vlTables := vlTableCache{}
-	for _, n := range fresh {
-		p.planPorts(n)
-		p.planPKeys(n, in.Memory.PKeys)
-		p.planVLTables(n, vlTables)
-	}
+	p.planNodes(fresh, in.Memory.PKeys)
 	p.planTopology(last)
 	p.planAliases(last)
 	p.planDrains(last)
@@ -180,7 +177,7 @@ func (p *Plan) shareNodes(last *Plan) (fresh []*Node) {
 	for i, affected := range p.Observed.Affected(basis) {
 		state := p.Observed.Nodes[i]
 		if affected {
-			p.Nodes[i] = &Node{Observed: state, Ports: make([]Port, len(state.Ports))}
+			p.Nodes[i] = &Node{Observed: state}
 			fresh = append(fresh, p.Nodes[i])
 			continue
 		}
@@ -190,6 +187,34 @@ func (p *Plan) shareNodes(last *Plan) (fresh []*Node) {
 		p.Nodes[i] = last.Nodes[kept]
 	}
 	return fresh
+}
+
+// planNodes fills in nodes that have only their LIDs. Most come out as they were, as when they have just
+// been given what was planned, and those keep the ports that they share with the last plan.
+func (p *Plan) planNodes(fresh []*Node, rememberedKeys map[fabric.GUID][]fabric.PKey) {
+	vlTables, draft := vlTableCache{}, []Port(nil)
+	for _, n := range fresh {
+		before := n.Ports
+		draft = draft[:0]
+		for i := range before {
+			draft = append(draft, Port{Settings: wire.PortSettings{LID: before[i].Settings.LID}})
+		}
+		n.Ports = draft
+		p.planPorts(n)
+		p.planPKeys(n, rememberedKeys)
+		p.planVLTables(n, vlTables)
+		n.Ports = before
+		if !slices.EqualFunc(draft, before, Port.equal) {
+			n.Ports = slices.Clone(draft)
+		}
+	}
+}
+
+func (p Port) equal(q Port) bool {
+	sameVLTables := p.VLTables == q.VLTables || p.VLTables != nil && q.VLTables != nil && *p.VLTables == *q.VLTables
+	return p.Settings == q.Settings && p.HasSettings == q.HasSettings && p.State == q.State && p.AfterReset == q.AfterReset &&
+		p.Reregister == q.Reregister && p.OptionalPKeys == q.OptionalPKeys && p.Congestion == q.Congestion && sameVLTables &&
+		slices.Equal(p.PKeys, q.PKeys) && (p.PKeys == nil) == (q.PKeys == nil) && slices.Equal(p.NoRoomFor, q.NoRoomFor)
 }
 
 // Node returns the plan of the node with that GUID, or nil.

@@ -103,6 +103,9 @@ func TestAPlanSharesWhatDidNotChange(t *testing.T) {
 			changed = append(changed, n.Observed.View.Name())
 		}
 		slices.Sort(changed)
+		if &next.Nodes[host].Ports[0] != &first.Nodes[host].Ports[0] {
+			t.Error("the host's ports came out the same, and are a copy")
+		}
 		if want := []string{"leaf0001", "node00003 mlx5_0"}; !slices.Equal(changed, want) || next.Forwarding() != first.Forwarding() {
 			t.Errorf("planned %q again, want %q; the same forwarding: %v", changed, want, next.Forwarding() == first.Forwarding())
 		}
@@ -169,5 +172,21 @@ func TestRoutingWaitsUntilAskedForAndItsPanicIsAnError(t *testing.T) {
 	p.Forwarding()
 	if _, crashed := errors.AsType[*Crash](p.Forwarding().Err); !crashed || calls != 1 {
 		t.Errorf("%d routings came to %v", calls, p.Forwarding().Err)
+	}
+}
+
+// A field that equal overlooked would keep its value from the last plan.
+func TestPortsThatDifferInAnyFieldAreNotEqual(t *testing.T) {
+	full := reflect.ValueOf(Port{
+		Settings: wire.PortSettings{LID: 1}, HasSettings: true, State: fabric.Active, AfterReset: LinkParameters{VLs: 1},
+		Reregister: true, OptionalPKeys: true, PKeys: []fabric.PKey{}, NoRoomFor: []fabric.PKey{1},
+		VLTables: new(wire.VLTables), Congestion: new(fabric.CongestionControl),
+	})
+	for i := range full.NumField() {
+		var p Port
+		reflect.ValueOf(&p).Elem().Field(i).Set(full.Field(i))
+		if p.equal(Port{}) {
+			t.Errorf("%s makes no difference", full.Type().Field(i).Name)
+		}
 	}
 }

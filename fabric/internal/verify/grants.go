@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/heddle-sm/heddle/fabric"
 )
@@ -47,8 +46,9 @@ func newGrants(partitions []fabric.Partition) *grants {
 
 // check names the first of the keys that nobody asked for an addressable port to have.
 func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey) error {
-	ofPort := selectorsOf(t, id)
-	withNode := append(slices.Clip(ofPort), fabric.Member{GUID: id.Node})
+	const mostSelectors = 7 // a known size keeps them off the heap
+	ofPort := appendSelectors(make([]fabric.Member, 0, mostSelectors), t, id)
+	withNode := append(ofPort, fabric.Member{GUID: id.Node}) //nolint:gocritic // ofPort keeps its length
 	for _, key := range keys {
 		selectors := withNode
 		if g.ordered[key.Partition()] {
@@ -67,9 +67,10 @@ func (g *grants) check(t *fabric.Topology, id fabric.PortID, keys []fabric.PKey)
 	return nil
 }
 
-func selectorsOf(t *fabric.Topology, id fabric.PortID) []fabric.Member {
+func appendSelectors(selectors []fabric.Member, t *fabric.Topology, id fabric.PortID) []fabric.Member {
 	n := t.Node(id.Node)
-	selectors := []fabric.Member{{Set: fabric.AllPorts}, {GUID: n.Ports[id.Number].GUID}, fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector()}
+	selectors = append(selectors, fabric.Member{Set: fabric.AllPorts}, fabric.Member{GUID: n.Ports[id.Number].GUID},
+		fabric.Member{Host: fabric.HostName(n.OwnDescription())}.Selector())
 	switch n.Type {
 	case fabric.Adapter:
 		selectors = append(selectors, fabric.Member{Set: fabric.AllAdapters})

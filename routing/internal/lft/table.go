@@ -46,16 +46,14 @@ type Table struct {
 
 type page [pageSize]uint8
 
-func blankPage() *page {
-	p := new(page)
-	blank(p[:])
-	return p
-}
+// noRoutes is never written.
+var noRoutes = page(bytes.Repeat([]uint8{NoRoute}, pageSize))
+
+func blankPage() *page { return new(noRoutes) }
 
 func blank(entries []uint8) {
-	entries[0] = NoRoute
-	for done := 1; done < len(entries); done *= 2 {
-		copy(entries[done:], entries[:done])
+	for len(entries) > 0 {
+		entries = entries[copy(entries, noRoutes[:]):]
 	}
 }
 
@@ -102,12 +100,11 @@ func (t *Table) Port(lid graph.LID) uint8 {
 }
 
 // Block returns the entries from LID index*BlockSize on.
-func (t *Table) Block(index int) (b Block) {
+func (t *Table) Block(index int) Block {
 	if p := t.page(index / blocksPerPage); p != nil && index >= 0 {
 		return Block(p[index%blocksPerPage*BlockSize:])
 	}
-	blank(b[:])
-	return b
+	return Block(noRoutes[:])
 }
 
 // ChangedBlocks yields the index of each block that differs from old's, in
