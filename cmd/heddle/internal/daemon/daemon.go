@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -26,9 +25,6 @@ import (
 	"github.com/heddle-sm/heddle/store"
 	"github.com/heddle-sm/heddle/store/etcd"
 )
-
-// gcPercent is half of Go's own. Most of the heap is the fabric, which lasts, and there is little garbage between sweeps.
-const gcPercent = 50
 
 // Options are the settings of one run.
 type Options struct {
@@ -76,9 +72,7 @@ func (o *Options) Validate() error {
 
 // Run manages the fabric until ctx ends, or with Once until it is up.
 func Run(ctx context.Context, o *Options) (err error) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	setGCPercent()
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
 	defer signal.Stop(hangUp)
@@ -165,6 +159,10 @@ func Run(ctx context.Context, o *Options) (err error) {
 	advertise(o, data, listeners)
 	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, packets, metrics, listeners) })
 	group.Go(func() error { notifySystemd(ctx, manager); return nil })
+	group.Go(func() error {
+		collectWhenIdle(ctx, func() bool { return manager.Status().Progress.Phase != "" })
+		return nil
+	})
 	announce(ctx, manager, *o)
 	return group.Wait()
 }
