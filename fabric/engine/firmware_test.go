@@ -36,7 +36,7 @@ func TestASwitchWithAHabitServesAllItsHosts(t *testing.T) {
 	stories := map[string]story{
 		"has no SL2VL":            {habits: sim.Habits{Lacks: sim.SLToVL}},
 		"has no arbitration":      {habits: sim.Habits{Lacks: sim.VLArbitration}},
-		"has no MFT":              {habits: sim.Habits{Lacks: sim.MFT}},
+		"has no MFT":              {sim.Habits{Lacks: sim.MFT}, "has no MFT"},
 		"has no description":      {habits: sim.Habits{Lacks: sim.Description}},
 		"has no P_Key table":      {sim.Habits{Lacks: sim.PKeyTable}, "P_Keys"},
 		"starts with a junk top":  {habits: sim.Habits{JunkTop: true}},

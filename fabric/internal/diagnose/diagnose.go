@@ -97,7 +97,7 @@ func outcomeProblems(outcome fabric.Outcome) (problems []fabric.Problem) {
 		switch {
 		case o.State == fabric.DoesNotFit && o.Item.Kind == fabric.ItemPKeys:
 			problems = append(problems, problem(fabric.PartitionFailed, o.Item.Port, "%s", o.Reason))
-		case o.State == fabric.Refused && o.Item.Kind.IsOptional():
+		case (o.State == fabric.Refused || o.State == fabric.DoesNotFit) && o.Item.Kind.IsOptional():
 			problems = append(problems, problem(fabric.SettingRefused, o.Item.Port, "%s", o.Reason))
 		}
 	}

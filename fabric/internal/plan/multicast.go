@@ -59,6 +59,16 @@ func TreesOf(mfts map[fabric.GUID]wire.MFT) Trees {
 	return trees
 }
 
+// Cross reports whether any tree has the switch.
+func (t Trees) Cross(guid fabric.GUID) bool {
+	for _, tree := range t {
+		if _, has := tree[guid]; has {
+			return true
+		}
+	}
+	return false
+}
+
 // List returns the trees in any order.
 func (t Trees) List() []routing.MulticastTree { return slices.Collect(maps.Values(t)) }
 

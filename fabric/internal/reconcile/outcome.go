@@ -142,6 +142,12 @@ func (a *assessor) tables(tables *verify.Tables) (outcomes []fabric.ItemOutcome)
 		if n.Switch.ShortMFT.Extent() > 0 {
 			outcomes = append(outcomes, unmet(own, fabric.ItemMFTEntries))
 		}
+		if n.Switch.Info().MFTCapacity == 0 && tables.Forwarding.Multicast.Trees.Cross(n.GUID) {
+			outcomes = append(outcomes, fabric.ItemOutcome{
+				Item: fabric.Item{Port: own.ID(), Kind: fabric.ItemMFTEntries}, State: fabric.DoesNotFit,
+				Reason: n.Name() + " has no MFT, so the multicast groups that need it, such as IPoIB's, do not reach all their members",
+			})
+		}
 		if n.Switch.Info().Settings.Lifetime != a.assessed.Settings.Timers.OrDefault().SwitchLifetime && own.Acks.Refusals[fabric.ItemSwitchLifetime] != nil {
 			outcomes = append(outcomes, unmet(own, fabric.ItemSwitchLifetime))
 		}
