@@ -76,11 +76,15 @@ func (b *Batch) Feed(count int, add func(i int)) {
 
 // nextQueue returns the one whose turn it is, or nil. Slow devices may hold all that was fed, and must not starve the rest.
 func (b *Batch) nextQueue() *queue {
-	for f := &b.feed; f.next < f.count && (b.unsent < feedAhead || b.ready.peek() == nil); f.next++ {
+	b.feedWhile(func() bool { return b.unsent < feedAhead || b.ready.peek() == nil })
+	return b.ready.peek()
+}
+
+func (b *Batch) feedWhile(wanted func() bool) {
+	for f := &b.feed; f.next < f.count && wanted(); f.next++ {
 		f.add(f.next)
 		b.Progress.Total.Add(-1)
 	}
-	return b.ready.peek()
 }
 
 // Wait runs until every request has had its Reply. It fails only if the batch as

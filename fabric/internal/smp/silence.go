@@ -16,6 +16,7 @@ func (b *Batch) markSilent(q *queue) {
 	if explained || b.nextQueue() == nil {
 		return
 	}
+	b.feedWhile(func() bool { return true }) // a switch's own jobs say whether it is slow, and which M_Key it has
 	for hops := len(q.device.path) - 1; hops > 0; hops-- {
 		on := device{path: q.device.path[:hops]}
 		if way := b.queues[on]; way == nil || len(way.jobs) == 0 && way.flying == 0 {

@@ -293,3 +293,34 @@ func TestAFeedKeepsTheWindowFullAndFewRequestsWaiting(t *testing.T) {
 		}
 	})
 }
+
+func TestASilenceAsksTheSwitchesOnTheWayByTheirOwnJobsEvenIfThoseAreYetToBeFed(t *testing.T) {
+	const others = 60_000
+	way := mad.Path("").Extend(1)
+	agent := func(m *mad.MAD) bool {
+		if m.Attribute() == mad.AttrNodeInfo {
+			t.Error("the switch was probed, with no regard to its pace")
+		}
+		return m.InitialPath()[1] != 1 || m.HopCount() == 1
+	}
+	onWire(t, agent, func(t *testing.T, _ *link, c Client) {
+		b := c.Batch()
+		b.Feed(1+others+1, func(i int) {
+			to := Target{Path: mad.Path("").Extend(uint8(2 + i/64%200))}
+			switch i {
+			case 0:
+				to.Path = way.Extend(1)
+			case 1 + others:
+				to = Target{Path: way, Switch: true}
+			}
+			b.Get(to, mad.AttrPortInfo, 0, func(_ *mad.Data, err error) {
+				if (err != nil) != (i == 0) {
+					t.Errorf("request %d: %v", i, err)
+				}
+			})
+		})
+		if err := b.Wait(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
+}
