@@ -12,9 +12,10 @@ import (
 // progress is how far the sweep has come, for other goroutines to read.
 type progress struct {
 	phase    atomic.Pointer[string] // nil between sweeps, and in those that are not worth showing
-	phases   atomic.Uint64          // begun so far, by all sweeps
-	requests wire.Progress          // of the current phase
-	pulse    atomic.Pointer[pulse]  // as the watchdog last saw it
+	sweeping atomic.Bool
+	phases   atomic.Uint64         // begun so far, by all sweeps
+	requests wire.Progress         // of the current phase
+	pulse    atomic.Pointer[pulse] // as the watchdog last saw it
 }
 
 func (p *progress) read() fabric.Progress {
@@ -24,6 +25,9 @@ func (p *progress) read() fabric.Progress {
 	}
 	return fabric.Progress{Phase: *phase, Done: int(p.requests.Done.Load()), Total: int(p.requests.Total.Load())}
 }
+
+// Sweeping reports whether a sweep is under way, even one that status does not show.
+func (e *Engine) Sweeping() bool { return e.progress.sweeping.Load() }
 
 func (p *progress) hide() { p.phase.Store(nil) }
 

@@ -145,3 +145,22 @@ func TestAPanicOnOneOfRoutingsGoroutinesIsAProblemAndNoCrash(t *testing.T) {
 		l.await(m.healthy)
 	})
 }
+
+func TestARepairCountsAsASweepThoughStatusDoesNotShowIt(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		m, sets := l.up(), 0
+		l.OnSet(func() {
+			sets++
+			if !m.Sweeping() {
+				l.Error("a Set was sent outside a sweep")
+			}
+		})
+		l.Unplug(l.port("leaf0003/5"))
+		l.await(m.has(fabric.LinkLost))
+		l.OnSet(nil)
+		l.pass(tick / 2)
+		if sets == 0 || m.Sweeping() {
+			l.Errorf("after %d Sets, sweeping is %v", sets, m.Sweeping())
+		}
+	})
+}

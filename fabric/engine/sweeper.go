@@ -76,6 +76,8 @@ func (w *sweeper) run() error {
 }
 
 func (w *sweeper) perform(todo work) error {
+	w.progress.sweeping.Store(true)
+	defer w.progress.sweeping.Store(false)
 	s := w.prepare(todo)
 	report, err := w.sweep(s)
 	if r := todo.requests[rerouting]; r != nil {

@@ -160,7 +160,7 @@ func Run(ctx context.Context, o *Options) (err error) {
 	group.Go(func() error { return serveAPI(ctx, o, manager, data, simulation, packets, metrics, listeners) })
 	group.Go(func() error { notifySystemd(ctx, manager); return nil })
 	group.Go(func() error {
-		collectWhenIdle(ctx, func() bool { return manager.Status().Progress.Phase != "" })
+		collectWhenIdle(ctx, manager.Sweeping)
 		return nil
 	})
 	announce(ctx, manager, *o)
