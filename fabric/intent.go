@@ -23,6 +23,14 @@ type Intent struct {
 // IsEmpty reports whether the intent is nil, or asks for nothing.
 func (i *Intent) IsEmpty() bool { return i == nil || len(i.Partitions)+len(i.Drains) == 0 }
 
+// IntentCaveats say why a shared Intent may not be what the fabric should hold. The field names are stored.
+type IntentCaveats struct {
+	// Unconfirmed says that it was written back from one manager's copy, or had no partitions while a master was on hold, and none has enforced it since.
+	Unconfirmed bool
+	// BesideFile says that the last master also had partitions from a file.
+	BesideFile bool
+}
+
 // A Drain keeps every route off a cable or a switch.
 type Drain struct {
 	Port PortID // a switch's end of the cable, or port 0 for the whole switch

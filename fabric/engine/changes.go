@@ -47,7 +47,9 @@ func (e *Engine) draft(stored *fabric.Intent, changes []Change) (*draft, error) 
 	}}
 	d.file, _ = e.intents.filePartitions()
 	d.avoided = e.files.current().AvoidPorts
-	d.hold = e.intents.holds.over(stored)
+	if !e.intents.isVouchedFor() { // else the next sweep ends the hold, and what it found must not replace what etcd has
+		d.hold = e.intents.holds.over(stored)
+	}
 	for _, drain := range stored.Drains {
 		if expired(drain) && !slices.Contains(d.Drains, drain) {
 			d.note(fabric.ActionExpireDrain, drain.Port, drain.Name, "the drain of %s expired at %s, and was removed", drain.Name, drain.Until.UTC().Format(time.RFC3339))

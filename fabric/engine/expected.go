@@ -67,6 +67,13 @@ func (x *expectations) observe(t *fabric.Topology, seen time.Time, master bool) 
 	return x.fabric
 }
 
+// resign leaves the shared records to the next master. One that has lost its port makes no sweep that would say so.
+func (x *expectations) resign() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.master, x.leading = false, false
+}
+
 func (x *expectations) current() *expected.Fabric {
 	x.mu.Lock()
 	defer x.mu.Unlock()

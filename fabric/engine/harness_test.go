@@ -334,6 +334,7 @@ type disk struct {
 	exited     error
 	records    memoryRecords
 	shared     bool
+	caveats    fabric.IntentCaveats
 }
 
 func (d *disk) write(change func()) error {
@@ -393,6 +394,16 @@ func (d *disk) SaveRecords(ctx context.Context, records map[string][]byte) error
 func sharing(d *disk) option { return with(func(c *Config) { c.Intents, c.SharedRecords = d, d }) }
 
 func (d *disk) Shared() bool { return d.shared }
+
+func (d *disk) Refresh(context.Context) {}
+
+func (d *disk) Caveats() fabric.IntentCaveats {
+	return read(d, func() fabric.IntentCaveats { return d.caveats })
+}
+
+func (d *disk) SaveCaveats(_ context.Context, caveats fabric.IntentCaveats) error {
+	return d.write(func() { d.caveats = caveats })
+}
 
 func (d *disk) Intent() *fabric.Intent {
 	return read(d, func() *fabric.Intent {

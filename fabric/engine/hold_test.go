@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -134,40 +133,6 @@ func TestAHoldLastsWhileEtcdIsAway(t *testing.T) {
 		_ = cache.SaveIntent(l.Context(), etcd.Intent())
 		l.await(second.healthy)
 	})
-}
-
-// A laggingCopy is one manager's of a shared store. It learns nothing until it is refreshed.
-type laggingCopy struct {
-	*disk
-	origin *disk
-}
-
-func (c laggingCopy) Refresh(ctx context.Context) {
-	c.fill(c.origin.Err())
-	_ = c.SaveIntent(ctx, c.origin.Intent())
-}
-
-func TestATakeoverDoesNotTrustAnOldReadingOfEtcd(t *testing.T) {
-	for name, away := range map[string]error{"which has changed since": nil, "which has lost its quorum since": errors.New("no quorum")} {
-		t.Run(name, func(t *testing.T) {
-			inLab(t, fourLeaves, func(l *lab) {
-				etcd := &disk{shared: true}
-				first := l.tenantLab(sharing(etcd), priority(9))
-				lagging := laggingCopy{disk: &disk{shared: true, intent: etcd.Intent()}, origin: etcd}
-				second := l.start(at(l.port("node00001/1")), with(func(c *Config) { c.Intents = lagging }))
-				l.await(second.is(fabric.Standby))
-				first.apply(put(tenant(0x20, "node00004")))
-				l.freezeKeys()
-				etcd.fill(away)
-				first.kill()
-				if away == nil {
-					l.await(second.whole)
-				} else {
-					l.await(second.reports(fabric.IntentUnconfirmed))
-				}
-			})
-		})
-	}
 }
 
 func TestAFileOrAnOpenFabricNeedsNoHold(t *testing.T) {

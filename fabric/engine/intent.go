@@ -34,13 +34,6 @@ type IntentStore interface {
 	Err() error
 }
 
-// A RefreshingStore is an IntentStore whose Intent and Err may be some seconds old.
-type RefreshingStore interface {
-	IntentStore
-	// Refresh brings both up to date. It gives up within seconds, and Err then says why.
-	Refresh(ctx context.Context)
-}
-
 // intents joins the stored Intent with the files of partitions and of ports to avoid.
 type intents struct {
 	store    IntentStore

@@ -104,6 +104,7 @@ func (e *Engine) serve(ctx context.Context, s *session) error {
 		r := &responder{elector: s.elector, administrator: s.administrator, pending: e.pending, mkey: e.config.MKey}
 		s.tasks.Go(func() { s.client.Conn.Respond(s.life, r) })
 		s.tasks.Go(func() { e.tidyIntent(s.life) })
+		s.tasks.Go(func() { e.shareCaveats(s.life) })
 	}
 	s.tasks.Go(func() { s.administrator.Run(s.life) })
 	s.tasks.Go(func() { s.elector.Run(s.life) })
@@ -137,6 +138,9 @@ func (e *Engine) serveTerm(ctx context.Context, s *session) {
 
 	began := time.Now()
 	err := e.newSweeper(term, s).run()
+	if ctx.Err() == nil { // one that is stopping shares its last look
+		e.expected.resign()
+	}
 	s.administrator.Publish(nil)
 	s.administrator.TakeChanges()
 	// Up goes before the loops do, or their test would take the last snapshot for what the switches hold.

@@ -16,9 +16,8 @@ import (
 // Status says if the verdict is not stored.
 func (w *sweeper) judgeTakeover() error {
 	holds := w.intents.holds
-	// The last master may have stored a change since the store was read, and the store may have failed since.
-	if store, lags := w.intents.store.(RefreshingStore); lags && w.isTakingOver() {
-		store.Refresh(w.term)
+	if w.isTakingOver() {
+		w.intents.refresh(w.term)
 	}
 	if w.term.Err() != nil {
 		return context.Cause(w.term)
@@ -112,13 +111,4 @@ func (w *sweeper) noteKeysWritten(s *fabric.Snapshot) {
 	if !lacking && !hidden {
 		w.intents.holds.noteWritten(s.Intent)
 	}
-}
-
-// isShared reports whether the Intent is known to be the one that all the managers have.
-func (i *intents) isShared() bool { return i.store.Shared() && i.store.Err() == nil }
-
-// isVouchedFor reports whether the partitions are an operator's word, whatever the ports hold.
-func (i *intents) isVouchedFor() bool {
-	file, _ := i.filePartitions()
-	return len(file) > 0 || i.isShared() && len(i.store.Intent().Partitions) > 0
 }

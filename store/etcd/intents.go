@@ -53,8 +53,8 @@ type Intents struct {
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
 
-	intent atomic.Pointer[fabric.Intent]
-	err    atomic.Pointer[error]
+	known atomic.Pointer[record] // current, for readers without mu
+	err   atomic.Pointer[error]
 
 	mu          sync.Mutex // held across requests to etcd; guards the rest
 	current     record
@@ -83,7 +83,7 @@ func Open(ctx context.Context, c Config) (*Intents, error) {
 		client: client, credentials: secured, key: strings.TrimRight(cmp.Or(c.Prefix, DefaultPrefix), "/") + "/intent",
 		cache: c.Cache, log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)), current: last,
 	}
-	s.intent.Store(last.Intent)
+	s.known.Store(&last)
 	s.err.Store(new(error))
 	err = s.read(ctx)
 	if errors.Is(err, ErrAway) && !followed {
@@ -110,7 +110,22 @@ func (s *Intents) Close() error {
 }
 
 // Intent returns the latest that is known: the same pointer for as long as it is the same.
-func (s *Intents) Intent() *fabric.Intent { return s.intent.Load() }
+func (s *Intents) Intent() *fabric.Intent { return s.known.Load().Intent }
+
+// Caveats returns the latest that are known.
+func (s *Intents) Caveats() fabric.IntentCaveats { return s.known.Load().Caveats }
+
+// SaveCaveats replaces them, and leaves the Intent as it is. It fails with ErrConflict if the key has changed since it was last read.
+func (s *Intents) SaveCaveats(ctx context.Context, caveats fabric.IntentCaveats) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.Err(); err != nil {
+		return err
+	}
+	next := s.current
+	next.Caveats = caveats
+	return s.publish(ctx, next)
+}
 
 // Shared is true.
 func (s *Intents) Shared() bool { return true }

@@ -15,7 +15,7 @@ import (
 	"github.com/heddle-sm/heddle/test/peers"
 )
 
-var _ engine.RefreshingStore = (*Intents)(nil)
+var _ engine.SharedStore = (*Intents)(nil)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -160,6 +160,31 @@ func TestSeedingWipingAndRollingBack(t *testing.T) {
 	add(t, c.Cache.(*store.State), 3) // a spell without etcd
 	open(t, c)
 	awaitKeys(t, open(t, configFor(t, server)), 1, 2, 3)
+}
+
+func TestAnIntentThatIsWrittenBackIsUnconfirmedUntilAMasterSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	server := peers.StartEtcd(t)
+	a := open(t, configFor(t, server))
+	add(t, a, 1)
+	if a.Caveats().Unconfirmed {
+		t.Error("a change that was made in etcd is unconfirmed")
+	}
+	must(a.client.Delete(t.Context(), a.key))
+	a.Refresh(t.Context())
+	b := open(t, configFor(t, server))
+	add(t, b, 2)
+	awaitKeys(t, a, 1, 2)
+	if !a.Caveats().Unconfirmed || !b.Caveats().Unconfirmed {
+		t.Errorf("after a wipe and a change, the caveats are %+v and %+v", a.Caveats(), b.Caveats())
+	}
+
+	before, want := b.Intent(), fabric.IntentCaveats{BesideFile: true}
+	must(0, a.SaveCaveats(t.Context(), want))
+	b.Refresh(t.Context())
+	if b.Caveats() != want || b.Intent() != before {
+		t.Errorf("another manager has %+v, and revision %d", b.Caveats(), b.Intent().Revision)
+	}
 }
 
 func TestAnUnrelatedIntentDropsNoTenant(t *testing.T) {

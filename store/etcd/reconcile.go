@@ -53,6 +53,7 @@ func (s *Intents) compare(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("etcd's key %s is not an Intent (%w): delete it, or choose another prefix", s.key, err)
 	case theirs.stamp() == ours.stamp():
+		ours.Caveats = theirs.Caveats
 		s.adopt(ours, value)
 	case theirs.includes(ours), ours.isBlank():
 		s.adopt(theirs, value)
@@ -69,9 +70,11 @@ func (s *Intents) compare(ctx context.Context) error {
 	return nil
 }
 
-// restore gives this SM's version to an etcd that is new, wiped or rolled back.
+// restore gives this SM's version to an etcd that is new, wiped or rolled back. Another SM may have had a later one.
 func (s *Intents) restore(ctx context.Context) error {
-	err := s.publish(ctx, s.current)
+	restored := s.current
+	restored.Caveats.Unconfirmed = !restored.isBlank()
+	err := s.publish(ctx, restored)
 	if err == nil && !s.current.isBlank() {
 		s.log.Warn("etcd had no Intent, or an earlier one, and was given this manager's", "key", s.key, "revision", s.current.Intent.Revision)
 	}
@@ -119,5 +122,5 @@ func (s *Intents) adopt(r record, value []byte) {
 		s.cacheFailed = err != nil
 	}
 	s.current, s.value = r, value
-	s.intent.Store(r.Intent)
+	s.known.Store(&r)
 }

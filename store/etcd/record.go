@@ -30,6 +30,8 @@ type record struct {
 	// ending with this one. Revisions alone cannot show that etcd was wiped or
 	// rolled back and then written again.
 	Stamps []uint64
+	// Caveats change without a new version, and are not cached.
+	Caveats fabric.IntentCaveats
 }
 
 // then returns the version that follows r.
@@ -38,7 +40,7 @@ func (r record) then(intent *fabric.Intent) record {
 	if len(stamps) > maxStamps {
 		stamps = slices.Delete(stamps, 1, 2)
 	}
-	return record{intent, stamps}
+	return record{Intent: intent, Stamps: stamps, Caveats: r.Caveats}
 }
 
 func (r record) stamp() uint64 { return r.Stamps[len(r.Stamps)-1] }
@@ -86,7 +88,7 @@ func decode(value []byte) (r record, _ error) {
 
 // lineage is the record without its content, which the cache keeps by itself.
 func (r record) lineage() ([]byte, error) {
-	return record{&fabric.Intent{Revision: r.Intent.Revision}, r.Stamps}.encode()
+	return record{Intent: &fabric.Intent{Revision: r.Intent.Revision}, Stamps: r.Stamps}.encode()
 }
 
 // cached returns the version that the cache holds, and whether it has ever followed etcd.
@@ -102,7 +104,7 @@ func cached(cache Cache) (_ record, followed bool, _ error) {
 	if r.Intent.Revision != cache.Intent().Revision { // it was changed while running without etcd
 		return r.then(cache.Intent()), true, nil
 	}
-	return record{cache.Intent(), r.Stamps}, true, nil
+	return record{Intent: cache.Intent(), Stamps: r.Stamps}, true, nil
 }
 
 // sameContent compares encodings, to which an empty list and none are alike. It leaves out Revision,
