@@ -13,7 +13,7 @@ type Intent struct {
 	Drains     []Drain     // in order of port
 	// Enable lists the switch ports that are to be turned on again, until the master has seen each of them on.
 	Enable []PortID
-	// Confirmed is the revision at which an operator last adopted or replaced the P_Keys that a new master found.
+	// Confirmed identifies the hold that an operator last ended, by adopting or replacing the P_Keys that a new master found.
 	Confirmed uint64
 	// Audit has the events of the latest revisions, oldest first, so that no change is stored without its own.
 	// They reach the history from here. An Intent in force has none.

@@ -94,6 +94,10 @@ func (d *draft) inForce(stored *fabric.Intent) *fabric.Intent {
 	return inForce(stored, d.file, d.avoided, d.defaults...)
 }
 
+func (d *draft) isInFile(key fabric.PKey) bool {
+	return slices.ContainsFunc(d.file, func(p fabric.Partition) bool { return p.Key == key })
+}
+
 // findPartition returns where a partition that the API may change is, or would go.
 func (d *draft) findPartition(key fabric.PKey) (at int, exists bool, err error) {
 	byKey := func(p fabric.Partition, key fabric.PKey) int { return cmp.Compare(p.Key, key) }
@@ -101,7 +105,7 @@ func (d *draft) findPartition(key fabric.PKey) (at int, exists bool, err error) 
 	if key == 0 {
 		return 0, false, fmt.Errorf("%w: a partition's key is 0x0001 to 0x7fff", ErrInvalid)
 	}
-	if slices.ContainsFunc(d.file, func(p fabric.Partition) bool { return p.Key == key }) {
+	if d.isInFile(key) {
 		return 0, false, fmt.Errorf("%w: the partitions file defines %v: change it there, and send SIGHUP", ErrRefused, key)
 	}
 	at, exists = slices.BinarySearchFunc(d.Partitions, key, byKey)

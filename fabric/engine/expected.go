@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,6 +79,16 @@ func (x *expectations) current() *expected.Fabric {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.fabric
+}
+
+// hasEverySwitch reports whether a master's latest sweep found all that any master has expected.
+func (x *expectations) hasEverySwitch() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	compared := x.topology != nil && (x.shared == nil || x.leading)
+	return compared && !slices.ContainsFunc(x.fabric.Losses(), func(n *fabric.ExpectedNode) bool {
+		return n.Type == fabric.Switch && x.topology.Node(n.GUID) == nil
+	})
 }
 
 // replace needs the lock.

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -20,14 +20,18 @@ const holdRecord = "hold"
 
 // A hold is stored as JSON, since a restart would take the P_Keys that it kept for its own work.
 type hold struct {
-	Reason   string
-	Since    time.Time
-	Revision uint64 // of the Intent, when it began
-	Found    []fabric.Partition
+	ID     uint64 // random, since revisions can fall, and another manager's hold may have been ended at a later one
+	Reason string
+	Since  time.Time
+	Found  []fabric.Partition
+}
+
+func newHold(reason string, found []fabric.Partition) *hold {
+	return &hold{ID: rand.Uint64() | 1, Reason: reason, Since: time.Now().Round(0), Found: found}
 }
 
 // binds is false of no hold, and of one that an operator has ended.
-func (h *hold) binds(intent *fabric.Intent) bool { return h != nil && intent.Confirmed <= h.Revision }
+func (h *hold) binds(intent *fabric.Intent) bool { return h != nil && intent.Confirmed != h.ID }
 
 // apply returns the Intent to plan from.
 func (h *hold) apply(intent *fabric.Intent) *fabric.Intent {
@@ -50,8 +54,8 @@ type holdKeeper struct {
 	mu    sync.Mutex
 	state struct {
 		Hold *hold
-		// Written is a digest of the partitions that were last seen in all the ports.
-		Written string
+		// Written is of the partitions that were last seen in all the ports, or nil if none have been.
+		Written digests
 		// Predecessor is kept from standing by until the takeover has been judged.
 		Predecessor takeover.Predecessor
 	}
@@ -102,7 +106,7 @@ func (k *holdKeeper) set(h *hold, seen takeover.Predecessor) {
 	same := k.state.Hold == h && k.state.Predecessor == seen
 	k.state.Hold, k.state.Predecessor, k.basis = h, seen, nil
 	if h != nil {
-		k.state.Written, k.digested = "", nil
+		k.state.Written, k.digested = nil, nil
 	}
 	k.mu.Unlock()
 	if !same {
@@ -115,8 +119,8 @@ func (k *holdKeeper) noteWritten(intent *fabric.Intent) {
 	k.mu.Lock()
 	due := k.err != nil
 	if k.state.Hold == nil && k.digested != intent {
-		written := digest(intent.Partitions)
-		due = due || written != k.state.Written
+		written := digestsOf(intent.Partitions)
+		due = due || !maps.Equal(written, k.state.Written)
 		k.digested, k.state.Written = intent, written
 	}
 	k.mu.Unlock()
@@ -125,36 +129,28 @@ func (k *holdKeeper) noteWritten(intent *fabric.Intent) {
 	}
 }
 
-// isUnwritten reports whether the partitions have changed since they were last seen in the ports.
-func (k *holdKeeper) isUnwritten(partitions []fabric.Partition) bool {
-	now := digest(partitions)
+// unwritten returns the keys of the partitions that have come, gone or changed since they were last seen in the ports.
+func (k *holdKeeper) unwritten(partitions []fabric.Partition) map[fabric.PKey]bool {
+	now := digestsOf(partitions)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.state.Written != "" && k.state.Written != now
+	if k.state.Written == nil {
+		return nil
+	}
+	return now.differences(k.state.Written)
 }
 
 // release ends the hold. Whatever partitions come next have yet to be written.
 func (k *holdKeeper) release() {
 	k.mu.Lock()
-	if k.state.Hold != nil {
-		k.state.Written, k.digested = "none", nil
+	if h := k.state.Hold; h != nil {
+		k.state.Written, k.digested = digests{}, nil
+		for _, p := range h.Found {
+			k.state.Written[p.Key] = "found"
+		}
 	}
 	k.mu.Unlock()
 	k.set(nil, "")
-}
-
-func digest(partitions []fabric.Partition) string {
-	sum := sha256.New()
-	for _, p := range partitions {
-		fmt.Fprintln(sum, p.Key, p.Index0, len(p.Members))
-		for _, m := range p.Members {
-			fmt.Fprintln(sum, m, m.Full)
-			if m.Index0Rank != 0 {
-				fmt.Fprintln(sum, m.Index0Rank)
-			}
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // save leaves its error to failure.

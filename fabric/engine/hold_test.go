@@ -90,13 +90,17 @@ func TestAManagerWithNoIntentKeepsTheAccessThatItFinds(t *testing.T) {
 	})
 }
 
+func (l *lab) backUp(m *manager) *disk {
+	records, _ := m.disk.Records(l.Context(), "")
+	return &disk{intent: m.disk.Intent(), lids: maps.Clone(m.disk.lids), records: memoryRecords{records: records}}
+}
+
 func TestAStaleIntentWaitsToBeConfirmed(t *testing.T) {
 	for _, home := range []string{"node00000/1", "node00001/1"} { // the last master's own port, and another
 		t.Run(home, func(t *testing.T) {
 			inLab(t, fourLeaves, func(l *lab) {
 				m := l.tenantLab()
-				records, _ := m.disk.Records(l.Context(), "")
-				backup := &disk{intent: m.disk.Intent(), lids: maps.Clone(m.disk.lids), records: memoryRecords{records: records}}
+				backup := l.backUp(m)
 				m.apply(put(tenant(0x20, "node00004")))
 				m.stop()
 
@@ -173,15 +177,23 @@ func TestARestartFinishesItsOwnChangeAndTrustsNoHost(t *testing.T) {
 	})
 }
 
+func (l *lab) cutOffFirstLeaf() {
+	l.Unplug(l.port("leaf0000/4"))
+	l.Unplug(l.port("leaf0000/5"))
+}
+
+func (l *lab) restartFirstLeaf() {
+	for _, node := range []string{"leaf0000", "node00000", "node00001", "node00002"} {
+		l.PowerOff(l.guid(node))
+		l.PowerOn(l.guid(node))
+	}
+}
+
 func TestAMasterThatComesToAnothersPartOfTheFabricKeepsItsKeys(t *testing.T) {
 	inLab(t, fourLeaves, func(l *lab) {
 		l.tenantLab(at(l.port("node00003/1"))).stop()
-		l.Unplug(l.port("leaf0000/4"))
-		l.Unplug(l.port("leaf0000/5"))
-		for _, node := range []string{"leaf0000", "node00000", "node00001", "node00002"} {
-			l.PowerOff(l.guid(node))
-			l.PowerOn(l.guid(node))
-		}
+		l.cutOffFirstLeaf()
+		l.restartFirstLeaf()
 		m := l.up()
 		l.Replug(l.port("leaf0000/4"))
 		l.await(m.reports(fabric.IntentUnconfirmed))
@@ -275,5 +287,66 @@ func TestAPowerFailureAloneBringsNoHold(t *testing.T) {
 			m = l.up(on(m.disk))
 			l.await(m.healthy)
 		}
+	})
+}
+
+func TestAdoptLeavesTheFileItsPartitions(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		kept := tenant(0x40, "node00006", "node00009")
+		both := file(tenant(0x30, "node00003", "node00008"), kept)
+		first := l.tenantLab(both)
+		first.stop()
+		l.up(at(l.port("node00001/1")), both).stop()
+		m := l.up(on(first.disk), both)
+		l.await(m.has(fabric.IntentUnconfirmed, "decides the partitions that it defines"))
+		m.apply(AdoptPartitions())
+		if err := m.ReloadPartitions(func() ([]fabric.Partition, error) { return []fabric.Partition{kept}, nil }); err != nil {
+			l.Fatal(err)
+		}
+		l.pass(time.Minute)
+		if l.reaches("node00003", "node00008", 0x8030) || !l.reaches("node00006", "node00009", 0x8040) {
+			l.Errorf("the keys are %v", l.hostKeys())
+		}
+	})
+}
+
+func TestAHoldCanBeEndedAfterTheRevisionFalls(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		first, home := l.tenantLab(), at(l.port("node00001/1"))
+		first.stop()
+		second := l.up(home, on(&disk{intent: &fabric.Intent{Revision: 20}}))
+		l.await(second.reports(fabric.IntentUnconfirmed))
+		second.stop()
+
+		etcd := &disk{shared: true, intent: first.disk.Intent(), caveats: fabric.IntentCaveats{Unconfirmed: true}}
+		second = l.up(home, on(second.disk), sharing(etcd))
+		l.await(second.reports(fabric.IntentUnconfirmed))
+		second.apply(ReplacePartitions())
+		l.await(second.healthy)
+	})
+}
+
+func TestTheEndOfAnEarlierHoldDoesNotEndALaterOne(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd, closing := &disk{shared: true}, file(tenant(0x30, "node00003", "node00008"))
+		first := l.up(sharing(etcd), closing)
+		first.apply(put(tenant(0x20, "node00004", "node00005")))
+		cache := &disk{shared: true, intent: etcd.Intent(), full: errors.New("no quorum")}
+		first.stop()
+		_ = etcd.SaveCaveats(l.Context(), fabric.IntentCaveats{Unconfirmed: true})
+		second := l.up(at(l.port("node00002/1")), sharing(etcd), closing)
+		l.await(second.reports(fabric.IntentUnconfirmed))
+		second.apply(ReplacePartitions())
+		l.pass(time.Minute)
+		second.kill()
+
+		l.freezeKeys()
+		third := l.up(at(l.port("node00001/1")), sharing(cache))
+		l.await(third.has(fabric.IntentUnconfirmed, "bring etcd back"))
+		cache.mu.Lock()
+		cache.full, cache.intent, cache.caveats = nil, etcd.Intent(), etcd.Caveats()
+		cache.mu.Unlock()
+		l.pass(time.Minute)
+		l.await(third.only(fabric.IntentUnconfirmed))
 	})
 }

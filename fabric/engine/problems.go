@@ -66,7 +66,7 @@ func (r *problemReporter) intentProblems(local fabric.PortID) (problems []fabric
 	status := r.status.read()
 	if h := r.intents.holds.over(r.intents.own()); h != nil && status.Self.Role == fabric.Master {
 		add(fabric.IntentUnconfirmed, fabric.PortID{}, "%s. The P_Keys and disabled ports that were found are kept, and new ports can reach only full members "+
-			"of the default partition: run `heddle partitions adopt` to keep that, or `heddle partitions replace` to write this manager's own", h.Reason)
+			"of the default partition: %s", h.Reason, r.intents.holdAdvice())
 		problems[len(problems)-1].Since = h.Since
 	}
 	pair := status.Self.Role == fabric.Standby || slices.ContainsFunc(status.Others, func(m fabric.Manager) bool { return m.Role == fabric.Standby })

@@ -37,7 +37,7 @@ var (
 		Ports: []fabric.ExpectedPort{{}, {GUID: 0xb1, Peer: fabric.PortID{Node: 0xa0, Number: 1}}},
 	}
 	storedHold = &hold{
-		Reason: "another has been master", Since: storedMinute(6), Revision: 7,
+		Reason: "another has been master", Since: storedMinute(6), ID: 7,
 		Found: []fabric.Partition{{
 			Key: 0x10, Name: "blue", Index0: true, IPoIB: true, Members: []fabric.Member{{GUID: 0xb1, Full: true}, {Set: "all"}},
 			Multicast: fabric.GroupParameters{MTU: 4096, Rate: 2.5, SL: 3, Scope: 5, QKey: 0xb1b, TrafficClass: 7, FlowLabel: 9},
@@ -51,7 +51,7 @@ func TestTheStoredHoldIsStillRead(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(k.current(), storedHold) || k.predecessor() != "differed" {
 		t.Errorf("read %+v; %v", k.state, err)
 	}
-	if k.isUnwritten(storedHold.Found) || !k.isUnwritten(nil) {
+	if len(k.unwritten(storedHold.Found)) > 0 || !k.unwritten(nil)[0x10] {
 		t.Error("the digest of the partitions has changed")
 	}
 }

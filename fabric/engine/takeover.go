@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
 	"github.com/heddle-sm/heddle/fabric/internal/plan"
@@ -57,8 +56,7 @@ func (w *sweeper) judgeTakeover() error {
 	case reason == "":
 		holds.set(nil, "")
 	default:
-		own := c.Plan.Intent
-		holds.set(&hold{Reason: reason, Since: time.Now().Round(0), Revision: own.Revision, Found: takeover.Found(c.Observed, own.Partitions)}, "")
+		holds.set(newHold(reason, takeover.Found(c.Observed, c.Plan.Intent.Partitions)), "")
 	}
 	return nil
 }
@@ -94,7 +92,7 @@ func (w *sweeper) doubtOf(c *takeover.Case) (reason string, judged bool) {
 	if err != nil {
 		return "", false
 	}
-	c.Plan, c.Unwritten = made, holds.isUnwritten(own.Partitions)
+	c.Plan, c.Unwritten = made, holds.unwritten(own.Partitions)
 	c.Defaults = reflect.DeepEqual(own.Partitions, w.intents.defaultPartitions())
 	if holds.over(own) != nil {
 		c.Predecessor = takeover.Differed // only running hosts can show that the hold is needless

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/heddle-sm/heddle/fabric"
+	"github.com/heddle-sm/heddle/fabric/internal/takeover"
 )
 
 // The partitions in force have two sources, a file and a store. Each vouches only for its own.
@@ -47,7 +49,7 @@ func (i *intents) hasFile() bool {
 func (i *intents) isVouchedFor() bool {
 	shared, stored := i.isShared(), i.store.Intent()
 	if i.hasFile() {
-		return shared || len(stored.Partitions)+len(i.own().Enable) == 0
+		return shared || len(stored.Partitions)+len(takeover.MayEnable(i.own())) == 0
 	}
 	return shared && len(stored.Partitions) > 0 && !i.caveats().BesideFile
 }
@@ -60,10 +62,18 @@ func (e *Engine) shareCaveats(ctx context.Context) {
 	}
 	clock := time.NewTicker(tick)
 	defer clock.Stop()
+	var heldUnder *hold // the last, until the operator's end of it has lifted the caveats
 	for {
 		changed, known := e.Changed(), store.Caveats()
-		if due := e.dueCaveats(known); due != known && store.Err() == nil {
-			_ = store.SaveCaveats(ctx, due) // the next tick tries again
+		heldUnder = cmp.Or(e.intents.holds.current(), heldUnder)
+		confirmed := heldUnder != nil && !heldUnder.binds(store.Intent())
+		due, lifts := e.dueCaveats(known, confirmed)
+		err := store.Err()
+		if due != known && err == nil {
+			err = store.SaveCaveats(ctx, due) // if it fails, the next tick tries again
+		}
+		if lifts && err == nil {
+			heldUnder = nil
 		}
 		select {
 		case <-changed:
@@ -74,18 +84,19 @@ func (e *Engine) shareCaveats(ctx context.Context) {
 	}
 }
 
-// dueCaveats lifts one only when the fabric is up, and so holds the Intent.
-func (e *Engine) dueCaveats(caveats fabric.IntentCaveats) fabric.IntentCaveats {
+// dueCaveats lifts one only when the fabric is up, and so holds the Intent. While a switch is lost
+// that takes an operator's word, since another master may be on hold beyond it.
+func (e *Engine) dueCaveats(caveats fabric.IntentCaveats, confirmed bool) (due fabric.IntentCaveats, lifts bool) {
 	i, status := e.intents, e.status.read()
 	switch {
 	case status.Self.Role != fabric.Master:
 	case i.holds.over(i.own()) != nil:
 		// Else the first partition that is stored through a standby would end the hold.
 		caveats.Unconfirmed = caveats.Unconfirmed || i.isShared() && len(i.store.Intent().Partitions) == 0
-	case status.Up:
-		caveats = fabric.IntentCaveats{BesideFile: i.hasFile()}
+	case status.Up && (confirmed || e.expected.hasEverySwitch()):
+		return fabric.IntentCaveats{BesideFile: i.hasFile()}, true
 	default:
 		caveats.BesideFile = caveats.BesideFile || i.hasFile()
 	}
-	return caveats
+	return caveats, false
 }

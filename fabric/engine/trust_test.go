@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -64,6 +65,126 @@ func TestAFileDoesNotVouchForAStaleCopyOfEtcd(t *testing.T) {
 		cache.fill(nil)
 		_ = cache.SaveIntent(l.Context(), etcd.Intent())
 		l.await(second.healthy)
+	})
+}
+
+func TestAStaleDrainThatExpiresAfterATakeoverEnablesNoPort(t *testing.T) {
+	for name, partitions := range map[string]option{"with a file": file(tenant(0x30, "node00003", "node00008")), "with none": file()} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, fourLeaves, func(l *lab) {
+				etcd, port := &disk{shared: true}, l.port("leaf0003/5")
+				first := l.up(sharing(etcd), priority(9), partitions)
+				first.apply(AddDrain(fabric.Drain{Port: port, Disable: true, Until: time.Now().Add(5 * time.Minute)}))
+				cache := &disk{shared: true, intent: etcd.Intent(), full: errors.New("no quorum")}
+				first.apply(AddDrain(fabric.Drain{Port: port, Disable: true}))
+				second := l.start(at(l.port("node00001/1")), sharing(cache), partitions)
+				l.await(second.is(fabric.Standby))
+				first.kill()
+				l.await(second.is(fabric.Master))
+				l.pass(6 * time.Minute)
+				if !l.registersOf(port).Disabled {
+					l.Error("the port that was disabled for good was enabled")
+				}
+			})
+		})
+	}
+}
+
+func TestAnEditOfTheFileDoesNotVouchForABackup(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		m := l.tenantLab(file(tenant(0x30, "node00003", "node00008")))
+		l.pass(time.Minute)
+		backup := l.backUp(m)
+		m.apply(put(tenant(0x20, "node00004")))
+		m.stop()
+		l.freezeKeys()
+		l.await(l.up(on(backup), file(tenant(0x30, "node00003", "node00009"))).only(fabric.IntentUnconfirmed))
+	})
+}
+
+func TestARestartWithAnEditedFileNeedsNoHold(t *testing.T) {
+	for name, prepare := range map[string]func(*lab, *disk){
+		"etcd is current":       func(*lab, *disk) {},
+		"etcd is away":          func(_ *lab, etcd *disk) { etcd.fill(errors.New("no quorum")) },
+		"etcd was written back": func(l *lab, etcd *disk) { _ = etcd.SaveCaveats(l.Context(), fabric.IntentCaveats{Unconfirmed: true}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, fourLeaves, func(l *lab) {
+				etcd := &disk{shared: true}
+				m := l.tenantLab(sharing(etcd), file(tenant(0x30, "node00003", "node00008")))
+				for i, edited := range []option{file(tenant(0x30, "node00003", "node00009")), file(tenant(0x31, "node00003")), file()} {
+					l.pass(5 * time.Second)
+					m.kill()
+					prepare(l, etcd)
+					m = l.up(on(m.disk), sharing(etcd), edited)
+					if h := m.intents.holds.current(); h != nil {
+						l.Fatalf("edit %d: %s", i, h.Reason)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestTheMasterOfAnIslandEndsNoOthersHold(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd := sharing(&disk{shared: true})
+		first := l.up(at(l.port("node00003/1")), etcd, file(tenant(0x30, "node00006", "node00008")))
+		first.apply(put(tenant(0x20, "node00004", "node00005")))
+		first.kill()
+		second := l.up(at(l.port("node00009/1")), etcd)
+		l.await(second.reports(fabric.IntentUnconfirmed))
+		l.cutOffFirstLeaf()
+		l.restartFirstLeaf()
+		l.pass(time.Minute)
+		l.freezeKeys()
+		l.await(l.start(etcd).is(fabric.Master))
+		l.pass(time.Minute)
+		l.await(second.reports(fabric.IntentUnconfirmed))
+	})
+}
+
+func TestAnOperatorSettlesEtcdThoughASwitchIsLost(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		etcd := &disk{shared: true}
+		l.tenantLab(sharing(etcd)).stop()
+		l.PowerOff(l.guid("leaf0003"))
+		_ = etcd.SaveCaveats(l.Context(), fabric.IntentCaveats{Unconfirmed: true})
+		m := l.start(at(l.port("node00001/1")), sharing(etcd))
+		l.await(m.reports(fabric.IntentUnconfirmed))
+		m.apply(ReplacePartitions())
+		l.pass(time.Minute)
+		if etcd.Caveats().Unconfirmed {
+			l.Error("the next master would be on hold too")
+		}
+	})
+}
+
+type caveatCounter struct {
+	*disk
+	writes *atomic.Int64
+}
+
+func (c caveatCounter) SaveCaveats(ctx context.Context, caveats fabric.IntentCaveats) error {
+	c.writes.Add(1)
+	return c.disk.SaveCaveats(ctx, caveats)
+}
+
+func TestTheMastersOfASplitFabricLeaveEtcdAtRest(t *testing.T) {
+	inLab(t, fourLeaves, func(l *lab) {
+		counter := caveatCounter{&disk{shared: true}, new(atomic.Int64)}
+		etcd := with(func(c *Config) { c.Intents = counter })
+		l.up(at(l.port("node00003/1")), etcd, priority(9), file(tenant(0x30, "node00002", "node00008")))
+		second := l.start(etcd)
+		l.await(second.is(fabric.Standby))
+		l.cutOffFirstLeaf()
+		l.await(second.is(fabric.Master))
+		l.pass(time.Minute)
+		counter.writes.Store(0)
+		l.pass(time.Minute)
+		if writes := counter.writes.Load(); writes > 0 {
+			l.Errorf("%d writes in a quiet minute", writes)
+		}
 	})
 }
 

@@ -22,8 +22,8 @@ type Case struct {
 	Defaults bool
 	// OwnLID is the one that it last had as master, if its port has since lost it.
 	OwnLID fabric.LID
-	// Unwritten says that its partitions have changed since it last saw them all in the ports.
-	Unwritten bool
+	// Unwritten has the keys of its partitions that have changed since it last saw them all in the ports.
+	Unwritten map[fabric.PKey]bool
 	// Shared says that the Intent comes from a store that every manager writes, and that answers.
 	// That is not enough if it has no partitions: the last master may have had them from a file.
 	Shared bool
@@ -66,8 +66,9 @@ func (c *Case) Doubt() string {
 		return "another manager has been master, and may have changed the partitions"
 	case another && c.wouldEnable():
 		return "another manager has been master, and a port that this one would enable is disabled"
-	case differing > 0 && !c.Unwritten:
-		return fmt.Sprintf("%d ports hold P_Keys that this manager did not give them", differing)
+	}
+	if unexplained := c.countDiffering(c.Unwritten); unexplained > 0 {
+		return fmt.Sprintf("%d ports hold P_Keys that this manager did not give them", unexplained)
 	}
 	return ""
 }
@@ -113,17 +114,17 @@ func isRunning(e fabric.Endpoint) bool {
 
 // CountDiffering counts the running hosts whose keys the plan would change. If the hosts have
 // restarted, it counts the switches too, whose own ports keep what another master gave them.
-func (c *Case) CountDiffering() (count int) {
+func (c *Case) CountDiffering() int { return c.countDiffering(nil) }
+
+func (c *Case) countDiffering(ignored map[fabric.PKey]bool) (count int) {
 	o, hostsTell := c.Observed, c.hasOrdinaryHosts()
 	for e := range o.Topology.Endpoints() {
 		if !isRunning(e) || e.Port().PKeys == nil || e.Node.Type == fabric.Switch && (hostsTell || !c.followsAnother(e)) {
 			continue
 		}
-		held, planned := heldKeys(o, e), sorted(c.Plan.Port(e.ID()).PKeys)
 		// Which SM is a full member of the default partition depends on which is master.
-		if c.isManager(e) {
-			held, planned = slices.DeleteFunc(held, isDefault), slices.DeleteFunc(planned, isDefault)
-		}
+		isIgnored := func(key fabric.PKey) bool { return ignored[key.Partition()] || isDefault(key) && c.isManager(e) }
+		held, planned := slices.DeleteFunc(heldKeys(o, e), isIgnored), slices.DeleteFunc(sorted(c.Plan.Port(e.ID()).PKeys), isIgnored)
 		if !slices.Equal(held, planned) {
 			count++
 		}
@@ -162,8 +163,19 @@ func heldKeys(o *subnet.Observed, e fabric.Endpoint) []fabric.PKey {
 	return sorted(keys)
 }
 
+// MayEnable returns the ports that an Intent turns on, now or when their drains expire.
+func MayEnable(intent *fabric.Intent) []fabric.PortID {
+	ports := slices.Clone(intent.Enable)
+	for _, d := range intent.Drains {
+		if d.Disable && !d.Until.IsZero() {
+			ports = append(ports, d.Port)
+		}
+	}
+	return ports
+}
+
 func (c *Case) wouldEnable() bool {
-	return slices.ContainsFunc(c.Plan.Intent.Enable, func(id fabric.PortID) bool {
+	return slices.ContainsFunc(MayEnable(c.Plan.Intent), func(id fabric.PortID) bool {
 		return c.Observed.Topology.Port(id) != nil && c.Observed.Port(id).Info.Disabled
 	})
 }

@@ -20,13 +20,14 @@ const (
 
 // A scene is a switch with the manager and one host on it, and the manager's own partitions.
 type scene struct {
-	master            fabric.LID
-	hostKeys          []fabric.PKey // nil if it has restarted
-	enforced          []fabric.PKey
-	switchIsLimited   bool
-	own               []fabric.Partition
-	shared, unwritten bool
-	predecessor       Predecessor
+	master          fabric.LID
+	hostKeys        []fabric.PKey // nil if it has restarted
+	enforced        []fabric.PKey
+	switchIsLimited bool
+	own             []fabric.Partition
+	shared          bool
+	unwritten       fabric.PKey
+	predecessor     Predecessor
 }
 
 func (s scene) build(t *testing.T) *Case {
@@ -61,7 +62,7 @@ func (s scene) build(t *testing.T) *Case {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Case{Observed: o, Plan: made, Shared: s.shared, Unwritten: s.unwritten, Predecessor: s.predecessor}
+	return &Case{Observed: o, Plan: made, Shared: s.shared, Unwritten: map[fabric.PKey]bool{s.unwritten: true}, Predecessor: s.predecessor}
 }
 
 var (
@@ -76,7 +77,8 @@ func TestDoubt(t *testing.T) {
 	}{
 		"an open fabric":                {scene{master: anotherSM, hostKeys: open}, ""},
 		"its own work":                  {scene{master: manager, hostKeys: limited, own: closed}, ""},
-		"its own change, half done":     {scene{master: manager, hostKeys: open, own: closed, unwritten: true}, ""},
+		"its own change, half done":     {scene{master: manager, hostKeys: open, own: closed, unwritten: 0x7fff}, ""},
+		"a change of another partition": {scene{master: manager, hostKeys: open, own: closed, unwritten: 0x10}, "did not give them"},
 		"a shared Intent that agrees":   {scene{master: anotherSM, hostKeys: limited, own: closed, shared: true}, ""},
 		"a difference that has ended":   {scene{master: anotherSM, hostKeys: open, predecessor: Differed}, ""},
 		"an open fabric that restarted": {scene{predecessor: Agreed}, ""},
