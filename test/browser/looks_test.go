@@ -24,6 +24,7 @@ func TestAFailedLinkIsInSightInSmallWindows(t *testing.T) {
 	}
 	p.await("(map.scrollIntoView(), scrollY > 0)")
 	p.mouse(p.centre("#map .switch", "spine0002"), down, up)
+	p.see("#panel td", "leaf0005/12") // the panel has grown to its full height
 	p.inSight("#title", "spine0002")
 }
 

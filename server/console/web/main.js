@@ -25,12 +25,15 @@ function drawPanel() {
   subject = [place.view, place.node, place.port, place.skip, place.before].join();
   document.body.classList.toggle("wide", Boolean(view.wide) || !shown);
   panel.ariaBusy = String(Boolean(shown) && shown?.at !== place.at);
+  if (before && subject !== before) revealPanel();
   if (shown) patch(panel, ...view.draw(shown));
   else patch(panel, heading(view.label), note("quiet", unkept ?? (outage ? "Nothing is known yet." : "Waiting for the first sweep…")));
-  if (before && subject !== before) revealPanel();
 }
 
-/** On a phone the whole page scrolls, and may have left it behind. */
+/**
+ * On a phone the whole page scrolls, and may have left it behind. This comes before the new content,
+ * which may shorten the page only until its data arrives: the browser then returns to where it was.
+ */
 function revealPanel() {
   panel.scrollTop = 0;
   const { top } = panel.getBoundingClientRect();
