@@ -20,6 +20,7 @@ type observer struct {
 	sightings sightings
 
 	master    bool // as of the last election
+	stalled   bool // the last discovery
 	surveyed  bool
 	knowsLFTs bool // they have all been read once
 }
@@ -41,7 +42,10 @@ func newObserver(model *subnet.Subnet, elector *election.Elector, settings *Sett
 func (o *observer) discover(term context.Context, client wire.Client) error {
 	o.explorer.Client = client
 	o.allowSets(term)
-	return o.explorer.Run(term)
+	before := client.Conn.Counts().Timeouts
+	err := o.explorer.Run(term)
+	o.stalled = client.Conn.Counts().Timeouts > before
+	return err
 }
 
 // allowSets lets the explorer's client write only if the manager is master.
@@ -65,7 +69,7 @@ func (o *observer) elect(term context.Context) (decided bool, err error) {
 		Name: local.Node.Name(), LID: local.Info().Settings.LID,
 		Connected: o.isLinked() || o.master && local.Trouble != nil && local.Trouble.Kind != fabric.SilentNode,
 		Foreign:   o.elector.Role() == fabric.Discovering && o.followsAnother(),
-		First:     !o.surveyed, Hidden: o.subnet.CountHidden(), MayHide: o.mayHide,
+		First:     !o.surveyed, Stalled: o.stalled, Hidden: o.subnet.CountHidden(), MayHide: o.mayHide,
 	}
 	mayShare := o.elector.Role() == fabric.Observer // which claims no port, so an SM on its own is another
 	for _, p := range o.subnet.Managers() {

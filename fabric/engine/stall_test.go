@@ -176,6 +176,27 @@ func TestAManagerWhoseFirstLookOutlivesTheMasterLooksAgain(t *testing.T) {
 	})
 }
 
+func TestAStandbyWhoseLookMetAStallLooksAgain(t *testing.T) {
+	inLab(t, sim.Demo, func(l *lab) {
+		old, changed := l.up(priority(9)), l.guid("node00031")
+		next := l.start(at(l.port("node00030/1")))
+		l.await(next.is(fabric.Standby))
+		l.pass(tick)
+		// To the standby, a stall on the way is like the master's death.
+		stalled := l.guid("leaf0000")
+		l.Silence(stalled, true)
+		l.await(next.is(fabric.Discovering))
+		l.pass(tick / 20)
+		l.Describe(changed, "renamed mlx5_0") // whose trap goes to the old master
+		old.kill()
+		l.Silence(stalled, false)
+		l.await(next.sound)
+		if name := next.Snapshot().Topology.Node(changed).Description; name != "renamed mlx5_0" {
+			l.Errorf("it took over believing in %q", name)
+		}
+	})
+}
+
 func TestTwoManagersBehindOneSlowSwitchElectAMaster(t *testing.T) {
 	inLab(t, "leafspine:4,2,3,2", func(l *lab) {
 		l.up(at(l.port("node00003/1"))).kill()

@@ -59,6 +59,8 @@ type Survey struct {
 	First bool
 	// Foreign says that some port has another's LID as its SM's. It counts only while Discovering.
 	Foreign bool
+	// Stalled says that a request timed out. The master may then have been alive, beyond the stall, for part of the survey.
+	Stalled bool
 	// Hidden counts the switches that are known only as they last answered, since the way to them has stalled.
 	Hidden int
 	// MayHide reports whether a contact that is missing may be running behind a node that does not answer.
@@ -136,7 +138,7 @@ func (e *Elector) Meet(term context.Context, survey Survey) (mayWrite bool, err 
 	if term.Err() == nil {
 		e.surveyed = true
 		if survey.Connected {
-			e.decide(e.waited || survey.Foreign && !e.succeeding)
+			e.decide(e.waited || survey.Foreign && (survey.Stalled || !e.succeeding))
 		} else {
 			e.enter(e.state.isolate(), false)
 			e.succeeding = false
