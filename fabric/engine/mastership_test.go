@@ -194,3 +194,19 @@ func TestAnObserverSaysWhenNobodyIsMaster(t *testing.T) {
 		l.await(observer.has(fabric.NoMaster))
 	})
 }
+
+func TestAnObserverWhoseLinkRestartsTrustsNoOldLink(t *testing.T) {
+	inLab(t, "fattree:4", func(l *lab) {
+		l.up().stop()
+		home, cut := l.port("node00001/1"), l.port("leaf0006/3")
+		observer := l.start(at(home), with(func(c *Config) { c.ReadOnly = true }))
+		l.await(observer.is(fabric.Observer))
+		l.Unplug(cut)
+		l.Unplug(home)
+		l.Replug(home)
+		l.pass(2 * tick)
+		if peer := observer.Snapshot().Topology.Port(cut).Peer; !peer.IsZero() {
+			l.Errorf("it still shows the link to %s", l.plan.PortName(peer))
+		}
+	})
+}

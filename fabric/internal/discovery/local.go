@@ -34,7 +34,14 @@ func (x *Explorer) examineLocal(ctx context.Context) error {
 		}
 		failure = err
 	})
-	return waitForLocal(ctx, b, &failure)
+	if err := waitForLocal(ctx, b, &failure); err != nil {
+		return err
+	}
+	if local.Peer == nil && x.Client.Term == nil {
+		// No trap has kept the old links true, and if the next switch is a clone they would lead astray.
+		x.subnet.Prune()
+	}
+	return nil
 }
 
 // LocalNodeInfo asks the manager's own port who it is.
