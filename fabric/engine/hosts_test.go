@@ -225,6 +225,8 @@ func (l *lab) ask(m *manager, id fabric.PortID, request *mad.MAD) *mad.MAD {
 			return reply
 		case <-time.After(p.Timeout):
 		}
+		// The request may have been lost in a repair, and the master may have handed over since.
+		p.LID = uint16(l.registersOf(id).SMLID)
 	}
 	l.Fatal("no reply")
 	return nil

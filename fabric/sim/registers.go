@@ -26,6 +26,7 @@ type PortRegisters struct {
 	State    fabric.PortState
 	Disabled bool
 	LID      fabric.LID
+	SMLID    fabric.LID
 	PKeys    []fabric.PKey // by index, up to the last key
 
 	EnforcesInbound, EnforcesOutbound bool
@@ -59,7 +60,7 @@ func (n *node) registers() *NodeRegisters {
 
 func (p *port) registers() PortRegisters {
 	r := PortRegisters{
-		State: p.state(), Disabled: p.disabled, LID: fabric.LID(p.info.LID()), PKeys: p.usedKeys(),
+		State: p.state(), Disabled: p.disabled, LID: fabric.LID(p.info.LID()), SMLID: fabric.LID(p.info.MasterSMLID()), PKeys: p.usedKeys(),
 		EnforcesInbound: p.info.PartitionEnforcementInbound(), EnforcesOutbound: p.info.PartitionEnforcementOutbound(),
 		HOQLife: p.info.HOQLife(), SleepsWhenDown: p.info.LinkDownDefaultState() == mad.PhysSleep,
 	}
